@@ -1,0 +1,30 @@
+//! A storage engine's log in small: `cargo run --example commit_log -- FILE`.
+
+use std::path::{Path, PathBuf};
+
+use syncprobe::{DEFAULT_METHOD, SyncFile, sync_dir};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let path: PathBuf = std::env::args_os()
+        .nth(1)
+        .ok_or("name the log file")?
+        .into();
+    let path = std::path::absolute(path)?;
+
+    let mut log = SyncFile::open(&path, DEFAULT_METHOD)?;
+    // Until its directory is synced, a new file can vanish with all that it holds.
+    sync_dir(path.parent().unwrap_or(Path::new("/")))?;
+
+    let mut end: u64 = log.file().metadata()?.len();
+    for record in ["begin\n", "set x = 1\n", "commit\n"] {
+        // Never retry after an error: the handle refuses, since the data may be gone.
+        log.commit(record.as_bytes(), end)?;
+        end += record.len() as u64;
+    }
+    println!(
+        "{end} bytes in {}, committed with {}",
+        path.display(),
+        log.method()
+    );
+    Ok(())
+}

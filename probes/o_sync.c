@@ -1,0 +1,6 @@
+#include <fcntl.h>
+
+int probe(void)
+{
+    return O_SYNC;
+}

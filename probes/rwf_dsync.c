@@ -1,0 +1,7 @@
+#include <sys/types.h>
+#include <sys/uio.h>
+
+int probe(void)
+{
+    return RWF_DSYNC;
+}

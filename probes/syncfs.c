@@ -1,0 +1,6 @@
+#include <unistd.h>
+
+int probe(int fd)
+{
+    return syncfs(fd);
+}

@@ -1,0 +1,55 @@
+//! What the build's C probes found.
+
+use crate::Method;
+
+include!(concat!(env!("OUT_DIR"), "/config.rs"));
+
+/// The method to use on this platform unless a measurement says otherwise.
+///
+/// It is chosen from the probes, and is never one that the OS documents as not durable.
+pub const DEFAULT_METHOD: Method = CHOSEN;
+
+/// What the C library of this build's target offers, one entry for each probe.
+///
+/// A call that is present may still be refused by the running kernel or by a filesystem.
+///
+/// ```
+/// use syncprobe::{Answer, capabilities};
+///
+/// for missing in capabilities().iter().filter(|c| c.answer != Answer::Yes) {
+///     println!("{}: {}", missing.name, missing.reason.unwrap());
+/// }
+/// ```
+pub fn capabilities() -> &'static [Capability] {
+    PROBED
+}
+
+/// What one probe found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capability {
+    /// The C name, such as `fdatasync` or `O_DSYNC`.
+    pub name: &'static str,
+    /// What it is for, in a few words.
+    pub about: &'static str,
+    /// Whether it can be used.
+    pub answer: Answer,
+    /// Whether a header declares it, if that is known.
+    pub declared: Option<bool>,
+    /// Whether a library defines it, if it is a function and that was tried.
+    pub links: Option<bool>,
+    /// Why the answer is not yes.
+    pub reason: Option<&'static str>,
+}
+
+/// Whether the target has something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// It is declared and, if a function, it links.
+    Yes,
+    /// It is missing, undeclared, or known to do nothing.
+    No,
+    /// The probe could not tell.
+    Unknown,
+}

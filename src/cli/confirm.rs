@@ -1,0 +1,38 @@
+//! `syncprobe confirm`.
+
+use std::path::PathBuf;
+
+use super::{publish, run::Common};
+use crate::confirm::{self, Programs};
+use crate::failure::{Exit, Result};
+use crate::output::OutDir;
+use crate::runner;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A directory on the filesystem that will hold the database
+    dir: PathBuf,
+    /// The directory of postgres, initdb, psql and pgbench [default: search for it]
+    #[arg(long, value_name = "DIR")]
+    bindir: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+    /// Print the record in place of the summary
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let mut job = args
+        .common
+        .job("confirm", &args.dir, "confirm", confirm::matrix())?;
+    let programs = Programs::find(args.bindir.as_deref())?;
+    if let Some(dir) = &args.bindir {
+        job.arguments
+            .extend(["--bindir".to_owned(), dir.display().to_string()]);
+    }
+    let out = OutDir::create(args.common.out.as_deref())?;
+    let record = confirm::measure(&job, &programs, publish::rescue(out.path()))?;
+    publish::publish(&record, out.path(), args.json)?;
+    runner::outcome(&record)
+}

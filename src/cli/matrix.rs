@@ -1,0 +1,25 @@
+//! `syncprobe matrix`.
+
+use crate::failure::{Exit, Result};
+use crate::{matrix, output};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The matrix to print. Without it, all are listed
+    name: Option<String>,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let entry = |&(name, text): &(&str, &str)| {
+        let description = matrix::parse(text, name)?.description;
+        Ok(output::hang(&format!("{name:15}"), &description, output::WIDTH) + "\n")
+    };
+    let text = match args.name {
+        Some(name) => matrix::built_in(&name)?.to_owned(),
+        None => matrix::BUILT_IN
+            .iter()
+            .map(entry)
+            .collect::<Result<String>>()?,
+    };
+    output::print(&text).map(|()| Exit::Done)
+}

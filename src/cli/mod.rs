@@ -1,0 +1,87 @@
+//! The command line: one file for each command.
+
+mod check;
+mod completions;
+mod configure;
+mod confirm;
+mod matrix;
+mod powercut;
+mod publish;
+mod recommend;
+mod report;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::{Exit, Result};
+use crate::output;
+
+/// Finds which way of syncing a file is safe and fastest here, and what to set your database to.
+#[derive(Parser)]
+#[command(name = "syncprobe", version, max_term_width = 80, after_long_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "\
+Exit status:
+    0  done
+    1  a check failed, or acknowledged data was lost
+    2  bad arguments or input
+    3  the storage or a tool failed
+    4  check or verify could not judge
+  130  interrupted";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Measure each way of syncing in a directory, and say which to use
+    Run(run::Args),
+    /// Show what the C probes found, or run them against another compiler
+    Configure(configure::Args),
+    /// Draw a record again, or merge several into a platform matrix
+    Report(report::Args),
+    /// Print the settings for a database engine
+    Recommend(recommend::Args),
+    /// Pass or fail a directory or a record, as a gate in CI
+    Check(check::Args),
+    /// Put the same question to a throwaway PostgreSQL
+    Confirm(confirm::Args),
+    /// Test durability by cutting the power, for real or in simulation
+    Powercut(powercut::Args),
+    /// List the built-in matrices, or print one to copy
+    Matrix(matrix::Args),
+    /// Print the JSON Schema of result.json
+    Schema,
+    /// Print shell completions
+    Completions(completions::Args),
+    /// Print the manual page
+    Manual,
+}
+
+/// Runs the program.
+pub fn main() -> ExitCode {
+    let exit = dispatch(Cli::parse().command).unwrap_or_else(|failure| {
+        output::note(&failure.to_string());
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command) -> Result<Exit> {
+    match command {
+        Command::Run(args) => run::run(args),
+        Command::Matrix(args) => matrix::run(args),
+        Command::Configure(args) => configure::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Recommend(args) => recommend::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Confirm(args) => confirm::run(args),
+        Command::Powercut(args) => powercut::run(args),
+        Command::Schema => output::print(&crate::record::schema()).map(|()| Exit::Done),
+        Command::Completions(args) => completions::run(args),
+        Command::Manual => completions::manual(),
+    }
+}

@@ -1,0 +1,173 @@
+//! `syncprobe run`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::publish;
+use crate::failure::{Exit, Result};
+use crate::output::{self, OutDir};
+use crate::record::{self, Record};
+use crate::runner::{self, Job, Plan, scratch};
+use crate::{host, matrix, units, workload};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A directory on the filesystem that will hold the database
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// A built-in matrix (`syncprobe matrix` lists them) or a matrix file
+    #[arg(long, default_value = "default", value_name = "NAME|FILE")]
+    matrix: String,
+    #[command(flatten)]
+    common: Common,
+    /// The most to write, preparing files included
+    #[arg(long, default_value = "8GiB", value_name = "SIZE", value_parser = max_write)]
+    max_write: u64,
+    /// A name for the record [default: the host's name]
+    #[arg(long, value_name = "NAME")]
+    label: Option<String>,
+    /// Repeat the order of an earlier run's rounds
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Print the record in place of the summary
+    #[arg(long)]
+    json: bool,
+    /// List the cells, the space and the bytes to be written, and stop
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// What `run` and `check` share.
+#[derive(clap::Args)]
+pub(super) struct Common {
+    /// The most time to take, set-up and clean-up included [default: the matrix's, usually 60s]
+    #[arg(long, value_parser = units::parse_duration)]
+    pub time: Option<Duration>,
+    /// State that the drive's cache survives power loss, which excuses missing flushes
+    #[arg(long)]
+    pub cache: Option<Cache>,
+    /// Where to write result.json, report.html and settings/
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum Cache {
+    Protected,
+}
+
+impl Common {
+    /// A job with the usual settings, whose arguments start with `command` and the directory.
+    pub fn job(
+        &self,
+        command: &str,
+        dir: &Path,
+        name: &str,
+        mut matrix: matrix::Matrix,
+    ) -> Result<Job> {
+        let dir = scratch::resolve(dir)?;
+        matrix.time = self.time.unwrap_or(matrix.time);
+        let time = format!("{}s", matrix.time.as_secs_f64());
+        let mut arguments = vec![
+            command.to_owned(),
+            scratch::plain_name(&dir),
+            "--time".to_owned(),
+            time,
+        ];
+        if self.cache.is_some() {
+            arguments.extend(["--cache", "protected"].map(str::to_owned));
+        }
+        Ok(Job {
+            dir,
+            matrix,
+            matrix_name: name.to_owned(),
+            max_write: runner::USUAL_MAX_WRITE,
+            cache_protected: self.cache.is_some(),
+            label: None,
+            seed: runner::random_seed(),
+            arguments,
+            unbroken: None,
+        })
+    }
+}
+
+fn max_write(text: &str) -> Result<u64, String> {
+    let too_little = || "it takes at least 4MiB to try the calls and measure anything".to_owned();
+    Some(units::parse_size(text)?)
+        .filter(|&bytes| bytes >= 4 * units::MIB)
+        .ok_or_else(too_little)
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let mut job = args
+        .common
+        .job("run", &args.dir, &args.matrix, matrix::load(&args.matrix)?)?;
+    job.max_write = args.max_write;
+    job.label = args.label;
+    job.seed = args.seed.unwrap_or(job.seed);
+    job.arguments.extend([
+        "--matrix".to_owned(),
+        args.matrix,
+        "--seed".to_owned(),
+        job.seed.to_string(),
+    ]);
+    if job.max_write != runner::USUAL_MAX_WRITE {
+        job.arguments
+            .extend(["--max-write".to_owned(), job.max_write.to_string()]);
+    }
+    if args.dry_run {
+        return dry_run(&job, args.json);
+    }
+    let out = OutDir::create(args.common.out.as_deref())?;
+    let record = measure(&job, out.path())?;
+    publish::publish(&record, out.path(), args.json)?;
+    runner::outcome(&record)
+}
+
+/// Measures, and if a call hangs until the user gives up, saves what there is into `out`.
+pub(super) fn measure(job: &Job, out: &Path) -> Result<Record> {
+    runner::measure(job, &workload::subject, publish::rescue(out))
+}
+
+fn dry_run(job: &Job, json: bool) -> Result<Exit> {
+    let plan = Plan::new(&job.matrix, &host::describe(&job.dir), &workload::subject);
+    let (space, written) = (plan.space(), plan.most_written().min(job.max_write));
+    let cells = job.matrix.cells.iter().zip(&plan.cells);
+    let text = if json {
+        let cells = cells.map(|(cell, planned)| {
+            let reason = planned.as_ref().err().map(ToString::to_string);
+            serde_json::json!({ "workload": cell.workload, "params": cell.params, "reason": reason })
+        });
+        record::to_json(&serde_json::json!({
+            "cells": cells.collect::<Vec<_>>(),
+            "space": space,
+            "most_bytes_written": written,
+            "time_limit_ms": job.matrix.time.as_millis() as u64,
+        }))
+    } else {
+        let mut text = String::new();
+        for (cell, planned) in cells {
+            let mut line = matrix::describe(&cell.workload, &cell.params);
+            if let Err(fault) = planned {
+                line += &format!(" (unsupported: {fault})");
+            }
+            let _ = writeln!(
+                text,
+                "{}",
+                output::hang(&format!("{:9}", cell.workload), &line, output::WIDTH)
+            );
+        }
+        let runnable = plan.cells.iter().flatten().count();
+        format!(
+            "{text}\nCells:    {}, of which {runnable} can run on this platform\nSpace:    {} at most\n\
+             Written:  {} at most\nTime:     {} s at most\n",
+            plan.cells.len(),
+            units::size(space),
+            units::size(written),
+            job.matrix.time.as_secs_f64(),
+        )
+    };
+    output::print(&text)?;
+    runner::check_space(&job.dir, space).map(|()| Exit::Done)
+}

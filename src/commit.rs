@@ -1,0 +1,148 @@
+//! Committing to a file with one method, and with no other.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::Method;
+use crate::sys::{self, Mapping, Open, WriteSync};
+
+#[derive(Debug)]
+pub(crate) struct Committer {
+    file: File,
+    method: Method,
+    /// Only for `msync`.
+    mapping: Option<Mapping>,
+    /// What has been written since the last sync.
+    unsynced: Range<u64>,
+}
+
+impl Committer {
+    /// Opens a file with the flags that `method` needs. `msync` maps it as long as it is now.
+    pub fn open(path: &Path, method: Method, how: Open) -> io::Result<Self> {
+        if !sys::is_built(method) {
+            return Err(sys::absent(method.name()));
+        }
+        let each_write = match method {
+            Method::OpenDatasync => Some(WriteSync::Data),
+            Method::OpenSync => Some(WriteSync::Full),
+            _ => None,
+        };
+        let file = sys::open(path, Open { each_write, ..how })?;
+        let mapping = match method {
+            Method::Msync => Some(Mapping::new(&file, file.metadata()?.len())?),
+            _ => None,
+        };
+        Ok(Committer {
+            file,
+            method,
+            mapping,
+            unsynced: 0..0,
+        })
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Writes all of `data`.
+    pub fn write_at(&mut self, data: &[u8], offset: u64) -> io::Result<()> {
+        self.wrote(offset..offset + data.len() as u64);
+        match (&mut self.mapping, self.method) {
+            // A store cannot say why it failed. A write to the same place can: a quota, say.
+            (Some(mapping), _) => (mapping.store(data, offset))
+                .or_else(|error| write_all_at(&self.file, data, offset).and(Err(error))),
+            (None, Method::RwfDsync) => complete(sys::pwrite_dsync, &self.file, data, offset),
+            (None, _) => write_all_at(&self.file, data, offset),
+        }
+    }
+
+    /// Counts a write made through [`Committer::file`] towards the next sync.
+    pub fn wrote(&mut self, range: Range<u64>) {
+        self.unsynced = if self.unsynced.is_empty() {
+            range
+        } else {
+            self.unsynced.start.min(range.start)..self.unsynced.end.max(range.end)
+        };
+    }
+
+    /// Issues the method's call for what has been written. Some methods have none.
+    pub fn sync(&mut self) -> io::Result<()> {
+        let range = std::mem::take(&mut self.unsynced);
+        match &self.mapping {
+            Some(mapping) => mapping.sync(range),
+            None => sync_range(&self.file, self.method, range),
+        }
+    }
+
+    /// As [`Committer::sync`], through another descriptor of the same file.
+    pub fn sync_through(&mut self, other: &File) -> io::Result<()> {
+        sync_range(other, self.method, std::mem::take(&mut self.unsynced))
+    }
+}
+
+/// Issues `method`'s call on a descriptor. An empty range means the whole file.
+pub(crate) fn sync_range(file: &File, method: Method, range: Range<u64>) -> io::Result<()> {
+    match method {
+        Method::Fsync => sys::fsync(file),
+        Method::Fdatasync => sys::fdatasync(file),
+        Method::FsyncWritethrough => sys::full_fsync(file),
+        Method::FsyncRange => sys::fsync_range(file, range),
+        Method::BarrierFsync => sys::barrier_fsync(file),
+        Method::SyncFileRange => sys::sync_file_range(file, range, true),
+        Method::Msync => Err(sys::absent("msync without a mapping")),
+        Method::OpenDatasync | Method::OpenSync | Method::RwfDsync | Method::None => Ok(()),
+    }
+}
+
+pub(crate) fn write_all_at(file: &File, data: &[u8], offset: u64) -> io::Result<()> {
+    complete(sys::pwrite, file, data, offset)
+}
+
+/// Repeats a write that was short or interrupted until all of it is done.
+fn complete<Target>(
+    mut write: impl FnMut(&Target, &[u8], u64) -> io::Result<usize>,
+    target: &Target,
+    mut data: &[u8],
+    mut offset: u64,
+) -> io::Result<()> {
+    while !data.is_empty() {
+        match write(target, data, offset) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(written) => {
+                data = &data[written..];
+                offset += written as u64;
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_and_interrupted_writes_are_completed() {
+        let (mut stored, mut calls) = (Vec::new(), 0);
+        let stingy = |_: &(), data: &[u8], offset: u64| {
+            calls += 1;
+            if calls % 2 == 0 {
+                return Err(io::ErrorKind::Interrupted.into());
+            }
+            stored.push((offset, data[0]));
+            Ok(1)
+        };
+        complete(stingy, &(), b"abc", 10).unwrap();
+        assert_eq!(stored, [(10, b'a'), (11, b'b'), (12, b'c')]);
+    }
+
+    #[test]
+    fn a_write_that_makes_no_progress_is_an_error() {
+        let error = complete(|_: &(), _: &[u8], _| Ok(0), &(), b"abc", 0).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::WriteZero);
+    }
+}

@@ -1,0 +1,299 @@
+//! A throwaway PostgreSQL cluster that listens only on a socket in the scratch directory.
+
+use std::ffi::OsStr;
+use std::io;
+use std::process::Command;
+use std::time::Duration;
+
+use super::Programs;
+use super::load::{self, Load};
+use super::process::Process;
+use crate::Method;
+use crate::sys::child::{Guest, Stop};
+use crate::units::MIB;
+use crate::workload::Site;
+use crate::workload::fault::{Blame, Fault};
+use crate::workload::files::GoOn;
+
+/// The catalogs, pgbench's tables, and what builds up between checkpoints.
+pub(super) const SPACE: u64 = 256 * MIB;
+const WRITTEN_AT_START: u64 = 96 * MIB;
+const WAL_BETWEEN_CHECKPOINTS: u64 = 48 * MIB;
+
+const POLL: Duration = Duration::from_millis(50);
+const DATA: &str = "data";
+const SOCKETS: &str = "s";
+const CONFIG: &str = "postgresql.conf";
+
+/// Nothing may run in the background of a slice, and nothing may be left outside the directory.
+const SETTINGS: &str = "\
+listen_addresses = ''
+max_connections = 20
+shared_buffers = 128MB
+dynamic_shared_memory_type = mmap
+autovacuum = off
+bgwriter_lru_maxpages = 0
+checkpoint_timeout = 1d
+restart_after_crash = off
+jit = off
+lc_messages = 'C'
+log_min_messages = error
+";
+
+pub(super) struct Cluster {
+    server: Option<Process>,
+    guest: Guest,
+    programs: Programs,
+    /// The values of `wal_sync_method` that this build has.
+    methods: Vec<Method>,
+    wal_since_checkpoint: u64,
+}
+
+impl Cluster {
+    /// Creates and starts a cluster in the site's directory, with the tables of every load.
+    pub fn start(programs: &Programs, site: &Site<'_>) -> Result<Self, Fault> {
+        let go_on = site.go_on;
+        go_on(WRITTEN_AT_START)?;
+        let guest = Guest::enter(&site.dir)
+            .and_then(|guest| guest.make_dir(DATA).map(|()| guest))
+            .and_then(|guest| guest.make_dir(SOCKETS).map(|()| guest))
+            .map_err(|error| Fault::Tool(format!("cannot make the server's directory: {error}")))?;
+        let mut cluster = Cluster {
+            server: None,
+            guest,
+            programs: programs.clone(),
+            methods: Vec::new(),
+            wal_since_checkpoint: 0,
+        };
+        let data = cluster.guest.path(DATA);
+        let options = [
+            "--no-sync",
+            "--auth=trust",
+            "--no-locale",
+            "--username=syncprobe",
+        ];
+        let arguments = options.iter().map(OsStr::new).chain([data.as_os_str()]);
+        cluster.run("initdb", arguments, "", go_on)?;
+        cluster.serve(go_on)?;
+        let query = "SELECT unnest(enumvals) FROM pg_settings WHERE name = 'wal_sync_method'";
+        let values = cluster.sql(query, go_on)?;
+        cluster.methods = values
+            .lines()
+            .filter_map(|name| name.parse().ok())
+            .collect();
+        cluster.run("pgbench", ["--initialize", "--quiet"], "", go_on)?;
+        cluster.sql(load::CREATE_BULK_TABLE, go_on)?;
+        Ok(cluster)
+    }
+
+    fn serve(&mut self, go_on: GoOn<'_>) -> Result<(), Fault> {
+        // Filling the tables needs no durability. `switch_to` turns it on.
+        self.configure("fsync = off")?;
+        let mut command = self.command("postgres", Stop::Quit);
+        let mut config = std::ffi::OsString::from("--config-file=");
+        config.push(self.guest.path(CONFIG));
+        command.arg(config).arg("-D").arg(self.guest.path(DATA));
+        command.arg("-k").arg(self.guest.path(SOCKETS));
+        let server = Process::start(command, Stop::Quit, "");
+        self.server = Some(server.map_err(|error| self.cannot_run("postgres", &error))?);
+        loop {
+            match self.sql("SELECT 1", go_on) {
+                Err(Fault::Tool(_)) if self.server.is_some() => {}
+                outcome => return outcome.map(drop),
+            }
+        }
+    }
+
+    fn configure(&self, line: &str) -> Result<(), Fault> {
+        let buffers = load::WAL_BUFFER_PAGES;
+        let text = format!("{SETTINGS}wal_buffers = {buffers}\n{line}\n");
+        self.guest
+            .write(CONFIG, &text)
+            .blame("writing postgresql.conf")
+    }
+
+    pub fn has(&self, method: Method) -> bool {
+        self.methods.contains(&method)
+    }
+
+    /// Returns once a new session reports that it syncs with `method`.
+    pub fn switch_to(&mut self, method: Method, go_on: GoOn<'_>) -> Result<(), Fault> {
+        self.configure(&format!("wal_sync_method = {method}"))?;
+        // This session hears of the change only after the server, whose settings new ones inherit.
+        let query =
+            "SELECT pg_reload_conf();\nSELECT pg_sleep(0.002);\nSHOW fsync;\nSHOW wal_sync_method;";
+        let expected = ["on", method.name()];
+        while !self
+            .sql(query, go_on)?
+            .lines()
+            .collect::<Vec<_>>()
+            .ends_with(&expected)
+        {
+            go_on(0)?;
+        }
+        Ok(())
+    }
+
+    /// Runs so many transactions for each client, and gives how many there were a second.
+    pub fn bench(&mut self, load: &Load, each: u64, go_on: GoOn<'_>) -> Result<f64, Fault> {
+        let (option, script) = load.script();
+        let clients = format!("--client={}", load.clients);
+        let count = format!("--transactions={each}");
+        let arguments = [
+            "--no-vacuum",
+            "--protocol=prepared",
+            option,
+            &clients,
+            &count,
+        ];
+        let output = self.run("pgbench", arguments, &script, go_on)?;
+        self.wal_since_checkpoint += each * load.clients * load.wal_bytes;
+        rate_in(&output).ok_or_else(|| failure("pgbench gave no rate", &output))
+    }
+
+    /// Keeps the log and the loaded table within [`SPACE`].
+    pub fn tidy(&mut self, go_on: GoOn<'_>) -> Result<(), Fault> {
+        if self.wal_since_checkpoint >= WAL_BETWEEN_CHECKPOINTS {
+            self.wal_since_checkpoint = 0;
+            self.sql(&format!("{};\nCHECKPOINT", load::EMPTY_TABLES), go_on)?;
+        }
+        Ok(())
+    }
+
+    fn sql(&mut self, script: &str, go_on: GoOn<'_>) -> Result<String, Fault> {
+        let options = [
+            "--no-psqlrc",
+            "--no-password",
+            "-Atq",
+            "--set=ON_ERROR_STOP=1",
+        ];
+        self.run("psql", options, script, go_on)
+    }
+
+    fn command(&self, program: &str, stop: Stop) -> Command {
+        let mut command = self.guest.command(&self.programs.path(program), stop);
+        // Any of these could lead a client to a cluster that is not ours.
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().to_uppercase().starts_with("PG") {
+                command.env_remove(name);
+            }
+        }
+        command
+            .env("PGHOST", self.guest.path(SOCKETS))
+            .env("PGUSER", "syncprobe")
+            .env("PGDATABASE", "postgres")
+            .env("LC_ALL", "C");
+        command
+    }
+
+    /// Runs a program to its end, unless the run is interrupted or out of time first.
+    fn run(
+        &mut self,
+        program: &str,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &str,
+        go_on: GoOn<'_>,
+    ) -> Result<String, Fault> {
+        go_on(0)?;
+        let mut command = self.command(program, Stop::Terminate);
+        command.args(arguments);
+        let mut process = Process::start(command, Stop::Terminate, input)
+            .map_err(|error| self.cannot_run(program, &error))?;
+        let ending = loop {
+            match process.wait(POLL) {
+                Some(ending) => break ending,
+                None => go_on(0)?,
+            }
+        };
+        if ending.succeeded {
+            return Ok(ending.output);
+        }
+        // If the server has died, its last words say more than the client's.
+        Err(
+            match self.server.as_mut().and_then(|server| server.wait(POLL)) {
+                Some(death) => {
+                    self.server = None;
+                    failure("the server stopped", &death.output)
+                }
+                None => failure(&format!("{program} failed"), &ending.output),
+            },
+        )
+    }
+
+    fn cannot_run(&self, program: &str, error: &io::Error) -> Fault {
+        let path = self.programs.path(program);
+        Fault::Tool(format!("cannot run {}: {error}", path.display()))
+    }
+}
+
+/// Blames the storage if a sync failed, the space if it ran out, and otherwise the program.
+fn failure(fact: &str, output: &str) -> Fault {
+    const MOST_LINES: usize = 4;
+    let is_error = |line: &&str| {
+        ["PANIC:", "FATAL:", "ERROR:", "error:"]
+            .iter()
+            .any(|mark| line.contains(mark))
+    };
+    let mut lines: Vec<&str> = output.lines().filter(is_error).take(MOST_LINES).collect();
+    if lines.is_empty() {
+        lines = output.lines().rev().take(MOST_LINES).collect();
+        lines.reverse();
+    }
+    let text = match lines.is_empty() {
+        true => fact.to_owned(),
+        false => format!("{fact}: {}", lines.join(" ")),
+    };
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
+    if says(&["No space left on device", "quota exceeded"]) {
+        Fault::NoSpace(text)
+    } else if says(&["Input/output error", "I/O error", "Read-only file system"]) {
+        Fault::Io(text)
+    } else {
+        Fault::Tool(text)
+    }
+}
+
+/// Before version 14 there are two rates. The last leaves out the time taken to connect.
+fn rate_in(output: &str) -> Option<f64> {
+    let rate = output
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("tps = "))?;
+    let rate: f64 = rate.split(' ').next()?.parse().ok()?;
+    (rate.is_finite() && rate > 0.0).then_some(rate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_leaves_out_connecting() {
+        let old = "tps = 90.5 (including connections establishing)\n\
+                   tps = 110.25 (excluding connections establishing)\n";
+        assert_eq!(rate_in(old), Some(110.25));
+        assert_eq!(
+            rate_in("tps = 56.0 (without initial connection time)"),
+            Some(56.0)
+        );
+        for broken in [
+            "",
+            "tps = ",
+            "tps = inf (without",
+            "tps = 0.000000 (without",
+        ] {
+            assert_eq!(rate_in(broken), None, "{broken}");
+        }
+    }
+
+    #[test]
+    fn only_a_failure_of_the_storage_is_blamed_on_it() {
+        let blame = |cause| failure("failed", &format!("PANIC:  could not write: {cause}"));
+        assert!(matches!(blame("Input/output error"), Fault::Io(_)));
+        assert!(matches!(
+            blame("No space left on device"),
+            Fault::NoSpace(_)
+        ));
+        assert!(matches!(blame("Cannot allocate memory"), Fault::Tool(_)));
+    }
+}

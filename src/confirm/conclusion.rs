@@ -1,0 +1,193 @@
+//! What the bare commits predicted, beside what PostgreSQL did.
+
+use super::load::{LOADS, Load};
+use super::{WORKLOAD, methods, predictor, under};
+use crate::advice::standing;
+use crate::record::{Conclusion, Ending, Params, Record};
+use crate::stats::{Outcome, Ratio};
+use crate::{Method, units, verdict};
+
+/// One method against the baseline, under one load.
+struct Trial {
+    method: Method,
+    predicted: Option<Ratio>,
+    found: Ratio,
+}
+
+/// From best to worst: a load is as good as its worst method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Agreement {
+    Holds,
+    Unsettled,
+    /// A predicted gap is lost in the rest of the server's work.
+    Vanishes,
+    Fails,
+}
+
+impl Trial {
+    fn agreement(&self) -> Agreement {
+        let predicted = self.predicted.map_or(Outcome::Unsettled, |it| it.outcome);
+        match (predicted, self.found.outcome) {
+            (Outcome::Unsettled, _) | (_, Outcome::Unsettled) => Agreement::Unsettled,
+            (predicted, found) if predicted == found => Agreement::Holds,
+            (_, Outcome::Tied) => Agreement::Vanishes,
+            _ => Agreement::Fails,
+        }
+    }
+
+    fn in_words(&self) -> String {
+        let predicted = self.predicted.as_ref();
+        let predicted = predicted.map_or("nothing".to_owned(), standing);
+        format!("{}, predicted {predicted}", standing(&self.found))
+    }
+}
+
+/// The judged record, with the conclusion and each cell's prediction.
+pub(super) fn added_to(mut record: Record, version: &str) -> Record {
+    let mut answers = Vec::new();
+    for (place, load) in LOADS.iter().enumerate() {
+        let Some((baseline, rate, trials)) = compare(&record, load) else {
+            let remedy = match record.run.ended {
+                Ending::Time => ": give it more --time",
+                _ => "",
+            };
+            let phrase = load.phrase;
+            answers.push(format!(
+                "With {phrase}, PostgreSQL was not measured{remedy}."
+            ));
+            continue;
+        };
+        let results: String = (trials.iter())
+            .map(|trial| format!("; {} {}", trial.method, trial.in_words()))
+            .collect();
+        let rate = units::three_figures(rate);
+        let figures = format!("{baseline} did {rate} transactions a second{results}");
+        answers.push(match place {
+            0 => format!(
+                "{} With {}, {figures}.",
+                headline(&trials, version),
+                load.phrase
+            ),
+            _ => format!("With {}, {figures}.", load.phrase),
+        });
+        for trial in trials {
+            let params = under(load, trial.method);
+            for cell in record.cells.iter_mut().filter(|cell| cell.params == params) {
+                cell.notes
+                    .push(format!("against {baseline}: {}", trial.in_words()));
+            }
+        }
+    }
+    // The runner saw only its own CPU time, not the server's.
+    let benches = record
+        .cells
+        .iter_mut()
+        .filter(|cell| cell.workload == WORKLOAD);
+    benches.for_each(|cell| cell.cpu_ns = None);
+    let conclusions = &mut record.verdict.conclusions;
+    conclusions.retain(|conclusion| conclusion.workload != WORKLOAD);
+    conclusions.push(Conclusion {
+        workload: WORKLOAD.to_owned(),
+        question: "Does the micro-benchmark hold in a real database?".to_owned(),
+        answers,
+    });
+    record
+}
+
+/// The baseline method, its rate, and the others against it.
+fn compare(record: &Record, load: &Load) -> Option<(Method, f64, Vec<Trial>)> {
+    let bench = |method| record.find(WORKLOAD, &under(load, method));
+    let mut measured: Vec<Method> = methods()
+        .filter(|&method| bench(method).is_some())
+        .collect();
+    measured.sort_by_key(|&method| crate::matrix::preference(method, record.default_method()));
+    let (&baseline, others) = measured.split_first()?;
+    let noisy = (record.verdict.findings.iter()).any(|finding| finding.code == "noisy");
+    let speed = |workload, params: fn(&Load, Method) -> Params, method| {
+        let cell = |method| record.find(workload, &params(load, method));
+        let ratio = cell(method)?.against(cell(baseline)?, others.len())?;
+        let outcome = if noisy {
+            Outcome::Unsettled
+        } else {
+            ratio.outcome
+        };
+        Some(Ratio { outcome, ..ratio })
+    };
+    let trials = others.iter().filter_map(|&method| {
+        Some(Trial {
+            method,
+            predicted: speed("commit", predictor, method),
+            found: speed(WORKLOAD, under, method)?,
+        })
+    });
+    Some((baseline, bench(baseline)?.ops_per_s?, trials.collect()))
+}
+
+fn headline(trials: &[Trial], version: &str) -> String {
+    let those = |agreement| -> String {
+        let matching = trials.iter().filter(|trial| trial.agreement() == agreement);
+        let names: Vec<&str> = matching.map(|trial| trial.method.name()).collect();
+        verdict::listed(&names)
+    };
+    let (held, open) = (those(Agreement::Holds), those(Agreement::Unsettled));
+    let finding = match trials.iter().map(Trial::agreement).max() {
+        Some(Agreement::Holds) => "bears out the prediction".to_owned(),
+        Some(Agreement::Fails) => {
+            format!(
+                "does not bear out the prediction for {}",
+                those(Agreement::Fails)
+            )
+        }
+        Some(Agreement::Vanishes) => {
+            format!("hides the gap predicted for {}", those(Agreement::Vanishes))
+        }
+        _ if held.is_empty() => "neither confirmed nor refuted the prediction in this run".into(),
+        _ => format!("bears out the prediction for {held}, and leaves {open} unsettled"),
+    };
+    format!("PostgreSQL {version} {finding}.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Method::{Fdatasync, Fsync};
+    use crate::record::synthetic::Synthetic;
+
+    /// `fsync` takes so many times as long as `fdatasync`, bare and in PostgreSQL.
+    fn answers(predicted: f64, found: f64) -> Vec<String> {
+        let load = &LOADS[0];
+        let record = Synthetic::new("linux")
+            .cell("commit", predictor(load, Fdatasync), 100.0)
+            .cell("commit", predictor(load, Fsync), 100.0 * predicted)
+            .cell(WORKLOAD, under(load, Fdatasync), 1000.0)
+            .cell(WORKLOAD, under(load, Fsync), 1000.0 * found);
+        let mut record = added_to(record.judged(), "15.1");
+        record.verdict.conclusions.pop().unwrap().answers
+    }
+
+    #[test]
+    fn the_headline_says_whether_the_prediction_held() {
+        for (predicted, found, said) in [
+            (2.0, 1.9, "bears out the prediction."),
+            (1.0, 1.0, "bears out the prediction."),
+            (2.0, 1.0, "hides the gap predicted for fsync."),
+            (2.0, 0.5, "does not bear out the prediction for fsync."),
+            (1.0, 2.0, "does not bear out the prediction for fsync."),
+            (2.0, 1.05, "neither confirmed nor refuted"),
+        ] {
+            let answer = &answers(predicted, found)[0];
+            assert!(answer.contains(said), "{answer}");
+        }
+    }
+
+    #[test]
+    fn prediction_stands_beside_result_and_a_missing_load_is_named() {
+        let answers = answers(3.0, 2.0);
+        assert!(
+            answers[0].ends_with(
+                "1,000 transactions a second; fsync 2.0× slower, predicted 3.0× slower."
+            )
+        );
+        assert_eq!(answers[2], "With a bulk load, PostgreSQL was not measured.");
+    }
+}

@@ -1,0 +1,5 @@
+//! The `syncprobe` program.
+
+fn main() -> std::process::ExitCode {
+    syncprobe::cli_main()
+}

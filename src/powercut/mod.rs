@@ -1,0 +1,15 @@
+//! Testing durability by cutting the power: a writer, its verifier, and both on a model drive.
+
+pub(crate) mod acks;
+pub(crate) mod audit;
+mod judge;
+mod log;
+mod run_id;
+mod simulate;
+mod verify;
+mod write;
+
+pub(crate) use run_id::RunId;
+pub(crate) use simulate::simulate;
+pub(crate) use verify::verify;
+pub(crate) use write::write;

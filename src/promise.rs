@@ -1,0 +1,139 @@
+//! What each OS promises of each method: one table, so that any record is judged on any machine.
+
+use crate::Method::{self, *};
+
+/// How far a call that succeeded has carried the data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// The drive was told to empty its cache, or to write through it.
+    Flushed,
+    /// Handed to the drive, and lost with the power if its cache is volatile.
+    DriveCache,
+    /// Only the order of writes is kept.
+    Ordered,
+    Nothing,
+    /// The OS's documents do not say.
+    Unstated,
+}
+
+#[derive(Debug)]
+pub(crate) struct Promise {
+    /// As in `std::env::consts::OS`. Empty: every OS.
+    systems: &'static [&'static str],
+    /// Lower case. Empty: every filesystem.
+    filesystems: &'static [&'static str],
+    methods: &'static [Method],
+    pub reach: Reach,
+    /// A clause that can follow "because".
+    pub because: &'static str,
+}
+
+const POSIX: &[Method] = &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync];
+
+const fn row(
+    systems: &'static [&'static str],
+    filesystems: &'static [&'static str],
+    methods: &'static [Method],
+    reach: Reach,
+    because: &'static str,
+) -> Promise {
+    Promise {
+        systems,
+        filesystems,
+        methods,
+        reach,
+        because,
+    }
+}
+
+/// The first row that matches holds.
+#[rustfmt::skip]
+const PROMISES: &[Promise] = &[
+    row(&[], &[], &[None], Reach::Nothing,
+        "nothing asks for the data to be stored"),
+    row(&[], &[], &[SyncFileRange], Reach::Nothing,
+        "sync_file_range writes no metadata and never flushes the drive's cache"),
+    row(&[], &[], &[BarrierFsync], Reach::Ordered,
+        "F_BARRIERFSYNC orders writes, but does not wait until they are stored"),
+    row(&["linux", "android"], &[], &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync, RwfDsync], Reach::Flushed,
+        "Linux flushes the drive's cache for it"),
+    row(&["macos", "ios"], &[], &[FsyncWritethrough], Reach::Flushed,
+        "F_FULLFSYNC asks the drive to empty its cache"),
+    row(&["macos", "ios"], &[], POSIX, Reach::DriveCache,
+        "on macOS only F_FULLFSYNC empties the drive's cache"),
+    row(&["windows"], &[], &[Fsync], Reach::Flushed,
+        "FlushFileBuffers flushes the drive's cache"),
+    row(&["windows"], &["ntfs"], &[Fdatasync], Reach::Flushed,
+        "NtFlushBuffersFileEx flushes the drive's cache on NTFS"),
+    row(&["windows"], &[], &[Fdatasync], Reach::Unstated,
+        "Windows documents a data-only flush for NTFS alone"),
+    row(&["windows"], &[], &[OpenDatasync, Msync], Reach::DriveCache,
+        "Windows sends no flush for it, and common drivers ignore a request to write through"),
+    row(&["netbsd"], &[], &[FsyncRange], Reach::Flushed,
+        "FDISKSYNC asks the drive to empty its cache"),
+    row(&["netbsd"], &[], POSIX, Reach::DriveCache,
+        "on NetBSD only fsync_range with FDISKSYNC empties the drive's cache"),
+    row(&["freebsd", "illumos", "solaris"], &["zfs"], POSIX, Reach::Flushed,
+        "ZFS flushes the drive's cache for a synchronous write"),
+];
+
+const UNSTATED: Promise = row(
+    &[],
+    &[],
+    &[],
+    Reach::Unstated,
+    "this OS does not say that it flushes the drive's cache on this filesystem",
+);
+
+pub(crate) fn promise(os: &str, filesystem: &str, method: Method) -> &'static Promise {
+    let filesystem = filesystem.to_lowercase();
+    let covers = |names: &[&str], name: &str| names.is_empty() || names.contains(&name);
+    PROMISES
+        .iter()
+        .find(|row| {
+            row.methods.contains(&method)
+                && covers(row.systems, os)
+                && covers(row.filesystems, &filesystem)
+        })
+        .unwrap_or(&UNSTATED)
+}
+
+/// The call or flag behind `method` on `os`.
+pub(crate) fn call_name(os: &str, method: Method) -> &'static str {
+    match (os, method) {
+        ("windows", Fsync) => "FlushFileBuffers",
+        ("windows", Fdatasync) => "NtFlushBuffersFileEx",
+        ("windows", OpenDatasync) => "FILE_FLAG_WRITE_THROUGH",
+        (_, OpenDatasync) => "O_DSYNC",
+        (_, OpenSync) => "O_SYNC",
+        (_, FsyncWritethrough) => "F_FULLFSYNC",
+        (_, FsyncRange) => "fsync_range(FDISKSYNC)",
+        (_, BarrierFsync) => "F_BARRIERFSYNC",
+        (_, RwfDsync) => "RWF_DSYNC",
+        (_, Msync) => "msync(MS_SYNC)",
+        (_, None) => "no sync",
+        (_, Fsync | Fdatasync | SyncFileRange) => method.name(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_fsync_means_different_things_on_different_systems() {
+        let reach = |os, filesystem| promise(os, filesystem, Fsync).reach;
+        assert_eq!(reach("linux", "ext4"), Reach::Flushed);
+        assert_eq!(reach("macos", "apfs"), Reach::DriveCache);
+        assert_eq!(reach("netbsd", "ffs"), Reach::DriveCache);
+        assert_eq!(reach("freebsd", "zfs"), Reach::Flushed);
+        assert_eq!(reach("freebsd", "ufs"), Reach::Unstated);
+        assert_eq!(reach("haiku", "bfs"), Reach::Unstated);
+    }
+
+    #[test]
+    fn a_data_only_flush_on_windows_needs_ntfs() {
+        assert_eq!(promise("windows", "NTFS", Fdatasync).reach, Reach::Flushed);
+        assert_eq!(promise("windows", "ReFS", Fdatasync).reach, Reach::Unstated);
+    }
+}

@@ -1,0 +1,156 @@
+//! One cell of the matrix, and what was measured of it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Params;
+use crate::stats::{self, Ratio};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Cell {
+    /// `commit`, `segment`, `copy`, `read`, or `pgbench` from `confirm`.
+    pub workload: String,
+    pub params: Params,
+    pub status: Status,
+    /// Why the cell was not measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The calls that one operation issues.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub calls: String,
+    /// Absent where nothing is written, or nothing was run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub durability: Option<Durability>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub durability_reason: Option<String>,
+    /// What a reader must know to trust the figures, such as that a call was emulated.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(default)]
+    pub ops: u64,
+    /// All operations over all the time that they took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ops_per_s: Option<f64>,
+    /// Of a whole operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub latency_ns: Option<Latency>,
+    /// Of the parts of an operation: `write` and `sync` in a commit, `create`, `first-write`,
+    /// `rewrite` and `unlink` of a segment, `copy` and `sync` in a copy.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub phases_ns: BTreeMap<String, Latency>,
+    /// Mean CPU time of one operation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_ns: Option<Cpu>,
+    /// Flushes that the drives received, from anyone, during the operations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flushes: Option<u64>,
+    /// One for each round that the cell took part in, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Measured,
+    Unsupported,
+    Failed,
+    #[default]
+    Skipped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Durability {
+    FlushObserved,
+    Documented,
+    NotDurable,
+    Unknown,
+}
+
+impl Durability {
+    pub fn is_durable(self) -> bool {
+        matches!(self, Durability::FlushObserved | Durability::Documented)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Durability::FlushObserved => "flush-observed",
+            Durability::Documented => "documented",
+            Durability::NotDurable => "not-durable",
+            Durability::Unknown => "unknown",
+        }
+    }
+}
+
+/// Times in nanoseconds. A percentile is given only where there are samples enough for it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Latency {
+    pub mean: u64,
+    pub p50: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p90: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p99: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p999: Option<u64>,
+    pub max: u64,
+    /// `[upper bound, count]` for each bucket that is not empty; eight buckets to a doubling.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub histogram: Vec<(u64, u64)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Cpu {
+    pub user: u64,
+    pub system: u64,
+}
+
+/// One slice of one round.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Sample {
+    /// Samples with the same number were taken side by side.
+    pub round: u32,
+    /// When the slice ended, from the start of the run.
+    pub at_ms: u64,
+    pub ops: u64,
+    pub ns: u64,
+}
+
+impl Sample {
+    pub fn ops_per_s(&self) -> f64 {
+        self.ops as f64 * 1e9 / self.ns.max(1) as f64
+    }
+}
+
+impl Cell {
+    /// A cell that is yet to be measured.
+    pub fn new(workload: &str, params: Params) -> Self {
+        Cell {
+            workload: workload.to_owned(),
+            params,
+            ..Cell::default()
+        }
+    }
+
+    pub fn is_durable(&self) -> bool {
+        self.durability.is_some_and(Durability::is_durable)
+    }
+
+    /// This cell's speed over `baseline`'s, if they shared any round.
+    /// `rivals` is how many such comparisons could name a winner.
+    pub fn against(&self, baseline: &Cell, rivals: usize) -> Option<Ratio> {
+        paired(&self.samples, &baseline.samples, rivals)
+    }
+}
+
+pub(crate) fn paired(samples: &[Sample], baseline: &[Sample], rivals: usize) -> Option<Ratio> {
+    let ratios = samples.iter().filter_map(|sample| {
+        let twin = baseline.binary_search_by_key(&sample.round, |other| other.round);
+        Some(sample.ops_per_s() / baseline[twin.ok()?].ops_per_s())
+    });
+    stats::compare(ratios, rivals)
+}

@@ -1,0 +1,164 @@
+//! The result file. Everything downstream of a record is pure, so any OS can judge and draw it.
+
+mod build;
+mod cell;
+mod file;
+mod host;
+mod layout;
+mod params;
+mod power_cuts;
+#[cfg(test)]
+pub(crate) mod synthetic;
+mod verdict;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use build::*;
+pub(crate) use cell::*;
+pub(crate) use file::*;
+pub(crate) use host::*;
+pub(crate) use layout::to_json;
+pub(crate) use params::*;
+pub(crate) use power_cuts::*;
+pub(crate) use verdict::*;
+
+use crate::Method;
+use crate::stats::Ratio;
+
+/// The newest format that this version reads, and the one that it writes.
+pub(crate) const FORMAT: u32 = 1;
+
+/// What syncprobe found in one directory of one machine.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Record {
+    pub format: u32,
+    #[serde(default)]
+    pub label: String,
+    #[serde(default)]
+    pub run: Run,
+    pub build: Build,
+    pub host: Host,
+    pub cells: Vec<Cell>,
+    /// A twin of the default method's cell. If the two differ, the run names no winner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub control: Option<Control>,
+    /// Each measured cell against the baseline of its family.
+    #[serde(default)]
+    pub comparisons: Vec<Comparison>,
+    /// Only from `powercut simulate`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power_cuts: Option<PowerCuts>,
+    pub verdict: Verdict,
+}
+
+/// How the measuring was asked for, and how it went.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Run {
+    /// Of syncprobe.
+    pub version: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    /// The arguments that repeat the run, starting with the subcommand.
+    pub arguments: Vec<String>,
+    /// The directory that was measured.
+    pub dir: String,
+    /// The built-in matrix's name, or the matrix file's path.
+    pub matrix: String,
+    pub seed: u64,
+    pub time_limit_ms: u64,
+    pub elapsed_ms: u64,
+    pub max_write: u64,
+    /// All that was handed to the OS, preparing files included.
+    pub bytes_written: u64,
+    /// The operator stated that the drive's cache survives power loss.
+    pub cache_protected: bool,
+    /// The smallest step that the clock was seen to make.
+    pub clock_step_ns: u64,
+    /// How long the measuring thread was ready to run, but had no processor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_wait_ms: Option<u64>,
+    pub ended: Ending,
+    /// What went wrong, when something did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<String>,
+    /// The trouble was an I/O error, rather than a tool or a limit on the process.
+    pub storage_failed: bool,
+}
+
+/// Why the measuring stopped, the gravest last.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Ending {
+    /// Comparisons were settled, or had all the rounds that they are allowed.
+    #[default]
+    Complete,
+    Time,
+    MaxWrite,
+    Interrupted,
+    NoSpace,
+    Failed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Control {
+    pub cell: Cell,
+    /// The twin's speed over the original's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against_original: Option<Ratio>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Comparison {
+    /// An index into `cells`.
+    pub cell: usize,
+    /// An index into `cells`.
+    pub baseline: usize,
+    #[serde(flatten)]
+    pub speed: Ratio,
+}
+
+impl Record {
+    /// A record of this build with nothing measured or judged yet.
+    pub fn new(label: String, host: Host) -> Self {
+        Record {
+            format: FORMAT,
+            label,
+            run: Run {
+                version: env!("CARGO_PKG_VERSION").to_owned(),
+                started: format!("{:.0}", jiff::Timestamp::now()),
+                ..Run::default()
+            },
+            build: Build::current(),
+            host,
+            cells: Vec::new(),
+            control: None,
+            comparisons: Vec::new(),
+            power_cuts: None,
+            verdict: Verdict::default(),
+        }
+    }
+
+    /// The platform's answer.
+    pub fn default_method(&self) -> Method {
+        self.build.default_method.parse().unwrap_or(Method::Fsync)
+    }
+
+    pub fn measured<'a>(&'a self, workload: &'a str) -> impl Iterator<Item = &'a Cell> {
+        self.cells
+            .iter()
+            .filter(move |cell| cell.workload == workload && cell.status == Status::Measured)
+    }
+
+    /// The first measured cell of `workload` that has all of the `wanted` parameters.
+    pub fn find(&self, workload: &str, wanted: &Params) -> Option<&Cell> {
+        self.cells.iter().find(|cell| {
+            cell.workload == workload
+                && cell.status == Status::Measured
+                && cell.params.includes(wanted)
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! What a record's measurements mean.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Durability;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Verdict {
+    pub safety: Safety,
+    /// The method for this directory. Null when it is unsafe.
+    pub method: Option<String>,
+    /// Of `method`, or of the platform's default when there is none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub durability: Option<Durability>,
+    /// Durable methods within the noise band of `method`.
+    #[serde(default)]
+    pub tied: Vec<String>,
+    /// Durable methods that the run could neither tell apart from `method` nor call tied.
+    #[serde(default)]
+    pub unsettled: Vec<String>,
+    /// The verdict in a sentence or two.
+    #[serde(default)]
+    pub summary: String,
+    /// Worst first.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// One for each workload that was measured.
+    #[serde(default)]
+    pub conclusions: Vec<Conclusion>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Safety {
+    Ok,
+    #[default]
+    Warning,
+    Unsafe,
+}
+
+impl Safety {
+    pub fn name(self) -> &'static str {
+        match self {
+            Safety::Ok => "ok",
+            Safety::Warning => "warning",
+            Safety::Unsafe => "unsafe",
+        }
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Severity {
+    /// Acknowledged data would be lost.
+    Unsafe,
+    /// Casts doubt on durability.
+    Warning,
+    /// Bears on the figures, not on safety.
+    #[default]
+    Note,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Finding {
+    /// Stable, for scripts.
+    pub code: String,
+    #[serde(default)]
+    pub severity: Severity,
+    pub message: String,
+    #[serde(default)]
+    pub evidence: String,
+    #[serde(default)]
+    pub remedy: String,
+}
+
+impl Finding {
+    pub fn new(
+        severity: Severity,
+        code: &str,
+        message: impl ToString,
+        evidence: impl ToString,
+        remedy: impl ToString,
+    ) -> Self {
+        Finding {
+            code: code.to_owned(),
+            severity,
+            message: message.to_string(),
+            evidence: evidence.to_string(),
+            remedy: remedy.to_string(),
+        }
+    }
+}
+
+/// A workload's question, and the answer found here.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Conclusion {
+    pub workload: String,
+    pub question: String,
+    /// Sentences, the main one first.
+    pub answers: Vec<String>,
+}

@@ -1,0 +1,158 @@
+//! Tables of what was measured.
+
+use crate::record::{Cell, Latency};
+use crate::report::family::{Family, Member, Standing, main_value, rate};
+use crate::report::table::{Column, Entry, Table, Tone};
+use crate::report::wording::{self, joined};
+use crate::{matrix, units};
+
+/// Every figure of every member, under what sets its family apart from `lead`.
+/// A column that no cell has a figure for is left out.
+pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
+    let members = families.iter().flat_map(|family| &family.members);
+    let phases = wording::phases(members.map(|member| member.cell));
+    let mut columns = leading_columns(lead.workload);
+    columns.extend(
+        phases
+            .iter()
+            .map(|phase| Column::figures(format!("Mean {phase}"))),
+    );
+    columns.extend(["User CPU", "System CPU", "Flushes each"].map(Column::figures));
+
+    let mut table = Table::new("", columns);
+    for family in families {
+        add_family(&mut table, family, &title(family, lead), |cell| {
+            let means = phases
+                .iter()
+                .map(|phase| time(cell.phases_ns.get(phase).map(|phase| phase.mean)));
+            let flushes = cell
+                .flushes
+                .filter(|_| cell.ops > 0 && cell.durability.is_some());
+
+            let costs = [
+                time(cell.cpu_ns.map(|cpu| cpu.user)),
+                time(cell.cpu_ns.map(|cpu| cpu.system)),
+                Entry::maybe(flushes.map(|flushes| per_operation(flushes, cell.ops))),
+            ];
+            means.chain(costs).collect()
+        });
+    }
+    table.without_blank_columns()
+}
+
+/// The few figures that fit a terminal. The first family leads.
+pub(super) fn brief(families: &[Family]) -> Table {
+    let lead = &families[0];
+    let caption = joined(
+        [wording::workload_title(lead.workload), lead.unusual()],
+        ": ",
+    );
+    let mut table = Table::new(caption, leading_columns(lead.workload));
+    for family in families {
+        add_family(&mut table, family, &family.unlike(lead), |_| Vec::new());
+    }
+    for row in table.groups.iter_mut().flat_map(|group| &mut group.rows) {
+        row.iter_mut().for_each(|entry| entry.detail.clear());
+    }
+    table.without_blank_columns()
+}
+
+fn leading_columns(workload: &str) -> Vec<Column> {
+    let headline = if wording::is_timed(workload) {
+        "Mean"
+    } else {
+        "Rate"
+    };
+    vec![
+        Column::words(wording::capitalised(matrix::main_axis(workload))),
+        Column::figures(headline),
+        Column::figures("Speed"),
+        Column::words("Outcome"),
+        Column::figures("Median"),
+        Column::figures("p99"),
+    ]
+}
+
+fn add_family(
+    table: &mut Table,
+    family: &Family,
+    pattern: &str,
+    more: impl Fn(&Cell) -> Vec<Entry>,
+) {
+    let patterns = [pattern].into_iter().chain(std::iter::repeat(""));
+    for (pattern, (standing, members)) in patterns.zip(family.by_standing()) {
+        table.group(
+            joined([pattern, standing.title()], " · "),
+            standing == Standing::NotDurable,
+        );
+        for member in members {
+            let cell = member.cell;
+            let percentile =
+                |pick: fn(&Latency) -> Option<u64>| time(cell.latency_ns.as_ref().and_then(pick));
+            let leading = [
+                table.noted(Entry::toned(Tone::Name, &member.name), &cell.notes),
+                Entry::maybe(wording::headline(cell)),
+                speed(member, family),
+                Entry::new(if family.members.len() > 1 {
+                    wording::outcome(member)
+                } else {
+                    String::new()
+                }),
+                percentile(|latency| Some(latency.p50)),
+                percentile(|latency| latency.p99),
+            ];
+            table.row(leading.into_iter().chain(more(cell)));
+        }
+    }
+}
+
+/// The ratio to the baseline, and its 95% interval.
+pub(super) fn speed(member: &Member, family: &Family) -> Entry {
+    let compared = family.members.len() > 1 && rate(member.cell).is_some();
+    let Some(pace) = member.pace.filter(|_| compared) else {
+        return Entry::default();
+    };
+    let interval = member.speed.as_ref().map(wording::interval);
+    Entry::new(format!("{}×", wording::ratio(pace))).detail(interval.unwrap_or_default())
+}
+
+/// A family's title: what sets it apart, and how its baseline compares with `lead`'s.
+fn title(family: &Family, lead: &Family) -> String {
+    let leads = |cell: &Cell| {
+        lead.member(&main_value(cell))
+            .is_some_and(|member| std::ptr::eq(member.cell, cell))
+    };
+    let across = family
+        .across
+        .filter(|(other, _)| leads(other))
+        .map(|(other, speed)| {
+            let (own, other) = (&family.baseline, main_value(other));
+            format!(
+                "{own} is {} the main pattern's {other}",
+                wording::speed(&speed)
+            )
+        });
+    match family.unlike(lead) {
+        same if same.is_empty() => same,
+        unlike => joined(
+            [Some(unlike), family.rounds(), across]
+                .into_iter()
+                .flatten(),
+            "; ",
+        ),
+    }
+}
+
+fn time(ns: Option<u64>) -> Entry {
+    Entry::maybe(ns.map(|ns| match ns {
+        0 => "0".to_owned(),
+        _ => units::nanos(ns as f64),
+    }))
+}
+
+fn per_operation(count: u64, ops: u64) -> String {
+    match count as f64 / ops as f64 {
+        share @ ..9.995 => format!("{share:.2}"),
+        share => units::three_figures(share),
+    }
+}

@@ -1,0 +1,77 @@
+//! What reports say.
+
+mod capabilities;
+mod figures;
+mod heat;
+mod machine;
+mod merged;
+mod power_cuts;
+mod prediction;
+mod summary;
+mod verdict;
+mod workload;
+
+use std::collections::BTreeMap;
+
+use super::family;
+use super::page::{Page, Section};
+use super::wording;
+use crate::advice;
+use crate::failure::Result;
+use crate::record::{Record, Safety};
+
+pub(super) use merged::names;
+pub(super) use summary::summary;
+
+pub(super) fn page(records: &[Record]) -> Result<Page> {
+    match records {
+        [record] => single(record),
+        _ => merged::page(records),
+    }
+}
+
+fn single(record: &Record) -> Result<Page> {
+    let families = family::families(record);
+    let settings = advice::for_every_engine(record)?;
+    let mut sections = vec![
+        Section::new("What to set", verdict::settings(settings)),
+        Section::new("Findings", verdict::findings(record)),
+        match &record.power_cuts {
+            Some(cuts) => Section::new("Power cuts", power_cuts::blocks(cuts)),
+            None => Section::new("What works here", capabilities::blocks(record, &families)),
+        },
+    ];
+    // No setting mends unsafe storage, so what to fix comes first.
+    if record.verdict.safety == Safety::Unsafe {
+        sections.swap(0, 1);
+    }
+    sections.extend(family::workloads(record).into_iter().map(|name| {
+        let blocks = workload::blocks(record, name, &families);
+        Section::new(wording::workload_title(name), blocks)
+    }));
+    sections.push(Section::new("The machine", machine::blocks(record)));
+    Ok(Page {
+        title: wording::name(record),
+        byline: machine::byline(record),
+        opening: vec![verdict::banner(record, &families)],
+        sections: sections.into_iter().flatten().collect(),
+    })
+}
+
+/// The items under each key, with the keys in the order in which they first come.
+fn gathered<K: Ord, T>(items: impl IntoIterator<Item = (K, T)>) -> Vec<(K, Vec<T>)> {
+    let mut groups: BTreeMap<K, (usize, Vec<T>)> = BTreeMap::new();
+    for (place, (key, item)) in items.into_iter().enumerate() {
+        groups
+            .entry(key)
+            .or_insert((place, Vec::new()))
+            .1
+            .push(item);
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, (place, _))| *place);
+    groups
+        .into_iter()
+        .map(|(key, (_, items))| (key, items))
+        .collect()
+}

@@ -1,0 +1,74 @@
+//! What the commit workload predicted, beside what PostgreSQL did.
+
+use crate::report::family::{self, Families, Family};
+use crate::report::page::Block;
+use crate::report::table::{Column, Entry, Table, Tone};
+use crate::report::wording;
+
+/// `confirm` has a handful of loads and methods; only a damaged record has more than this.
+const MOST: usize = 16;
+
+/// Empty unless the record has both. A bulk load is predicted by commits of several writes.
+pub(super) fn tables(families: &Families) -> Vec<Block> {
+    let (Some(loads), Some(commits)) = (families.get("pgbench"), families.get("commit")) else {
+        return Vec::new();
+    };
+    let (bulk, small): (Vec<&Family>, Vec<&Family>) = loads
+        .iter()
+        .take(MOST)
+        .partition(|load| load.params.name("load") == "bulk");
+    let several_writes = commits
+        .iter()
+        .find(|family| family.params.number("writes") > 1);
+    [(family::deciding(families), small), (several_writes, bulk)]
+        .into_iter()
+        .filter_map(|(predicted, loads)| table(predicted?, &loads))
+        .map(Block::Table)
+        .collect()
+}
+
+fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
+    let title = |load: &&Family| wording::joined(["pgbench", load.params.name("load")], " ");
+    let writes = wording::counted(predicted.params.number("writes") as usize, "write");
+    let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
+    let columns = ["Method", "Predicted"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(loads.iter().map(title));
+    let mut table = Table::new(caption, columns.map(Column::figures));
+    table.columns[0].numeric = false;
+    let first = loads.first()?;
+    for member in first.members.iter().take(MOST) {
+        let results = [predicted].into_iter().chain(loads.iter().copied());
+        let entries =
+            results.map(|family| result(family, &member.name, &first.baseline).unwrap_or_default());
+        table.row(
+            [Entry::toned(Tone::Name, &member.name)]
+                .into_iter()
+                .chain(entries),
+        );
+    }
+
+    Some(table)
+}
+
+/// A short run can leave a family without its usual baseline, and every column needs the same one.
+fn result(family: &Family, name: &str, baseline: &str) -> Option<Entry> {
+    let member = family.member(name)?;
+    let rebased = || {
+        member
+            .cell
+            .against(family.member(baseline)?.cell, family.members.len() - 1)
+    };
+    let speed = if family.baseline == baseline {
+        member.speed
+    } else {
+        rebased()
+    };
+    let outcome = if name == baseline {
+        "baseline".to_owned()
+    } else {
+        speed.as_ref().map(wording::settled).unwrap_or_default()
+    };
+    Some(Entry::new(wording::headline(member.cell)?).detail(outcome))
+}

@@ -1,0 +1,90 @@
+//! The screenful that a measuring command prints.
+
+use super::{figures, machine, power_cuts, prediction, verdict};
+use crate::advice;
+use crate::record::{Finding, Record, Severity};
+use crate::report::family::{self, Families};
+use crate::report::page::{Block, Notice, facts};
+use crate::report::wording::joined;
+
+/// A matrix with no more cells than this is shown whole.
+const CELLS_ON_A_SCREEN: usize = 20;
+
+pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
+    let families = family::families(record);
+    let place = [
+        machine::system(&record.host),
+        record.host.filesystem.clone(),
+        record.run.dir.clone(),
+    ];
+    let mut blocks = vec![Block::Text(joined(place, ", "))];
+    blocks.extend(record.power_cuts.iter().flat_map(power_cuts::brief));
+    match prediction::tables(&families) {
+        none if none.is_empty() => blocks.extend(tables(&families)),
+        predicted => blocks.extend(predicted),
+    }
+    let conclusions = record.verdict.conclusions.iter();
+    let answers = facts(
+        conclusions.filter_map(|found| Some((&found.workload, found.answers.first()?.clone()))),
+    );
+    blocks.push(Block::Facts(answers));
+    if !record.verdict.findings.is_empty() {
+        blocks.push(Block::Findings(
+            record.verdict.findings.iter().map(notice).collect(),
+        ));
+    }
+    blocks.push(settings(record));
+    // Last, where the eye rests when the command ends.
+    blocks.push(verdict::banner(record, &families));
+    blocks
+}
+
+/// Every cell of a small matrix. Of a large one, the main family of commits, or of each workload.
+fn tables(families: &Families) -> Vec<Block> {
+    let cells: usize = families
+        .values()
+        .flatten()
+        .map(|family| family.members.len())
+        .sum();
+    let shown = families
+        .iter()
+        .filter_map(|(&workload, all)| match workload {
+            _ if cells <= CELLS_ON_A_SCREEN => Some(&all[..]),
+            "commit" | "pgbench" => Some(&all[..1]),
+            _ => (!families.contains_key("commit")).then_some(&all[..1]),
+        });
+    shown.map(figures::brief).map(Block::Table).collect()
+}
+
+fn settings(record: &Record) -> Block {
+    // Saving the record reports any failure to advise.
+    let engines = advice::for_every_engine(record)
+        .unwrap_or_default()
+        .into_iter();
+    let lines: Vec<_> = engines
+        .map(|engine| (engine.title, engine.summary))
+        .collect();
+    Block::Facts(match lines.as_slice() {
+        [(_, first), rest @ ..] if rest.iter().all(|(_, other)| other == first) => {
+            facts([("Every engine", first.clone())])
+        }
+        _ => facts(lines),
+    })
+}
+
+/// A note gets only its message.
+fn notice(finding: &Finding) -> Notice {
+    let details = [
+        ("why", finding.evidence.clone()),
+        ("try", finding.remedy.clone()),
+    ];
+    Notice {
+        severity: finding.severity,
+        message: finding.message.clone(),
+        facts: facts(
+            details
+                .into_iter()
+                .filter(|_| finding.severity != Severity::Note),
+        ),
+    }
+}

@@ -1,0 +1,125 @@
+//! The top of a report: the verdict, the settings and the findings.
+
+use crate::advice::Settings;
+use crate::record::{Finding, Record, Safety};
+use crate::report::family::{self, Families, rate};
+use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
+use crate::report::wording::{self, joined};
+use crate::units;
+
+pub(super) fn banner(record: &Record, families: &Families) -> Block {
+    let mut tiles = Vec::new();
+    // A simulation says nothing of any directory.
+    if record.power_cuts.is_none() {
+        tiles.push(directory_tile(record));
+        tiles.extend(commit_tile(record, families));
+        tiles.push(Tile {
+            label: "Platform default",
+            value: record.build.default_method.clone(),
+            detail: format!("for {}", record.build.target),
+        });
+    }
+    Block::Verdict(Banner {
+        safety: record.verdict.safety,
+        sentence: sentence(record),
+        tiles,
+    })
+}
+
+/// The stored sentence, or a plain one for a record that has none.
+pub(super) fn sentence(record: &Record) -> String {
+    let verdict = &record.verdict;
+    match (&verdict.method, verdict.safety) {
+        _ if !verdict.summary.is_empty() => verdict.summary.clone(),
+        (_, Safety::Unsafe) => "No method is safe in this directory.".to_owned(),
+        (Some(method), Safety::Ok) => format!("Use {method} in this directory."),
+        (Some(method), Safety::Warning) => format!("Use {method} here, but read the findings."),
+        (None, _) => "The record names no method for this directory.".to_owned(),
+    }
+}
+
+/// The methods that came close to the chosen one.
+pub(super) fn rivals(record: &Record) -> String {
+    let listed = |lead: &str, names: &[String]| match names {
+        [] => String::new(),
+        _ => format!("{lead} {}", names.join(", ")),
+    };
+    let tied = listed("tied with", &record.verdict.tied);
+    joined(
+        [
+            tied,
+            listed("not told apart from", &record.verdict.unsettled),
+        ],
+        "; ",
+    )
+}
+
+/// This directory's answer.
+pub(super) fn method(record: &Record) -> &str {
+    match (&record.verdict.method, record.verdict.safety) {
+        (_, Safety::Unsafe) => "no safe method",
+        (Some(method), _) => method,
+        (None, _) => "no answer",
+    }
+}
+
+fn directory_tile(record: &Record) -> Tile {
+    let durability = record.verdict.durability.map(|durability| {
+        match wording::durability(durability).text.as_str() {
+            "documented" => "documented as durable".to_owned(),
+            "unknown" => "durability unknown".to_owned(),
+            other => other.to_owned(),
+        }
+    });
+    Tile {
+        label: "This directory",
+        value: method(record).to_owned(),
+        detail: joined([durability.unwrap_or_default(), rivals(record)], "; "),
+    }
+}
+
+fn commit_tile(record: &Record, families: &Families) -> Option<Tile> {
+    let cell = family::deciding(families)?.member(method(record))?.cell;
+    let latency = cell.latency_ns.as_ref();
+    let percentiles = [
+        ("median", latency.map(|latency| latency.p50)),
+        ("p99", latency.and_then(|latency| latency.p99)),
+    ];
+    let shown = percentiles
+        .into_iter()
+        .filter_map(|(name, ns)| Some(format!("{name} {}", units::nanos(ns? as f64))));
+    Some(Tile {
+        label: "Commits a second",
+        value: units::three_figures(rate(cell)?),
+        detail: joined(shown, ", "),
+    })
+}
+
+pub(super) fn settings(settings: Vec<Settings>) -> Vec<Block> {
+    let card = |engine: Settings| Card {
+        title: engine.title,
+        summary: engine.summary,
+        lines: engine.lines,
+        file_name: engine.file_name,
+        file: engine.text,
+    };
+    if settings.is_empty() {
+        return Vec::new();
+    }
+    vec![Block::Settings(settings.into_iter().map(card).collect())]
+}
+
+pub(super) fn findings(record: &Record) -> Vec<Block> {
+    let notice = |finding: &Finding| Notice {
+        severity: finding.severity,
+        message: finding.message.clone(),
+        facts: facts([
+            ("Evidence", finding.evidence.clone()),
+            ("Remedy", finding.remedy.clone()),
+        ]),
+    };
+    match record.verdict.findings.as_slice() {
+        [] => Vec::new(),
+        findings => vec![Block::Findings(findings.iter().map(notice).collect())],
+    }
+}

@@ -1,0 +1,222 @@
+//! A workload's section: the answer in words, the main family in full, then the rest at a glance.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{figures, heat, prediction};
+use crate::matrix::{self, Domain};
+use crate::record::{Cell, Record, Status};
+use crate::report::chart;
+use crate::report::family::{Families, Family, main_value};
+use crate::report::page::Block;
+use crate::report::table::{Column, Entry, Table};
+use crate::report::wording::{self, counted, joined};
+
+/// More patterns than this are folded away.
+const PATTERNS_IN_THE_OPEN: usize = 16;
+const NAMES_IN_A_LIST: usize = 12;
+
+pub(super) fn blocks(record: &Record, workload: &str, families: &Families) -> Vec<Block> {
+    let conclusions = record.verdict.conclusions.iter();
+    let mut blocks: Vec<Block> = conclusions
+        .filter(|conclusion| conclusion.workload == workload)
+        .map(|conclusion| Block::Answer {
+            question: conclusion.question.clone(),
+            answers: conclusion.answers.clone(),
+        })
+        .collect();
+    if workload == "pgbench" {
+        blocks.extend(prediction::tables(families));
+    }
+    if let Some(all) = families.get(workload) {
+        blocks.extend(main_family(record, &all[0]));
+        blocks.extend(other_families(record, all));
+    }
+    blocks.extend(unmeasured(
+        record,
+        workload,
+        families.contains_key(workload),
+    ));
+    blocks
+}
+
+fn main_family(record: &Record, family: &Family) -> Vec<Block> {
+    let chosen = record
+        .verdict
+        .method
+        .as_deref()
+        .filter(|_| family.decides_verdict);
+    let drifted = record
+        .verdict
+        .findings
+        .iter()
+        .any(|finding| finding.code == "drift");
+    let charts = match family.workload {
+        "segment" | "copy" => [chart::speeds(family, None), chart::phases(family), None],
+        "pgbench" => [chart::speeds(family, None), None, None],
+        "commit" => [
+            chart::speeds(family, chosen),
+            chart::latencies(family, chosen),
+            drifted.then(|| chart::over_time(family)).flatten(),
+        ],
+        _ => [chart::speeds(family, None), None, None],
+    };
+    let [first, rest @ ..] = charts.map(|chart| chart.map(Block::Chart));
+    let mut blocks = Vec::new();
+    if family.params.iter().next().is_some() {
+        blocks.push(Block::Aside(format!(
+            "Main pattern: {}.",
+            family.described()
+        )));
+    }
+    blocks.extend(first);
+    let mut table = figures::full(family, std::slice::from_ref(family));
+    table.key = joined(
+        [speed_key(family), control(record, family)]
+            .into_iter()
+            .flatten(),
+        " ",
+    );
+    blocks.push(Block::Table(table));
+    blocks.extend(rest.into_iter().flatten());
+    blocks
+}
+
+fn speed_key(family: &Family) -> Option<String> {
+    let baseline = &family.baseline;
+    match family.rounds() {
+        _ if family.members.len() < 2 => None,
+        Some(rounds) if family.has_intervals() => Some(format!(
+            "Speed is the median ratio to {baseline} over {rounds}, with its 95% interval."
+        )),
+        Some(rounds) => Some(format!(
+            "Speed is the median ratio to {baseline} over {rounds}: too few for an interval."
+        )),
+        None => Some(format!(
+            "Speed is the ratio of the rate to that of {baseline}."
+        )),
+    }
+}
+
+fn control(record: &Record, family: &Family) -> Option<String> {
+    let control = record.control.as_ref()?;
+    let (twin, speed) = (&control.cell, control.against_original?);
+    let original = family.member(&main_value(twin))?;
+    if twin.workload != family.workload || twin.params != original.cell.params {
+        return None;
+    }
+    Some(format!(
+        "As a control, {} was run twice: its twin came out at {}.",
+        original.name,
+        wording::speed(&speed)
+    ))
+}
+
+fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
+    let [lead, _, ..] = all else {
+        return Vec::new();
+    };
+    let states = lead.along("file", all);
+    let mut blocks = Vec::from_iter(heat::by_file(record, &states).map(Block::Table));
+    let mut mapped = BTreeSet::new();
+    if !blocks.is_empty() {
+        mapped.extend(states.iter().map(|(_, family)| &family.params));
+    }
+    blocks.extend(curves(lead, all));
+
+    let pattern = |family: &Family| match family.unlike(lead) {
+        same if same.is_empty() => "main pattern".to_owned(),
+        unlike => unlike,
+    };
+    let patterns: Vec<(String, &Family)> = all
+        .iter()
+        .filter(|family| family.params == lead.params || !mapped.contains(&family.params))
+        .map(|family| (pattern(family), family))
+        .collect();
+    if let Some(mut table) = heat::by_pattern(record, &patterns).filter(|_| patterns.len() > 1) {
+        if patterns.len() > PATTERNS_IN_THE_OPEN {
+            let title = format!("{} side by side", counted(patterns.len(), "pattern"));
+            blocks.push(Block::fold(title, vec![Block::Table(table)]));
+        } else {
+            table.caption = "Other patterns".to_owned();
+            blocks.push(Block::Table(table));
+        }
+    }
+    let cells = all[1..].iter().map(|family| family.members.len()).sum();
+    let title = format!("{}, with every figure", counted(cells, "more cell"));
+    blocks.push(Block::appendix(
+        title,
+        vec![Block::Table(figures::full(lead, &all[1..]))],
+    ));
+    blocks
+}
+
+/// A chart for each numeric axis that was tried at three values or more.
+fn curves(lead: &Family, all: &[Family]) -> Vec<Block> {
+    let numeric =
+        |axis: &&matrix::Axis| matches!(axis.domain, Domain::Size { .. } | Domain::Count { .. });
+    let chart = |axis: &matrix::Axis| {
+        let along = lead.along(axis.name, all).into_iter();
+        let mut steps: Vec<(u64, &Family)> = along
+            .map(|(_, family)| (family.params.number(axis.name), family))
+            .collect();
+        steps.sort_by_key(|(value, _)| *value);
+        chart::over_axis(lead, axis.name, &steps).filter(|_| steps.len() >= 3)
+    };
+    let axes = matrix::axes_of(lead.workload).iter();
+    axes.filter(numeric)
+        .filter_map(chart)
+        .map(Block::Chart)
+        .collect()
+}
+
+/// Cells with the same reason share a row. Only failures stand in the open, unless there is no more.
+fn unmeasured(record: &Record, workload: &str, any_measured: bool) -> Vec<Block> {
+    let cells = record
+        .cells
+        .iter()
+        .filter(|cell| cell.workload == workload && cell.status != Status::Measured);
+    let (open, folded): (Vec<&Cell>, Vec<&Cell>) =
+        cells.partition(|cell| cell.status == Status::Failed || !any_measured);
+    let mut blocks = Vec::new();
+    if !open.is_empty() {
+        blocks.push(Block::Table(reasons("Not measured", &open)));
+    }
+    if !folded.is_empty() {
+        let title = format!("{} not measured, and why", counted(folded.len(), "cell"));
+        blocks.push(Block::appendix(
+            title,
+            vec![Block::Table(reasons("", &folded))],
+        ));
+    }
+    blocks
+}
+
+fn reasons(caption: &str, cells: &[&Cell]) -> Table {
+    let mut by_reason: BTreeMap<(String, &Option<String>), Vec<&Cell>> = BTreeMap::new();
+    for &cell in cells {
+        let key = (wording::status(cell.status).text, &cell.reason);
+        by_reason.entry(key).or_default().push(cell);
+    }
+    let mut table = Table::new(caption, ["Cells", "Status", "Reason"].map(Column::words));
+    for ((_, reason), cells) in by_reason {
+        let which = match cells.as_slice() {
+            [cell] => matrix::describe(&cell.workload, &cell.params),
+            _ => {
+                let names: BTreeSet<String> = cells.iter().map(|cell| main_value(cell)).collect();
+                let more = if names.len() > NAMES_IN_A_LIST {
+                    "…"
+                } else {
+                    ""
+                };
+                let listed = joined(names.iter().take(NAMES_IN_A_LIST), ", ");
+                format!("{listed}{more} ({})", counted(cells.len(), "cell"))
+            }
+        };
+        table.row([
+            Entry::new(which),
+            wording::status(cells[0].status),
+            Entry::maybe(reason.clone()),
+        ]);
+    }
+    table
+}

@@ -1,0 +1,158 @@
+//! One row for each cell of each record, for a spreadsheet.
+
+use std::collections::HashMap;
+
+use super::{content, wording};
+use crate::failure::{Failure, Result};
+use crate::matrix;
+use crate::output::one_line;
+use crate::record::{Cell, Latency, Record, Value};
+use crate::stats::Ratio;
+
+/// Each column's title and value. The titles are the same for every row.
+type Row = Vec<(String, String)>;
+
+pub(super) fn cells(records: &[Record]) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let failure = |error: String| Failure::broken("cannot write the CSV").why(error);
+    let mut titled = false;
+    for (name, record) in content::names(records).iter().zip(records) {
+        let comparisons = record.comparisons.iter();
+        let against: HashMap<_, _> = comparisons
+            .filter_map(|pair| Some((pair.cell, (record.cells.get(pair.baseline)?, pair.speed))))
+            .collect();
+        // A record with no cells still has a verdict.
+        for place in 0..record.cells.len().max(1) {
+            let mut row = record_columns(name, record);
+            row.extend(cell_columns(record.cells.get(place)));
+            row.extend(comparison_columns(against.get(&place).copied()));
+            let (titles, values): (Vec<_>, Vec<_>) = row.into_iter().unzip();
+            let lines = (!titled).then_some(titles).into_iter().chain([values]);
+            titled = true;
+            for line in lines {
+                writer
+                    .write_record(line)
+                    .map_err(|error| failure(error.to_string()))?;
+            }
+        }
+    }
+    let bytes = writer
+        .into_inner()
+        .map_err(|error| failure(error.to_string()))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Text that a spreadsheet will not run as a formula, even one that splits fields at semicolons.
+fn text(text: &str) -> String {
+    let defused = |piece: &str| {
+        let is_formula = piece
+            .trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"')
+            .starts_with(['=', '+', '-', '@']);
+        format!("{}{piece}", if is_formula { "'" } else { "" })
+    };
+    one_line(text)
+        .split(';')
+        .map(defused)
+        .collect::<Vec<_>>()
+        .join(";")
+}
+
+fn number(number: Option<impl ToString>) -> String {
+    number.map_or_else(String::new, |number| number.to_string())
+}
+
+fn titled<const N: usize>(columns: [(&str, String); N]) -> Row {
+    columns
+        .into_iter()
+        .map(|(title, value)| (title.to_owned(), value))
+        .collect()
+}
+
+fn record_columns(name: &str, record: &Record) -> Row {
+    titled([
+        ("label", text(name)),
+        ("started", text(&record.run.started)),
+        ("target", text(&record.build.target)),
+        ("os", text(&record.host.os)),
+        (
+            "emulator",
+            text(record.host.emulator.as_deref().unwrap_or_default()),
+        ),
+        ("filesystem", text(&record.host.filesystem)),
+        ("default_method", text(&record.build.default_method)),
+        ("safety", record.verdict.safety.name().to_owned()),
+        (
+            "chosen_method",
+            text(record.verdict.method.as_deref().unwrap_or_default()),
+        ),
+    ])
+}
+
+fn cell_columns(cell: Option<&Cell>) -> Row {
+    let blank = Cell::default();
+    let status = cell.map(|cell| wording::status(cell.status).text);
+    let ops = cell.map(|cell| cell.ops);
+    let cell = cell.unwrap_or(&blank);
+
+    let mut row = titled([("workload", text(&cell.workload))]);
+    let mut rest = cell.params.clone();
+    for axis in matrix::WORKLOADS.iter().flat_map(|workload| workload.axes) {
+        if row.iter().all(|(title, _)| title != axis.name) {
+            let value = cell.params.get(axis.name).map(Value::to_string);
+            row.push((axis.name.to_owned(), text(&value.unwrap_or_default())));
+            rest = rest.without(axis.name);
+        }
+    }
+    let others = rest.iter().map(|(axis, value)| format!("{axis}={value}"));
+    let latency =
+        |pick: fn(&Latency) -> Option<u64>| number(cell.latency_ns.as_ref().and_then(pick));
+    row.extend(titled([
+        ("other_params", text(&wording::joined(others, " "))),
+        ("status", status.unwrap_or_default()),
+        ("reason", text(cell.reason.as_deref().unwrap_or_default())),
+        (
+            "durability",
+            number(cell.durability.map(|found| found.name())),
+        ),
+        ("notes", text(&cell.notes.join(". "))),
+        ("ops", number(ops)),
+        ("ops_per_s", number(cell.ops_per_s)),
+        (
+            "mean_ns",
+            latency(|latency| Some(latency.mean).filter(|&ns| ns > 0)),
+        ),
+        ("p50_ns", latency(|latency| Some(latency.p50))),
+        ("p90_ns", latency(|latency| latency.p90)),
+        ("p99_ns", latency(|latency| latency.p99)),
+        ("p999_ns", latency(|latency| latency.p999)),
+        (
+            "max_ns",
+            latency(|latency| Some(latency.max).filter(|&ns| ns > 0)),
+        ),
+        ("user_cpu_ns", number(cell.cpu_ns.map(|cpu| cpu.user))),
+        ("system_cpu_ns", number(cell.cpu_ns.map(|cpu| cpu.system))),
+        ("flushes", number(cell.flushes)),
+    ]));
+    row.extend(wording::PHASES_IN_ORDER.iter().map(|&phase| {
+        let mean = cell.phases_ns.get(phase).map(|times| times.mean);
+        (format!("{}_mean_ns", phase.replace('-', "_")), number(mean))
+    }));
+    row
+}
+
+fn comparison_columns(against: Option<(&Cell, Ratio)>) -> Row {
+    let (baseline, speed) = against.unzip();
+    let (low, high) = speed.and_then(|speed| speed.interval).unzip();
+    let outcome = speed.map(|speed| format!("{:?}", speed.outcome).to_lowercase());
+    titled([
+        (
+            "baseline",
+            text(&baseline.map(super::family::main_value).unwrap_or_default()),
+        ),
+        ("speed", number(speed.map(|speed| speed.ratio))),
+        ("speed_low", number(low)),
+        ("speed_high", number(high)),
+        ("rounds", number(speed.map(|speed| speed.rounds))),
+        ("outcome", outcome.unwrap_or_default()),
+    ])
+}

@@ -1,0 +1,60 @@
+//! Records, drawn for people.
+//!
+//! `content` decides what a report says, as a `Page`; each format only decides how a page looks.
+
+mod chart;
+mod content;
+mod csv;
+mod family;
+mod html;
+mod markdown;
+mod page;
+mod redact;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod wording;
+
+use crate::failure::Result;
+use crate::output;
+use crate::record::Record;
+
+pub(crate) use redact::redact;
+
+/// Leaves room for a few levels of quoting in a reply.
+const MAIL_WIDTH: usize = 72;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// One page that opens offline
+    Html,
+    /// 72 columns wide, for a mailing list
+    #[value(alias = "txt")]
+    Text,
+    /// For a CI job's summary
+    #[value(alias = "md")]
+    Markdown,
+    /// One row for each cell, for a spreadsheet
+    Csv,
+}
+
+/// One record's report, or the platform matrix of several.
+pub(crate) fn draw(records: &[Record], format: Format) -> Result<String> {
+    match format {
+        Format::Html => html(records),
+        Format::Text => Ok(text::page(&content::page(records)?, MAIL_WIDTH)),
+        Format::Markdown => Ok(markdown::page(&content::page(records)?)),
+        Format::Csv => csv::cells(records),
+    }
+}
+
+/// One record's report, or the platform matrix of several.
+pub(crate) fn html(records: &[Record]) -> Result<String> {
+    html::page(&content::page(records)?, records)
+}
+
+/// What a measuring command prints: 80 columns wide.
+pub(crate) fn summary(record: &Record) -> String {
+    text::blocks(&content::summary(record), output::WIDTH)
+}

@@ -1,0 +1,299 @@
+//! What reports of made-up records say. Browsers and files are tested in `tests/report.rs`.
+
+use proptest::prelude::*;
+use textwrap::core::display_width;
+
+use super::*;
+use crate::Method::{self, *};
+use crate::record::synthetic::Synthetic;
+use crate::record::*;
+
+const FORMATS: [Format; 4] = [Format::Html, Format::Text, Format::Markdown, Format::Csv];
+const SPEEDS: &[(Method, f64)] = &[
+    (Fdatasync, 4000.0),
+    (OpenDatasync, 4010.0),
+    (Fsync, 8000.0),
+    (SyncFileRange, 50.0),
+];
+
+fn linux() -> Synthetic {
+    Synthetic::new("linux").commits(SPEEDS)
+}
+
+fn commit(method: Method) -> Params {
+    Params::default().with("method", method)
+}
+
+fn text(records: &[Record]) -> String {
+    draw(records, Format::Text).unwrap()
+}
+
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The entries of the first Markdown table row after `heading` that starts with `name`.
+fn row(records: &[Record], heading: &str, name: &str) -> Vec<String> {
+    let markdown = draw(records, Format::Markdown).unwrap();
+    let mut lines = markdown.split_once(heading).unwrap().1.lines();
+    let line = lines
+        .find(|line| line.starts_with(&format!("| {name}")))
+        .unwrap();
+    line.trim_matches('|')
+        .split('|')
+        .map(|entry| entry.trim().to_owned())
+        .collect()
+}
+
+#[test]
+fn the_summary_sets_what_is_not_durable_apart() {
+    let summary = summary(&linux().judged());
+    let place = |text| {
+        summary
+            .find(text)
+            .unwrap_or_else(|| panic!("{text}\n{summary}"))
+    };
+    assert!(place("\nfsync") < place("[Not durable"));
+    assert!(place("[Not durable") < place("\nsync_file_range"));
+    assert!(place("2.0× slower") < place("This directory:"));
+    assert!(summary.lines().count() <= 40, "{summary}");
+}
+
+#[test]
+fn what_is_not_durable_gets_no_bar_beside_what_is() {
+    let page = html(&[linux().judged()]).unwrap();
+    let (_, chart) = page.split_once("Speed against fdatasync").unwrap();
+    let (chart, _) = chart.split_once("</figure>").unwrap();
+    let (durable, apart) = chart.split_once("strips apart").unwrap();
+    assert_eq!(durable.matches("class=\"bar\"").count(), 3);
+    assert_eq!(durable.matches("class=\"whisker\"").count(), 2);
+    assert!(apart.contains("sync_file_range") && !apart.contains("class=\"bar\""));
+}
+
+#[test]
+fn an_unsafe_directory_has_no_method_and_the_platform_keeps_its_own() {
+    let record = linux()
+        .edit(|record| record.host.filesystem = "tmpfs".to_owned())
+        .judged();
+    for report in [summary(&record), text(&[record])].map(|text| unwrapped(&text)) {
+        assert!(report.contains("UNSAFE:"), "{report}");
+        assert!(
+            report.contains("This directory: no safe method"),
+            "{report}"
+        );
+        assert!(report.contains("Platform default: fdatasync"), "{report}");
+    }
+}
+
+#[test]
+fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
+    let appended = |method| commit(method).with("file", "append");
+    let record = linux()
+        .cell("commit", appended(Fdatasync), 12000.0)
+        .cell("commit", appended(SyncFileRange), 60.0)
+        .cell("commit", appended(Fsync), 1.0)
+        .edit(|record| {
+            let cell = record.cells.last_mut().unwrap();
+            cell.status = Status::Unsupported;
+            cell.reason = Some("refused here".to_owned());
+        });
+    let records = [record.judged()];
+    let row = |name| row(&records, "state of the file", name);
+    assert_eq!(
+        row("fdatasync")[1..],
+        ["4.00 ms<br>×1.0", "12.0 ms<br>×3.0"]
+    );
+    assert_eq!(row("sync_file_range")[1..], ["50.0 µs", "60.0 µs"]);
+    assert_eq!(row("fsync")[2], r"unsupported \[1\]");
+    assert!(text(&records).contains("[1] refused here"));
+}
+
+#[test]
+fn a_gap_that_may_be_noise_is_marked_and_gets_no_colour() {
+    let brief = linux().edit(|record| record.cells[2].samples.truncate(3));
+    let records = [brief.judged(), Synthetic::new("macos").judged()];
+    assert_eq!(row(&records, "## Methods", "synthetic linux")[1], "×2.0?");
+    assert!(html(&records).unwrap().contains(r#"class="best">×2.0?<"#));
+}
+
+#[test]
+fn curves_need_three_values_and_rate_over_time_needs_drift() {
+    let crowd = |writers: u64| commit(Fdatasync).with("writers", writers);
+    let two = || linux().cell("commit", crowd(4), 1500.0);
+    let page = html(&[two().judged()]).unwrap();
+    assert!(!page.contains("by concurrent writers") && !page.contains("as the run went on"));
+
+    let mut record = two().cell("commit", crowd(16), 600.0).judged();
+    record
+        .verdict
+        .findings
+        .push(Finding::new(Severity::Note, "drift", "It drifted.", "", ""));
+    let page = html(&[record]).unwrap();
+    assert!(page.contains("by concurrent writers") && page.contains("as the run went on"));
+}
+
+#[test]
+fn the_matrix_compares_each_record_only_with_itself() {
+    let mac = [(FsyncWritethrough, 20_000.0), (Fsync, 30.0)];
+    let records = [
+        linux().judged(),
+        Synthetic::new("macos").commits(&mac).judged(),
+    ];
+    let row = |name| row(&records, "## Methods", name);
+    assert_eq!(
+        row("Record")[1..5],
+        ["fsync", "fdatasync", "open_datasync", "fsync_writethrough"]
+    );
+    assert_eq!(
+        row("synthetic linux")[1..5],
+        ["×2.0", "×1.0<br>chosen", "×1.0", ""]
+    );
+    assert_eq!(
+        row("synthetic macos")[1..5],
+        ["not durable", "", "", "×1.0<br>chosen"]
+    );
+}
+
+#[test]
+fn unsafe_storage_still_compares_the_methods_that_sync() {
+    let in_memory = linux().edit(|record| record.host.filesystem = "tmpfs".to_owned());
+    let records = [in_memory.judged(), Synthetic::new("macos").judged()];
+    let row = row(&records, "## Methods", "synthetic linux");
+    assert_eq!([&row[1], &row[4]], ["×2.0<br>not durable", "not durable"]);
+    assert_eq!(
+        html(&records[..1]).unwrap().matches("not ranked").count(),
+        1
+    );
+}
+
+#[test]
+fn the_matrix_has_four_states_and_numbered_notes() {
+    let with = |os, answer, links, reason: &str| {
+        let capability = Capability {
+            answer,
+            declared: Some(answer == Answer::Yes),
+            links: Some(links),
+            reason: (!reason.is_empty()).then(|| reason.to_owned()),
+        };
+        let mut record = Synthetic::new(os).judged();
+        record.build.capabilities = [("fdatasync".to_owned(), capability)].into();
+        record
+    };
+    let records = [
+        with("linux", Answer::Yes, true, ""),
+        with("macos", Answer::No, true, "links undeclared"),
+        with("windows", Answer::No, false, "absent"),
+        with("illumos", Answer::Unknown, false, "no compiler"),
+    ];
+    assert_eq!(
+        row(&records, "## Capabilities", "fdatasync")[1..],
+        [
+            "✓ yes",
+            r"◐ partial \[1\]",
+            r"✗ no \[2\]",
+            r"? unknown \[3\]"
+        ]
+    );
+    assert!(text(&records).contains("[1] links undeclared\n[2] absent\n[3] no compiler\n"));
+    assert!(!text(&records[..2]).contains("Unknown: the probe"));
+}
+
+#[test]
+fn a_broken_promise_stands_out_from_an_expected_loss() {
+    let trial = |method: &str, promised, lost| CutTrial {
+        method: method.to_owned(),
+        direct: false,
+        file: "append".to_owned(),
+        promised,
+        outcome: if lost > 0 {
+            CutOutcome::Lost
+        } else {
+            CutOutcome::Kept
+        },
+        reason: Option::None,
+        cuts: vec![Cut {
+            moment: CutMoment::AfterAck,
+            acknowledged: 50,
+            lost,
+        }],
+    };
+    let mut record = Synthetic::new("linux").record;
+    record.power_cuts = Some(PowerCuts {
+        filesystem: "ext4".to_owned(),
+        trials: vec![
+            trial("none", false, 50),
+            trial("fsync", true, 0),
+            trial("fdatasync", true, 7),
+        ],
+        controls: vec![CutControl {
+            name: "no-sync".to_owned(),
+            acknowledged: 50,
+            lost: 0,
+        }],
+        ..PowerCuts::default()
+    });
+    let summary = unwrapped(&summary(&record));
+    assert!(summary.contains("fsync kept fdatasync LOST [Not promised to be durable] none lost"));
+    let report = unwrapped(&text(&[record]));
+    assert!(
+        report.contains("fsync kept 50/50 fdatasync LOST 7/50 [Not"),
+        "{report}"
+    );
+    assert!(report.contains("nothing of your drive") && report.contains("the rig is broken"));
+    assert!(!report.contains("What to set") && !report.contains("This directory"));
+}
+
+#[test]
+fn a_prediction_stands_beside_its_result() {
+    let load = |method| commit(method).with("load", "one-client");
+    let record = linux()
+        .cell("pgbench", load(Fdatasync), 5000.0)
+        .cell("pgbench", load(Fsync), 8000.0)
+        .judged();
+    let row = "fsync 125/s (2.0× slower) 125/s (1.6× slower)";
+    assert!(unwrapped(&summary(&record)).contains(row));
+    assert!(unwrapped(&text(&[record])).contains(row));
+}
+
+fn extreme() -> impl Strategy<Value = u64> {
+    prop_oneof![Just(0), Just(1), Just(u64::MAX), any::<u64>()]
+}
+
+proptest! {
+    #![proptest_config(proptest::test_runner::Config { cases: 24, ..crate::testing::seeded() })]
+
+    #[test]
+    fn absurd_numbers_and_words_keep_to_the_width_and_never_panic(
+        words in "(\\PC|[ \n\t\u{1b}]){0,200}",
+        real in prop::num::f64::ANY,
+        a in extreme(),
+        b in extreme(),
+    ) {
+        let crowd = |writers: u64| commit(Fdatasync).with("writers", writers);
+        let odd = linux().cell("commit", crowd(2), 9.0).cell("commit", crowd(4), 9.0);
+        let mut record = odd.cell("segment", Params::default(), 9.0).judged();
+        record.label.clone_from(&words);
+        record.run.dir.clone_from(&words);
+        record.run.elapsed_ms = a;
+        record.host.mount_options = vec![words.clone()];
+        record.verdict.findings.push(Finding::new(Severity::Warning, "drift", &words, &words, &words));
+        record.cells[4].params = record.cells[4].params.clone().with("writers", a);
+        for cell in record.cells.iter_mut().step_by(2) {
+            let latency = Latency { mean: a, p50: b, p99: Some(a), histogram: vec![(a, b), (b, a)], ..Latency::default() };
+            cell.phases_ns.insert("create".to_owned(), latency.clone());
+            (cell.ops, cell.flushes, cell.ops_per_s, cell.latency_ns) = (a, Some(b), Some(real), Some(latency));
+            cell.samples[0] = Sample { round: 0, at_ms: a, ops: b, ns: a };
+            cell.notes.push(words.clone());
+        }
+        (record.comparisons[0].speed.ratio, record.comparisons[1].speed.interval) = (real, Some((real, -real)));
+
+        let widest = |text: &str| text.lines().map(display_width).max().unwrap();
+        prop_assert!(widest(&summary(&record)) <= 80);
+        let records = [record.clone(), record];
+        for records in [&records[..1], &records] {
+            let [page, text, ..] = FORMATS.map(|format| draw(records, format).unwrap());
+            prop_assert!(widest(&text) <= 72, "{}", text);
+            prop_assert!(!text.contains('\x1b') && !page.contains("NaN%") && !page.contains("inf%"));
+        }
+    }
+}

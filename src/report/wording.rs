@@ -1,0 +1,196 @@
+//! The words and figures that several parts of a report share.
+
+use std::collections::BTreeSet;
+
+use super::family::{Member, rate};
+use super::table::{Entry, Tone};
+use crate::record::{Answer, Cell, Durability, Record, Status};
+use crate::stats::{Outcome, Ratio};
+use crate::units;
+
+const LONGEST_NAME: usize = 80;
+pub(super) const PHASES_IN_ORDER: &[&str] = &[
+    "create",
+    "first-write",
+    "rewrite",
+    "unlink",
+    "copy",
+    "write",
+    "sync",
+];
+
+/// What to call a record.
+pub(super) fn name(record: &Record) -> String {
+    let choices = [&record.label, &record.build.target, &record.host.os];
+    let name = choices.into_iter().find(|name| !name.trim().is_empty());
+    let name = name.map_or("unnamed", |name| name.trim());
+    match name.char_indices().nth(LONGEST_NAME) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}
+
+pub(super) fn os(os: &str) -> &str {
+    match os {
+        "linux" => "Linux",
+        "macos" => "macOS",
+        "windows" => "Windows",
+        "freebsd" => "FreeBSD",
+        "netbsd" => "NetBSD",
+        "openbsd" => "OpenBSD",
+        other => other,
+    }
+}
+
+/// The parts that are not empty.
+pub(super) fn joined(parts: impl IntoIterator<Item: AsRef<str>>, between: &str) -> String {
+    let parts: Vec<_> = parts.into_iter().collect();
+    let parts = parts.iter().map(AsRef::as_ref);
+    parts
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(between)
+}
+
+/// `1 cell`, `3 cells`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", units::count(count as u64))
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
+pub(super) fn workload_title(workload: &str) -> String {
+    match workload {
+        "commit" => "Committing to a log".to_owned(),
+        "segment" => "Preparing a log segment".to_owned(),
+        "copy" => "Copying a directory".to_owned(),
+        "read" => "Reading".to_owned(),
+        "pgbench" => "In PostgreSQL".to_owned(),
+        other => format!("Workload {other}"),
+    }
+}
+
+/// What one operation of a workload is.
+pub(super) fn operation(workload: &str) -> &str {
+    match workload {
+        "commit" | "segment" | "copy" | "read" => workload,
+        "pgbench" => "transaction",
+        _ => "operation",
+    }
+}
+
+pub(super) fn rate_title(workload: &str) -> String {
+    match operation(workload) {
+        "copy" => "Copies a second".to_owned(),
+        other => format!("{}s a second", capitalised(other)),
+    }
+}
+
+/// Whether an operation is long, and so better known by its time than by its rate.
+pub(super) fn is_timed(workload: &str) -> bool {
+    matches!(workload, "segment" | "copy")
+}
+
+/// The one figure that stands for a cell: `9,212/s` or `58.1 ms`.
+pub(super) fn headline(cell: &Cell) -> Option<String> {
+    let rate = rate(cell)?;
+    Some(if is_timed(&cell.workload) {
+        units::nanos(1e9 / rate)
+    } else {
+        format!("{}/s", units::three_figures(rate))
+    })
+}
+
+pub(super) fn axis(axis: &str) -> &str {
+    match axis {
+        "size" => "size",
+        "writes" => "writes per commit",
+        "writers" => "concurrent writers",
+        "readers" => "concurrent readers",
+        "files" => "number of files",
+        "log_size" => "size of the log",
+        other => other,
+    }
+}
+
+/// `1.02`, `85.2`: enough figures to tell a tie from a difference.
+pub(super) fn ratio(ratio: f64) -> String {
+    match ratio {
+        0.1..9.995 => format!("{ratio:.2}"),
+        _ => units::three_figures(ratio.max(0.0)),
+    }
+}
+
+/// `0.98–1.03`. Empty when there were too few rounds.
+pub(super) fn interval(speed: &Ratio) -> String {
+    speed.interval.map_or_else(String::new, |(low, high)| {
+        format!("{}–{}", ratio(low), ratio(high))
+    })
+}
+
+/// `1.01× (0.98–1.03)`.
+pub(super) fn speed(speed: &Ratio) -> String {
+    match interval(speed) {
+        none if none.is_empty() => format!("{}×", ratio(speed.ratio)),
+        interval => format!("{}× ({interval})", ratio(speed.ratio)),
+    }
+}
+
+/// How a member compares with its baseline.
+pub(super) fn outcome(member: &Member) -> String {
+    match &member.speed {
+        Some(speed) => settled(speed),
+        None if member.is_baseline => "baseline".to_owned(),
+        None => String::new(),
+    }
+}
+
+/// What a comparison settled: `tied`, `12% faster`, `2.1× slower`.
+pub(super) fn settled(speed: &Ratio) -> String {
+    match speed.outcome {
+        Outcome::Faster => format!("{} faster", units::gap(speed.ratio)),
+        Outcome::Slower => format!("{} slower", units::gap(1.0 / speed.ratio)),
+        Outcome::Tied => "tied".to_owned(),
+        Outcome::Unsettled => "unsettled".to_owned(),
+    }
+}
+
+/// The phases that any of the cells timed, in the order in which they happen.
+pub(super) fn phases<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<String> {
+    let timed: BTreeSet<&str> = cells
+        .flat_map(|cell| cell.phases_ns.keys().map(String::as_str))
+        .collect();
+    let known = PHASES_IN_ORDER.iter().filter(|name| timed.contains(*name));
+    known.map(|name| (*name).to_owned()).collect()
+}
+
+pub(super) fn durability(durability: Durability) -> Entry {
+    match durability {
+        Durability::FlushObserved => Entry::toned(Tone::Yes, "flush observed"),
+        Durability::Documented => Entry::toned(Tone::Yes, "documented"),
+        Durability::NotDurable => Entry::toned(Tone::Danger, "not durable"),
+        Durability::Unknown => Entry::toned(Tone::Unknown, "unknown"),
+    }
+}
+
+pub(super) fn answer(answer: Answer) -> Entry {
+    match answer {
+        Answer::Yes => Entry::toned(Tone::Yes, "yes"),
+        Answer::No => Entry::toned(Tone::No, "no"),
+        Answer::Unknown => Entry::toned(Tone::Unknown, "unknown"),
+    }
+}
+
+pub(super) fn status(status: Status) -> Entry {
+    match status {
+        Status::Measured => Entry::new("measured"),
+        Status::Unsupported => Entry::new("unsupported"),
+        Status::Skipped => Entry::new("skipped"),
+        Status::Failed => Entry::toned(Tone::Danger, "failed"),
+    }
+}

@@ -1,0 +1,9 @@
+//! Statistics: paired comparison, intervals and histograms.
+
+mod compare;
+mod latency;
+mod median;
+
+pub(crate) use compare::{NOISE_BAND, Outcome, Ratio, compare};
+pub(crate) use latency::Latencies;
+pub(crate) use median::{binomial_rank, median, median_interval};

@@ -1,0 +1,57 @@
+//! The system calls, behind one interface for every OS.
+//!
+//! A wrapper issues the call that it is named for, or fails with [`io::ErrorKind::Unsupported`].
+//! It never falls back to another call, and retries nothing but `EINTR`.
+#![allow(unsafe_code)]
+
+use std::io;
+
+#[cfg(feature = "cli")]
+pub(crate) mod child;
+#[cfg(feature = "cli")]
+pub(crate) mod rig;
+#[cfg(all(test, feature = "cli"))]
+mod tests;
+
+cfg_if::cfg_if! {
+    if #[cfg(windows)] {
+        mod windows;
+        pub(crate) use windows::*;
+    } else {
+        mod unix;
+        pub(crate) use unix::*;
+    }
+}
+
+/// How to open a file. It is always opened for reading and writing, and never truncated.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Open {
+    pub create: bool,
+    /// Bypass the page cache.
+    pub direct: bool,
+    pub each_write: Option<WriteSync>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WriteSync {
+    /// `O_DSYNC`.
+    Data,
+    /// `O_SYNC`.
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Advice {
+    Sequential,
+    Random,
+    WillNeed,
+    DontNeed,
+}
+
+/// The error of a call that this build does not have.
+pub(crate) fn absent(call: &str) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::Unsupported,
+        format!("this platform has no {call}"),
+    )
+}

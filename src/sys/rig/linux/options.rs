@@ -1,0 +1,103 @@
+//! Mount options as people write them in `fstab`, made safe for a model drive.
+
+use libc::c_ulong;
+
+use crate::failure::{Failure, Result};
+
+/// Options that `mount(2)` takes as a flag: the name that sets it, and the name that clears it.
+const FLAGS: &[(&str, &str, c_ulong)] = &[
+    ("sync", "async", libc::MS_SYNCHRONOUS),
+    ("dirsync", "nodirsync", libc::MS_DIRSYNC),
+    ("lazytime", "nolazytime", libc::MS_LAZYTIME),
+    ("noatime", "atime", libc::MS_NOATIME),
+    ("nodiratime", "diratime", libc::MS_NODIRATIME),
+    ("relatime", "norelatime", libc::MS_RELATIME),
+    ("strictatime", "nostrictatime", libc::MS_STRICTATIME),
+    ("iversion", "noiversion", libc::MS_I_VERSION),
+    ("nosuid", "suid", libc::MS_NOSUID),
+    ("nodev", "dev", libc::MS_NODEV),
+    ("noexec", "exec", libc::MS_NOEXEC),
+];
+
+/// These speak to `mount(8)` or to the boot process, not to the filesystem.
+const NOT_FOR_THE_KERNEL: &[&str] = &[
+    "", "defaults", "rw", "auto", "noauto", "nofail", "_netdev", "user", "users", "nouser",
+    "owner", "group", "comment",
+];
+
+/// A cut can damage the filesystem, and `errors=panic` would then halt the user's machine.
+/// A new filesystem has no subvolumes.
+const IGNORED: &[&str] = &["errors", "fatal_errors", "subvol", "subvolid"];
+
+const NAMING_A_DEVICE: &[&str] = &[
+    "device",
+    "journal_dev",
+    "journal_path",
+    "logdev",
+    "rtdev",
+    "source",
+];
+
+#[derive(Debug, Default)]
+pub(crate) struct MountOptions {
+    pub(super) flags: c_ulong,
+    pub(super) data: Vec<String>,
+    ignored: Vec<String>,
+}
+
+impl MountOptions {
+    pub fn parse(list: &str) -> Result<Self> {
+        let mut options = MountOptions::default();
+        for option in list.split(',').map(str::trim) {
+            let name = option.split('=').next().unwrap_or(option);
+            let refuse = |why: &str| {
+                let fact = format!("cannot use the mount option `{option}`");
+                Err(Failure::input(fact).why(why).remedy("leave it out"))
+            };
+            let flag = FLAGS
+                .iter()
+                .find(|(set, clear, _)| [*set, *clear].contains(&option));
+            match flag {
+                Some((set, _, flag)) if *set == option => options.flags |= flag,
+                Some((_, _, flag)) => options.flags &= !flag,
+                None if NAMING_A_DEVICE.contains(&name) => {
+                    return refuse("it names another device, and no real device is ever touched");
+                }
+                None if name == "ro" => return refuse("the test has to write"),
+                None if IGNORED.contains(&name) => options.ignored.push(option.to_owned()),
+                None if NOT_FOR_THE_KERNEL.contains(&name) => {}
+                None if name.to_lowercase().starts_with("x-") => {}
+                None => options.data.push(option.to_owned()),
+            }
+        }
+        Ok(options)
+    }
+
+    /// Options that were meant for the filesystem and are not passed on.
+    pub fn ignored(&self) -> &[String] {
+        &self.ignored
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_from_fstab_is_sorted_into_flags_and_data() {
+        let list = "defaults,noatime, sync,async,nobarrier,x-systemd.automount,data=writeback";
+        let options = MountOptions::parse(list).unwrap();
+        assert_eq!(options.flags, libc::MS_NOATIME);
+        assert_eq!(options.data, ["nobarrier", "data=writeback"]);
+    }
+
+    #[test]
+    fn nothing_reaches_a_real_device_or_halts_the_machine() {
+        for list in ["logdev=/dev/x", "noatime,device=/dev/x", "journal_dev=2049"] {
+            assert!(MountOptions::parse(list).is_err(), "{list}");
+        }
+        let options = MountOptions::parse("errors=panic,fatal_errors=panic").unwrap();
+        assert!(options.data.is_empty());
+        assert_eq!(options.ignored().len(), 2);
+    }
+}

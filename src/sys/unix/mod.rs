@@ -1,0 +1,88 @@
+//! Unix. The probes decide which calls exist.
+
+mod cache;
+mod mapping;
+mod process;
+mod space;
+mod sync;
+#[cfg(feature = "cli")]
+#[cfg_attr(any(target_os = "linux", target_os = "android"), path = "linux.rs")]
+mod volume;
+
+use std::ffi::c_int;
+use std::io;
+
+#[cfg(feature = "cli")]
+pub(crate) use volume::*;
+pub(crate) use {cache::*, mapping::*, process::*, space::*, sync::*};
+
+/// Defines a wrapper whose body is compiled only where its probe said yes.
+macro_rules! probed {
+    ($(#[$doc:meta])* if $probe:meta, else $call:literal,
+     fn $name:ident($($argument:ident: $kind:ty),*) -> $output:ty $body:block) => {
+        $(#[$doc])*
+        pub(crate) fn $name($($argument: $kind),*) -> std::io::Result<$output> {
+            #[cfg($probe)]
+            return $body;
+            #[cfg(not($probe))]
+            {
+                let _ = ($($argument,)*);
+                Err(crate::sys::absent($call))
+            }
+        }
+    };
+}
+use probed;
+
+/// For calls that return -1 and set `errno`.
+fn checked<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io::Result<T> {
+    loop {
+        let result = call();
+        if result != T::from(-1) {
+            return Ok(result);
+        }
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+}
+
+/// For calls that return their error, and leave `errno` alone.
+#[cfg(any(have_posix_fadvise, have_posix_fallocate))]
+fn returned(mut call: impl FnMut() -> c_int) -> io::Result<()> {
+    loop {
+        match call() {
+            0 => return Ok(()),
+            libc::EINTR => {}
+            code => return Err(io::Error::from_raw_os_error(code)),
+        }
+    }
+}
+
+/// Whether the error means "not here", rather than that the storage failed.
+pub(crate) fn is_refusal(error: &io::Error) -> bool {
+    // A seccomp filter answers EPERM for a call that it does not know.
+    const REFUSALS: [c_int; 8] = [
+        libc::ENOSYS,
+        libc::EOPNOTSUPP,
+        libc::ENOTSUP,
+        libc::EINVAL,
+        libc::ENOTTY,
+        libc::ENODEV,
+        libc::EXDEV,
+        libc::EPERM,
+    ];
+    error.kind() == io::ErrorKind::Unsupported
+        || error
+            .raw_os_error()
+            .is_some_and(|code| REFUSALS.contains(&code))
+}
+
+/// Whether the process ran out of memory or descriptors, which says nothing of the storage.
+pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
+    matches!(
+        error.raw_os_error(),
+        Some(libc::ENOMEM | libc::EMFILE | libc::ENFILE)
+    )
+}

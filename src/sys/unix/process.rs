@@ -1,0 +1,88 @@
+//! This process and this machine.
+
+use std::ffi::{CString, c_char};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::time::Duration;
+
+use super::checked;
+
+/// The user and system CPU time of the whole process so far.
+pub(crate) fn cpu_time() -> (Duration, Duration) {
+    // SAFETY: zero is a valid `rusage`, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    let duration =
+        |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+    (duration(usage.ru_utime), duration(usage.ru_stime))
+}
+
+/// The bytes that an ordinary user may still write on the filesystem of `path`.
+pub(crate) fn free_space(path: &Path) -> io::Result<u64> {
+    #[cfg(not(target_env = "gnu"))]
+    use libc::statvfs;
+    #[cfg(target_env = "gnu")]
+    use libc::statvfs64 as statvfs;
+
+    let path = c_path(path)?;
+    // SAFETY: zero is a valid `statvfs`.
+    let mut facts: statvfs = unsafe { std::mem::zeroed() };
+    // SAFETY: the path is a C string, and the call only fills in `facts`.
+    checked(|| unsafe { statvfs(path.as_ptr(), &mut facts) })?;
+    // ramfs and some FUSE filesystems report no blocks at all, which is not the same as full.
+    if facts.f_blocks == 0 {
+        return Err(crate::sys::absent("count of free space here"));
+    }
+    #[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
+    Ok((facts.f_bavail as u64).saturating_mul(facts.f_frsize as u64))
+}
+
+/// The host's name and the kernel's release.
+pub(crate) fn host_and_kernel() -> (String, String) {
+    // SAFETY: zero is a valid `utsname`, and the call only fills it in.
+    let names = unsafe {
+        let mut names: libc::utsname = std::mem::zeroed();
+        libc::uname(&mut names);
+        names
+    };
+    (c_text(&names.nodename), c_text(&names.release))
+}
+
+/// Creates a directory that only its owner can enter.
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    std::fs::DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Makes a write past `ulimit -f` an error, rather than the end of the process.
+pub(crate) fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal runs no code of ours.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Lets the calling thread handle a signal that waits for a thread stuck in the kernel.
+///
+/// Linux hands a signal to the main thread even when that cannot wake. Any other thread takes it
+/// over when its own mask changes.
+pub(crate) fn take_over_pending_signals() {
+    // SAFETY: zero is a valid `sigset_t`, and the second call restores the mask.
+    unsafe {
+        let (mut all, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+    }
+}
+
+pub(super) fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
+
+pub(super) fn c_text(field: &[c_char]) -> String {
+    let bytes = field.iter().map(|letter| letter.to_ne_bytes()[0]);
+    String::from_utf8_lossy(&bytes.take_while(|&byte| byte != 0).collect::<Vec<u8>>()).into_owned()
+}

@@ -1,0 +1,82 @@
+//! Allocating and cloning the blocks of a file.
+
+use std::fs::File;
+use std::io;
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_ALLOCATION_INFO, FILE_STANDARD_INFO, FileAllocationInfo, FileStandardInfo,
+    GetFileInformationByHandleEx, SetFileInformationByHandle,
+};
+use windows_sys::Win32::System::Ioctl::{
+    DUPLICATE_EXTENTS_DATA, FSCTL_DUPLICATE_EXTENTS_TO_FILE, FSCTL_SET_SPARSE,
+};
+
+use super::{checked, control, lacking};
+
+/// The call behind [`allocate`].
+pub(crate) const ALLOCATE_CALL: &str = "FileAllocationInfo";
+
+pub(crate) const EMULATES_POSIX_FALLOCATE: bool = false;
+
+lacking! {
+    fn posix_fallocate(&File, u64) -> () = "posix_fallocate";
+    fn copy_range(&File, &File, usize) -> usize = "copy_file_range";
+}
+
+/// Allocates an empty file's clusters without writing them.
+///
+/// With `keep_size`, NTFS gives back whatever is still unwritten when the last handle closes.
+pub(crate) fn allocate(file: &File, length: u64, keep_size: bool) -> io::Result<()> {
+    let request = FILE_ALLOCATION_INFO {
+        AllocationSize: length.cast_signed(),
+    };
+    let (handle, size) = (file.as_raw_handle(), size_of_val(&request) as u32);
+    // SAFETY: the handle is open, and `request` is the structure that this class reads.
+    checked(unsafe {
+        SetFileInformationByHandle(
+            handle,
+            FileAllocationInfo,
+            (&raw const request).cast(),
+            size,
+        )
+    })?;
+    if keep_size {
+        Ok(())
+    } else {
+        file.set_len(length)
+    }
+}
+
+/// Gives an empty file a length and no clusters. Unless marked sparse, it would get them all.
+pub(crate) fn make_sparse(file: &File, length: u64) -> io::Result<()> {
+    control(file, FSCTL_SET_SPARSE, &[1u8], &mut [])?;
+    file.set_len(length)
+}
+
+/// Creates `to`, sharing the clusters of `from`: block cloning, which ReFS has.
+pub(crate) fn clone_file(from: &File, to: &Path) -> io::Result<File> {
+    /// One request must stay under 4 GiB and end on a cluster's edge.
+    const PIECE: i64 = 1 << 30;
+
+    let mut sizes = FILE_STANDARD_INFO::default();
+    let (source, size) = (from.as_raw_handle(), size_of_val(&sizes) as u32);
+    // SAFETY: the handle is open, and `sizes` is the structure that this class fills in.
+    checked(unsafe {
+        GetFileInformationByHandleEx(source, FileStandardInfo, (&raw mut sizes).cast(), size)
+    })?;
+    let copy = File::create_new(to)?;
+    copy.set_len(sizes.EndOfFile.cast_unsigned())?;
+    let whole_clusters = sizes.AllocationSize.max(sizes.EndOfFile);
+    for offset in (0..whole_clusters).step_by(PIECE as usize) {
+        let request = DUPLICATE_EXTENTS_DATA {
+            FileHandle: source,
+            SourceFileOffset: offset,
+            TargetFileOffset: offset,
+            ByteCount: PIECE.min(whole_clusters - offset),
+        };
+        control(&copy, FSCTL_DUPLICATE_EXTENTS_TO_FILE, &[request], &mut [])?;
+    }
+    Ok(copy)
+}

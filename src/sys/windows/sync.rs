@@ -1,0 +1,117 @@
+//! Opening, writing and syncing. After a sync has failed, do not call it again.
+
+use std::ffi::c_void;
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::windows::fs::{FileExt, OpenOptionsExt};
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use windows_sys::Win32::Foundation::{HANDLE, NTSTATUS, RtlNtStatusToDosError};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_NO_BUFFERING, FILE_FLAG_WRITE_THROUGH, FlushFileBuffers,
+};
+use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
+use windows_sys::Win32::System::SystemServices::FLUSH_FLAGS_FILE_DATA_SYNC_ONLY;
+
+use super::{checked, lacking, look_up};
+use crate::Method;
+use crate::sys::{Open, WriteSync, absent};
+
+/// `CreateFileW`. `O_DSYNC` is `FILE_FLAG_WRITE_THROUGH`, and direct I/O `FILE_FLAG_NO_BUFFERING`.
+pub(crate) fn open(path: &Path, how: Open) -> io::Result<File> {
+    let sync = match how.each_write {
+        Some(WriteSync::Data) if cfg!(have_file_flag_write_through) => FILE_FLAG_WRITE_THROUGH,
+        Some(WriteSync::Data) => return Err(absent("FILE_FLAG_WRITE_THROUGH")),
+        Some(WriteSync::Full) => return Err(absent("O_SYNC")),
+        None => 0,
+    };
+    if how.direct && !cfg!(have_file_flag_no_buffering) {
+        return Err(absent("FILE_FLAG_NO_BUFFERING"));
+    }
+    File::options()
+        .read(true)
+        .write(true)
+        .create(how.create)
+        .truncate(false)
+        .custom_flags(
+            sync | if how.direct {
+                FILE_FLAG_NO_BUFFERING
+            } else {
+                0
+            },
+        )
+        .open(path)
+}
+
+/// One `WriteFile` at an offset, which may be short. Unlike `pwrite`, it moves the file's position.
+pub(crate) fn pwrite(file: &File, data: &[u8], offset: u64) -> io::Result<usize> {
+    file.seek_write(data, offset)
+}
+
+/// One `ReadFile` at an offset, which may be short. Unlike `pread`, it moves the file's position.
+pub(crate) fn pread(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.seek_read(buffer, offset)
+}
+
+/// `FlushFileBuffers`: the data and all metadata, then the drive's cache.
+pub(crate) fn fsync(file: &File) -> io::Result<()> {
+    // SAFETY: the borrow keeps the handle open, and the call takes no pointers.
+    checked(unsafe { FlushFileBuffers(file.as_raw_handle()) })
+}
+
+/// `NtFlushBuffersFileEx` with `FLUSH_FLAGS_FILE_DATA_SYNC_ONLY`: the data, the metadata needed to
+/// read it back, then the drive's cache. Only NTFS is documented to take it.
+pub(crate) fn fdatasync(file: &File) -> io::Result<()> {
+    type Flush = unsafe extern "system" fn(
+        HANDLE,
+        u32,
+        *const c_void,
+        u32,
+        *mut IO_STATUS_BLOCK,
+    ) -> NTSTATUS;
+    static FLUSH: LazyLock<Option<Flush>> = LazyLock::new(|| {
+        // SAFETY: this is the signature in ntifs.h.
+        unsafe { look_up("ntdll.dll", c"NtFlushBuffersFileEx") }
+    });
+    let flush = FLUSH.ok_or_else(|| absent("NtFlushBuffersFileEx"))?;
+    let (handle, mut outcome) = (file.as_raw_handle(), IO_STATUS_BLOCK::default());
+    let flags = FLUSH_FLAGS_FILE_DATA_SYNC_ONLY;
+    // SAFETY: the handle is open and synchronous, so `outcome` outlives its use.
+    let status = unsafe { flush(handle, flags, std::ptr::null(), 0, &mut outcome) };
+    if status == 0 {
+        return Ok(());
+    }
+    // SAFETY: the call takes no pointers.
+    let code = unsafe { RtlNtStatusToDosError(status) };
+    Err(io::Error::from_raw_os_error(code.cast_signed()))
+}
+
+/// Makes the names in a directory durable: `FlushFileBuffers` on the directory itself.
+pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    // A flush needs write access, and only this flag lets a directory be opened.
+    options.write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    let directory = options.open(path)?;
+    if !directory.metadata()?.is_dir() {
+        return Err(io::ErrorKind::NotADirectory.into());
+    }
+    fsync(&directory)
+}
+
+/// Whether this build has the method's call. The system or the volume may still refuse it.
+pub(crate) fn is_built(method: Method) -> bool {
+    let write_through = method == Method::OpenDatasync && cfg!(have_file_flag_write_through);
+    write_through || matches!(method, Method::Fsync | Method::Fdatasync | Method::None)
+}
+
+lacking! {
+    fn pwrite_dsync(&File, &[u8], u64) -> usize = "pwritev2 with RWF_DSYNC";
+    fn full_fsync(&File) -> () = "F_FULLFSYNC";
+    fn barrier_fsync(&File) -> () = "F_BARRIERFSYNC";
+    fn fsync_range(&File, Range<u64>) -> () = "fsync_range with FDISKSYNC";
+    fn sync_file_range(&File, Range<u64>, bool) -> () = "sync_file_range";
+    fn syncfs(&File) -> () = "syncfs";
+}

@@ -1,0 +1,101 @@
+//! Where cells keep their files, and what they share.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::fault::{Fault, watched};
+use super::files::{self, FileState, GoOn, Payload};
+use crate::Method;
+
+pub(crate) struct Site<'a> {
+    /// Private, and removed with all that it holds.
+    pub dir: PathBuf,
+    /// Every write outside a slice is announced here.
+    pub go_on: GoOn<'a>,
+    pub random: fastrand::Rng,
+    /// A whole-file sync that works here, for use outside the clock.
+    pub settling_sync: Method,
+    payloads: Vec<Payload>,
+    shared: BTreeMap<String, PathBuf>,
+    names_given: u64,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(dir: PathBuf, go_on: GoOn<'a>, settling_sync: Method, seed: u64) -> Self {
+        Site {
+            dir,
+            go_on,
+            random: fastrand::Rng::with_seed(seed),
+            settling_sync,
+            payloads: Vec::new(),
+            shared: BTreeMap::new(),
+            names_given: 0,
+        }
+    }
+
+    /// A path that has not been used, named so that a trace shows whose it is.
+    pub fn new_path(&mut self, owner: &str) -> PathBuf {
+        self.names_given += 1;
+        self.dir.join(format!("{owner}.{}", self.names_given))
+    }
+
+    /// A new file in `state`, synced.
+    pub fn new_file(
+        &mut self,
+        owner: &str,
+        state: FileState,
+        length: u64,
+    ) -> Result<PathBuf, Fault> {
+        let path = self.new_path(owner);
+        let file = files::create(&path)?;
+        state.apply(&file, length, self.go_on)?;
+        self.settle_file(&file)?;
+        Ok(path)
+    }
+
+    /// The path called `name`, which the first cell to ask builds.
+    pub fn shared(
+        &mut self,
+        name: &str,
+        build: impl FnOnce(&mut Self, &Path) -> Result<(), Fault>,
+    ) -> Result<PathBuf, Fault> {
+        if let Some(path) = self.shared.get(name) {
+            return Ok(path.clone());
+        }
+        let path = self.new_path(name);
+        build(self, &path)?;
+        self.shared.insert(name.to_owned(), path.clone());
+        Ok(path)
+    }
+
+    /// One payload for each of `writers`, each good for writes of `size` bytes.
+    pub fn payloads(&mut self, writers: usize, size: usize) -> &mut [Payload] {
+        self.payloads
+            .resize_with(self.payloads.len().max(writers), || {
+                Payload::new(size, &mut self.random)
+            });
+        for payload in &mut self.payloads[..writers] {
+            if payload.longest() < size {
+                *payload = Payload::new(size, &mut self.random);
+            }
+        }
+        &mut self.payloads[..writers]
+    }
+
+    pub fn settle_file(&self, file: &File) -> Result<(), Fault> {
+        files::sync(file, self.settling_sync)
+    }
+
+    /// Sees new and removed names to the drive, where a directory can be synced.
+    pub fn settle_dir(&self) -> Result<(), Fault> {
+        match files::sync_dir(&self.dir) {
+            Err(Fault::Unsupported(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    pub fn remove(&self, path: &Path) -> Result<(), Fault> {
+        watched("unlink", || std::fs::remove_file(path))
+    }
+}

@@ -1,0 +1,3 @@
+#include <sys/types.h>
+
+char large_offsets[sizeof(off_t) >= 8 ? 1 : -1];
