@@ -1,0 +1,80 @@
+//! What the integration tests share. Each test file uses only a part of it.
+#![allow(dead_code)]
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output};
+
+pub const SYNCPROBE: &str = env!("CARGO_BIN_EXE_syncprobe");
+
+/// The program, through the emulator that Cargo runs the tests in, if any.
+pub fn syncprobe() -> Command {
+    let runner = std::env::var("SYNCPROBE_TEST_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().chain([SYNCPROBE]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    command
+}
+
+/// Whether a test can go on. Says so when it cannot, and in CI fails instead.
+pub fn available(what: &str, present: bool) -> bool {
+    if !present {
+        assert!(std::env::var_os("CI").is_none(), "CI must provide {what}");
+        let thread = std::thread::current();
+        let test = thread.name().unwrap_or("a test");
+        // Not eprintln!, which the test harness would swallow.
+        let line = format!("SKIPPED {test}: needs {what}\n");
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+    present
+}
+
+pub fn has_tool(name: &str) -> bool {
+    available(name, which::which(name).is_ok())
+}
+
+pub fn is_root() -> bool {
+    let id = Command::new("id").arg("-u").output();
+    available("root", id.is_ok_and(|id| id.stdout == b"0\n"))
+}
+
+/// A directory beside the build, which is more likely than the system's to be on a disk.
+pub fn temp_dir() -> tempfile::TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+pub fn stdout(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// Standard error with its line wrapping undone.
+pub fn message(output: &Output) -> String {
+    stderr(output)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[track_caller]
+pub fn assert_exit(output: &Output, code: i32) {
+    let (out, err) = (stdout(output), stderr(output));
+    assert_eq!(output.status.code(), Some(code), "{out}\n{err}");
+    assert!(!err.contains("panicked"), "{err}");
+}
+
+pub fn read_json(path: &Path) -> serde_json::Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+pub fn names_in(dir: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(dir).unwrap();
+    let mut names: Vec<String> = entries
+        .map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned())
+        .collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,203 @@
+//! Finding the engines that `ci/engines` installs, and running them in private.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::common::{assert_exit, available, stdout};
+
+const NOBODY: u32 = 65534;
+
+/// No second listener, and none of the work that makes a start slow.
+const LEAN_MYSQL: &[&str] = &[
+    "--loose-mysqlx=OFF",
+    "--innodb-redo-log-capacity=8M",
+    "--innodb-buffer-pool-size=16M",
+    "--max-connections=10",
+    "--table-open-cache=100",
+    "--auto-generate-certs=OFF",
+    "--loose-sha256-password-auto-generate-rsa-keys=OFF",
+    "--caching-sha2-password-auto-generate-rsa-keys=OFF",
+];
+
+/// The `bin` directory of a conda-forge package, where `ci/lib.sh` keeps it.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let tools = variable("SYNCPROBE_TOOLS").or_else(|| Some(cache?.join("syncprobe-tools")));
+    let bin = tools.unwrap_or_default().join(name).join("bin");
+    available(&format!("{name} from ci/engines"), bin.exists()).then_some(bin)
+}
+
+pub fn debian_postgres() -> Option<PathBuf> {
+    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten();
+    let bin = versions
+        .map(|entry| entry.unwrap().path().join("bin"))
+        .find(|bin| bin.join("initdb").exists());
+    available("Debian's PostgreSQL", bin.is_some());
+    bin
+}
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_exit(&output, 0);
+    stdout(&output)
+}
+
+fn we_are_root() -> bool {
+    fs::metadata("/proc/self").unwrap().uid() == 0
+}
+
+/// A directory with a short path, which belongs to whoever runs [`unprivileged`] commands.
+pub fn private_dir() -> TempDir {
+    let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+    let dir = tempfile::Builder::new()
+        .permissions(owner_only)
+        .tempdir()
+        .unwrap();
+    if we_are_root() {
+        std::os::unix::fs::chown(&dir, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    dir
+}
+
+pub fn unprivileged(program: PathBuf) -> Command {
+    let mut command = Command::new(program);
+    if we_are_root() {
+        command.uid(NOBODY).gid(NOBODY).current_dir("/");
+    }
+    command
+}
+
+/// A data directory of MySQL or MariaDB, and the server that goes with it.
+pub struct MysqlFamily {
+    pub is_mariadb: bool,
+    program: PathBuf,
+    dir: TempDir,
+}
+
+impl MysqlFamily {
+    pub fn mysql(bin: &Path) -> Self {
+        let family = MysqlFamily {
+            is_mariadb: false,
+            program: bin.join("mysqld"),
+            dir: private_dir(),
+        };
+        run(family
+            .command("")
+            .args(["--initialize-insecure", "--innodb-flush-method=nosync"]));
+        family
+    }
+
+    pub fn mariadb(program: &Path) -> Self {
+        MysqlFamily {
+            is_mariadb: true,
+            program: program.to_owned(),
+            dir: private_dir(),
+        }
+    }
+
+    pub fn version(&self) -> String {
+        let banner = run(Command::new(&self.program).args(["--no-defaults", "--version"]));
+        banner.split_whitespace().nth(2).unwrap().to_owned()
+    }
+
+    fn option(&self, name: &str, file: &str) -> String {
+        format!("--{name}={}", self.dir.path().join(file).display())
+    }
+
+    fn command(&self, option_file: &str) -> Command {
+        fs::write(self.dir.path().join("my.cnf"), option_file).unwrap();
+        let mut command = Command::new(&self.program);
+        command.arg(self.option("defaults-file", "my.cnf"));
+        command.args([
+            self.option("datadir", "data"),
+            self.option("socket", "socket"),
+        ]);
+        command.args([self.option("pid-file", "pid"), self.option("tmpdir", "")]);
+        command.args(["--user=root", "--skip-networking"]);
+        command.args(match self.is_mariadb {
+            true => &["--skip-grant-tables", "--innodb-log-file-size=8M"],
+            false => LEAN_MYSQL,
+        });
+        command
+    }
+
+    fn client(&self, sql: &str) -> Output {
+        let script = self.dir.path().join("script.sql");
+        fs::write(&script, sql).unwrap();
+        Command::new("mariadb")
+            .args([
+                "--no-defaults",
+                "--protocol=socket",
+                &self.option("socket", "socket"),
+            ])
+            .args(["--user=root", "--batch", "--skip-column-names"])
+            .stdin(fs::File::open(script).unwrap())
+            .output()
+            .unwrap()
+    }
+
+    pub fn start(&self, option_file: &str) -> Server<'_> {
+        if self.is_mariadb {
+            // Without its grant tables, MariaDB starts in an empty directory.
+            let data = self.dir.path().join("data");
+            let _ = fs::remove_dir_all(&data);
+            fs::create_dir(data).unwrap();
+        }
+        let log = self.dir.path().join("log");
+        let mut command = self.command(option_file);
+        command
+            .stdout(Stdio::null())
+            .stderr(fs::File::create(&log).unwrap());
+        let mut server = Server {
+            family: self,
+            process: command.spawn().unwrap(),
+        };
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !self.client("SELECT 1").status.success() {
+            let hopeful = server.process.try_wait().unwrap().is_none() && Instant::now() < deadline;
+            assert!(
+                hopeful,
+                "{option_file}\n{}",
+                fs::read_to_string(&log).unwrap()
+            );
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        server
+    }
+}
+
+pub struct Server<'a> {
+    family: &'a MysqlFamily,
+    process: Child,
+}
+
+impl Server<'_> {
+    #[track_caller]
+    pub fn query(&self, sql: &str) -> String {
+        let output = self.family.client(sql);
+        assert_exit(&output, 0);
+        stdout(&output).trim().to_owned()
+    }
+
+    pub fn variable(&self, name: &str) -> String {
+        let row = self.query(&format!("SHOW GLOBAL VARIABLES LIKE '{name}'"));
+        row.split('\t').nth(1).unwrap_or("absent").to_owned()
+    }
+}
+
+impl Drop for Server<'_> {
+    fn drop(&mut self) {
+        // Recovery at the next start is quicker than a clean shutdown.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
