@@ -1,0 +1,91 @@
+# Builds, tests and measures on each OS, then merges the records into one report.
+name: platforms
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable --no-self-update && rustup default stable
+      - run: sh ci/native '${{ matrix.runner }}'
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: record-${{ matrix.runner }}
+          path: results/
+
+  bsd:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [freebsd, netbsd, openbsd]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      # The target directory stays in the guest, so that only the results are copied back.
+      - uses: vmactions/freebsd-vm@v1
+        if: matrix.os == 'freebsd'
+        with:
+          usesh: true
+          prepare: pkg install -y rust
+          run: CARGO_TARGET_DIR="$HOME/target" sh ci/native freebsd
+      - uses: vmactions/netbsd-vm@v1
+        if: matrix.os == 'netbsd'
+        with:
+          usesh: true
+          prepare: /usr/sbin/pkg_add rust
+          run: CARGO_TARGET_DIR="$HOME/target" sh ci/native netbsd
+      - uses: vmactions/openbsd-vm@v1
+        if: matrix.os == 'openbsd'
+        with:
+          usesh: true
+          prepare: pkg_add rust
+          run: CARGO_TARGET_DIR="$HOME/target" sh ci/native openbsd
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: record-${{ matrix.os }}
+          path: results/
+
+  report:
+    needs: [native, bsd]
+    # One platform's failure should not hide the others' results.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: record-*
+          merge-multiple: true
+          path: results
+      - run: rustup update stable --no-self-update && rustup default stable
+      - name: Merge the records
+        run: |
+          cargo run --locked -- report results/*/result.json -o platforms.html
+          cargo run --locked -- report results/*/result.json --format csv -o platforms.csv
+          cargo run --locked -- report results/*/result.json --format markdown >>"$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: platforms
+          path: platforms.*

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# Shared by the scripts in ci/. Source it: it sets ROOT and TOOLS and moves to ROOT.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Downloads and cross builds live outside the checkout, so that a fresh clone finds them.
+TOOLS=${SYNCPROBE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/syncprobe-tools}
+mkdir -p "$TOOLS"
+cd "$ROOT" || exit
+
+say() { printf '== %s\n' "$*" >&2; }
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# apt_install PACKAGE...: installs those that are missing.
+apt_install() {
+    local package missing=()
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    as_root "${apt[@]}" update
+    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# once NAME VERSION COMMAND...: runs COMMAND, unless it has already succeeded for this VERSION.
+once() {
+    local stamp=$TOOLS/$1.done version=$2
+    shift 2
+    (
+        flock 9
+        [ "$(cat "$stamp" 2>/dev/null)" != "$version" ] || exit 0
+        rm -f "$stamp"
+        "$@" 9>&- >&2
+        # Testing COMMAND directly would switch off `set -e` inside it.
+        # shellcheck disable=SC2181
+        [ $? = 0 ] && echo "$version" >"$stamp"
+    ) 9>"$stamp.lock"
+}
+
+# conda_env NAME SPEC...: keeps these conda-forge packages in $TOOLS/NAME, and prints that path.
+conda_env() {
+    local name=$1
+    shift
+    once "$name" "$*" conda_create "$TOOLS/$name" "$@" && echo "$TOOLS/$name"
+}
+
+conda_create() {
+    local prefix=$1
+    shift
+    command -v micromamba >/dev/null || die "micromamba is needed to install $*"
+    say "installing $*"
+    rm -rf "$prefix"
+    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@"
+}
+
+# built_syncprobe [--release]: builds the program and prints its path.
+built_syncprobe() {
+    cargo build -q --locked --bin syncprobe --message-format json-render-diagnostics "$@" |
+        sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+}
