@@ -98,6 +98,15 @@ pub(crate) fn promise(os: &str, filesystem: &str, method: Method) -> &'static Pr
         .unwrap_or(&UNSTATED)
 }
 
+/// The method that takes a whole file, metadata included, to stable storage where `default` is
+/// the platform's default.
+pub(crate) const fn whole_file_sync(default: Method) -> Method {
+    match default {
+        FsyncWritethrough | FsyncRange => default,
+        _ => Fsync,
+    }
+}
+
 /// The call or flag behind `method` on `os`.
 pub(crate) fn call_name(os: &str, method: Method) -> &'static str {
     match (os, method) {

@@ -101,15 +101,10 @@ impl<'a> Sheet<'a> {
             self.lacks_cells();
             return None;
         };
-        if self.is_noisy() {
+        if record.verdict.is_noisy() {
             ratio.outcome = Outcome::Unsettled;
         }
         Some(ratio)
-    }
-
-    fn is_noisy(&self) -> bool {
-        let findings = &self.storage.record.verdict.findings;
-        findings.iter().any(|finding| finding.code == "noisy")
     }
 
     /// The fastest of `rivals` along `axis`, if it beats `default`; otherwise `default`.
@@ -144,7 +139,7 @@ impl<'a> Sheet<'a> {
         let what = pattern.what;
         let evidence = if results.is_empty() {
             format!("No safe alternative to {default} was compared on {what}.")
-        } else if self.is_noisy() {
+        } else if self.storage.record.verdict.is_noisy() {
             "The run was too noisy to name a winner.".to_owned()
         } else {
             let rate = self.cell(&incumbent).and_then(|cell| cell.ops_per_s);

@@ -102,11 +102,10 @@ fn compare(record: &Record, load: &Load) -> Option<(Method, f64, Vec<Trial>)> {
         .collect();
     measured.sort_by_key(|&method| crate::matrix::preference(method, record.default_method()));
     let (&baseline, others) = measured.split_first()?;
-    let noisy = (record.verdict.findings.iter()).any(|finding| finding.code == "noisy");
     let speed = |workload, params: fn(&Load, Method) -> Params, method| {
         let cell = |method| record.find(workload, &params(load, method));
         let ratio = cell(method)?.against(cell(baseline)?, others.len())?;
-        let outcome = if noisy {
+        let outcome = if record.verdict.is_noisy() {
             Outcome::Unsettled
         } else {
             ratio.outcome

@@ -30,6 +30,17 @@ pub(crate) struct Verdict {
     pub conclusions: Vec<Conclusion>,
 }
 
+impl Verdict {
+    pub fn finding(&self, code: &str) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.code == code)
+    }
+
+    /// Whether the control's twins differed, so that no comparison may name a winner.
+    pub fn is_noisy(&self) -> bool {
+        self.finding("noisy").is_some()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Safety {

@@ -225,13 +225,7 @@ fn a_true_gap_of_15_percent_is_found_in_over_95_runs_in_a_hundred() {
 fn twins_that_differ_keep_the_default() {
     let record = simulate(Drive::new(1), [2.0, 2.0, 1.0, 2.0, 3.0], FORTY_ROUNDS);
     assert_eq!(record.verdict.method.as_deref(), Some("fdatasync"));
-    assert!(
-        record
-            .verdict
-            .findings
-            .iter()
-            .any(|finding| finding.code == "noisy")
-    );
+    assert!(record.verdict.is_noisy());
 }
 
 #[test]

@@ -127,13 +127,9 @@ impl Judge {
     }
 
     pub fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
-        let whole_file_sync = match record.default_method() {
-            method @ (Method::FsyncWritethrough | Method::FsyncRange) => method,
-            _ => Method::Fsync,
-        };
         let method = match (cell.workload.as_str(), cell.params.name("strategy")) {
             ("copy", "none") => Method::None,
-            ("copy" | "segment", _) => whole_file_sync,
+            ("copy" | "segment", _) => promise::whole_file_sync(record.default_method()),
             _ => cell.params.method()?,
         };
         let (durability, reason) = self.of_method(record, method);

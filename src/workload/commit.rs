@@ -179,7 +179,7 @@ impl Pattern {
         match (self.method, self.call) {
             (Method::Msync, _) => "store",
             (Method::RwfDsync, _) => "pwritev2",
-            (_, Call::Pwrite) => sys_write_name(),
+            (_, Call::Pwrite) => sys::PWRITE_CALL,
             (_, Call::Write) => "write",
             (_, Call::LseekWrite) => "lseek + write",
         }
@@ -262,14 +262,6 @@ impl Pattern {
             }
             committer.sync().blame(sync_call)
         })
-    }
-}
-
-fn sys_write_name() -> &'static str {
-    if std::env::consts::OS == "windows" {
-        "WriteFile"
-    } else {
-        "pwrite"
     }
 }
 

@@ -175,11 +175,7 @@ pub(crate) fn create(path: &Path) -> Result<File, Fault> {
     watched("open", || File::create_new(path))
 }
 
-/// The method that takes a whole file, metadata included, to stable storage on this platform.
-pub(crate) const FULL_SYNC: Method = match crate::DEFAULT_METHOD {
-    method @ (Method::FsyncWritethrough | Method::FsyncRange) => method,
-    _ => Method::Fsync,
-};
+pub(crate) const FULL_SYNC: Method = promise::whole_file_sync(crate::DEFAULT_METHOD);
 
 pub(crate) fn call_of(method: Method) -> &'static str {
     promise::call_name(std::env::consts::OS, method)

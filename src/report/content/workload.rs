@@ -45,11 +45,7 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
         .method
         .as_deref()
         .filter(|_| family.decides_verdict);
-    let drifted = record
-        .verdict
-        .findings
-        .iter()
-        .any(|finding| finding.code == "drift");
+    let drifted = record.verdict.finding("drift").is_some();
     let charts = match family.workload {
         "segment" | "copy" => [chart::speeds(family, None), chart::phases(family), None],
         "pgbench" => [chart::speeds(family, None), None, None],

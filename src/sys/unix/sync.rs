@@ -85,6 +85,9 @@ probed! {
     }
 }
 
+/// The call behind [`pwrite`].
+pub(crate) const PWRITE_CALL: &str = "pwrite";
+
 probed! {
     /// One `pwrite`, which may be short or interrupted.
     if have_pwrite, else "pwrite",

@@ -46,6 +46,9 @@ pub(crate) fn open(path: &Path, how: Open) -> io::Result<File> {
         .open(path)
 }
 
+/// The call behind [`pwrite`].
+pub(crate) const PWRITE_CALL: &str = "WriteFile";
+
 /// One `WriteFile` at an offset, which may be short. Unlike `pwrite`, it moves the file's position.
 pub(crate) fn pwrite(file: &File, data: &[u8], offset: u64) -> io::Result<usize> {
     file.seek_write(data, offset)
