@@ -191,6 +191,8 @@ fn file_copy_method(sheet: &mut Sheet) {
 
 fn commit_delay(sheet: &mut Sheet, method: Method) {
     let cell = sheet.cell(&Pattern::commit("commits").with("method", method));
+    // Ratios hold up beside other work, but a commit's own time does not.
+    let cell = cell.filter(|_| sheet.storage.busy().is_none());
     let latency = cell.and_then(|cell| cell.latency_ns.as_ref());
     let Some(mean) = latency.map(|ns| ns.mean).filter(|&ns| ns >= SLOW_COMMIT_NS) else {
         return;

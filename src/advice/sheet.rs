@@ -159,6 +159,10 @@ impl<'a> Sheet<'a> {
              is set. Below are the platform's safe settings, and nothing is tuned."
                 .to_owned()
         });
+        let busy = self
+            .storage
+            .busy()
+            .map(|finding| format!("{} Measure again when it is quiet.", finding.message));
         let recommended = self.settings.iter().filter(|setting| setting.recommended);
         Advice {
             format: JSON_FORMAT,
@@ -175,7 +179,7 @@ impl<'a> Sheet<'a> {
                 .map(|setting| (setting.key(), setting.value.clone()))
                 .collect(),
             details: self.settings,
-            notes: self.notes,
+            notes: self.notes.into_iter().chain(busy).collect(),
             measure: self
                 .lacks_cells
                 .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),

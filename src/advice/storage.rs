@@ -2,7 +2,7 @@
 
 use crate::Method;
 use crate::promise::{Promise, Reach, promise};
-use crate::record::{Answer, Durability, Record, Safety, Status, WriteCache};
+use crate::record::{Answer, Durability, Finding, Record, Safety, Status, WriteCache};
 
 #[derive(Clone, Copy)]
 pub(super) struct Storage<'a> {
@@ -16,6 +16,12 @@ impl<'a> Storage<'a> {
 
     pub fn is_unsafe(self) -> bool {
         self.record.verdict.safety == Safety::Unsafe
+    }
+
+    /// The finding that other work slowed the run, if it did.
+    pub fn busy(self) -> Option<&'a Finding> {
+        let verdict = &self.record.verdict;
+        verdict.finding("busy-cpu").or(verdict.finding("busy"))
     }
 
     pub fn is_on(self, filesystem: &str) -> bool {

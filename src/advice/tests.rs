@@ -94,6 +94,18 @@ fn a_noisy_run_displaces_nothing() {
 }
 
 #[test]
+fn a_busy_machine_is_noted_and_its_slow_commits_suggest_no_delay() {
+    let mut record = Synthetic::new("linux")
+        .commits(&[(Fdatasync, 4000.0)])
+        .judged();
+    assert!(text(&record, "postgres", Format::Conf).contains("# commit_delay = "));
+    let busy = Finding::new(Severity::Note, "busy-cpu", "It is busy.", "", "");
+    record.verdict.findings.push(busy);
+    let settings = text(&record, "postgres", Format::Conf);
+    assert!(settings.contains("It is busy.") && !settings.contains("commit_delay"));
+}
+
+#[test]
 fn only_cells_that_write_as_the_engine_does_are_evidence() {
     let direct = |method| commit(method).with("direct", true);
     let record = open_datasync(1.0, 1.0)
