@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use super::Programs;
 use super::load::{self, Load};
-use super::process::Process;
-use crate::Method;
+use super::process::{Ending, Process};
 use crate::sys::child::{Guest, Stop};
 use crate::units::MIB;
 use crate::workload::Site;
 use crate::workload::fault::{Blame, Fault};
 use crate::workload::files::GoOn;
+use crate::{Method, watchdog};
 
 /// The catalogs, pgbench's tables, and what builds up between checkpoints.
 pub(super) const SPACE: u64 = 256 * MIB;
@@ -24,6 +24,15 @@ const POLL: Duration = Duration::from_millis(50);
 const DATA: &str = "data";
 const SOCKETS: &str = "s";
 const CONFIG: &str = "postgresql.conf";
+
+const PSQL_OPTIONS: [&str; 4] = [
+    "--no-psqlrc",
+    "--no-password",
+    "-Atq",
+    "--set=ON_ERROR_STOP=1",
+];
+/// psql's exit status when the server does not take its connection.
+const NOT_CONNECTED: i32 = 2;
 
 /// Nothing may run in the background of a slice, and nothing may be left outside the directory.
 const SETTINGS: &str = "\
@@ -97,8 +106,10 @@ impl Cluster {
         let server = Process::start(command, Stop::Quit, "");
         self.server = Some(server.map_err(|error| self.cannot_run("postgres", &error))?);
         loop {
-            match self.sql("SELECT 1", go_on) {
-                Err(Fault::Tool(_)) if self.server.is_some() => {}
+            let ending = self.attempt("psql", PSQL_OPTIONS, "SELECT 1", go_on)?;
+            let starting = ending.status == Some(NOT_CONNECTED);
+            match self.output_of("psql", ending) {
+                Err(Fault::Tool(_)) if starting && self.server.is_some() => {}
                 outcome => return outcome.map(drop),
             }
         }
@@ -161,13 +172,7 @@ impl Cluster {
     }
 
     fn sql(&mut self, script: &str, go_on: GoOn<'_>) -> Result<String, Fault> {
-        let options = [
-            "--no-psqlrc",
-            "--no-password",
-            "-Atq",
-            "--set=ON_ERROR_STOP=1",
-        ];
-        self.run("psql", options, script, go_on)
+        self.run("psql", PSQL_OPTIONS, script, go_on)
     }
 
     fn command(&self, program: &str, stop: Stop) -> Command {
@@ -186,38 +191,51 @@ impl Cluster {
         command
     }
 
-    /// Runs a program to its end, unless the run is interrupted or out of time first.
+    /// Runs a program that must succeed, and gives its output.
     fn run(
         &mut self,
-        program: &str,
+        program: &'static str,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         input: &str,
         go_on: GoOn<'_>,
     ) -> Result<String, Fault> {
+        let ending = self.attempt(program, arguments, input, go_on)?;
+        self.output_of(program, ending)
+    }
+
+    /// Runs a program to its end, unless the run is interrupted or out of time first.
+    fn attempt(
+        &self,
+        program: &'static str,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        input: &str,
+        go_on: GoOn<'_>,
+    ) -> Result<Ending, Fault> {
         go_on(0)?;
         let mut command = self.command(program, Stop::Terminate);
         command.args(arguments);
         let mut process = Process::start(command, Stop::Terminate, input)
             .map_err(|error| self.cannot_run(program, &error))?;
-        let ending = loop {
-            match process.wait(POLL) {
-                Some(ending) => break ending,
-                None => go_on(0)?,
+        watchdog::during(program, || {
+            loop {
+                match process.wait(POLL) {
+                    Some(ending) => return Ok(ending),
+                    None => go_on(0)?,
+                }
             }
-        };
-        if ending.succeeded {
+        })
+    }
+
+    fn output_of(&mut self, program: &str, ending: Ending) -> Result<String, Fault> {
+        if ending.status == Some(0) {
             return Ok(ending.output);
         }
         // If the server has died, its last words say more than the client's.
-        Err(
-            match self.server.as_mut().and_then(|server| server.wait(POLL)) {
-                Some(death) => {
-                    self.server = None;
-                    failure("the server stopped", &death.output)
-                }
-                None => failure(&format!("{program} failed"), &ending.output),
-            },
-        )
+        let Some(death) = self.server.as_mut().and_then(|server| server.wait(POLL)) else {
+            return Err(failure(&format!("{program} failed"), &ending.output));
+        };
+        self.server = None;
+        Err(failure("the server stopped", &death.output))
     }
 
     fn cannot_run(&self, program: &str, error: &io::Error) -> Fault {

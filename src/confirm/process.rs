@@ -19,7 +19,8 @@ pub(super) struct Process {
 
 /// How a program ended.
 pub(super) struct Ending {
-    pub succeeded: bool,
+    /// `None` if a signal ended it.
+    pub status: Option<i32>,
     /// Standard output and standard error together.
     pub output: String,
 }
@@ -58,8 +59,8 @@ impl Process {
             Err(RecvTimeoutError::Disconnected) => String::new(),
             Err(RecvTimeoutError::Timeout) => return None,
         };
-        let succeeded = self.child.wait().is_ok_and(|status| status.success());
-        Some(Ending { succeeded, output })
+        let status = self.child.wait().ok().and_then(|status| status.code());
+        Some(Ending { status, output })
     }
 }
 
