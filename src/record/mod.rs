@@ -76,9 +76,10 @@ pub(crate) struct Run {
     pub cache_protected: bool,
     /// The smallest step that the clock was seen to make.
     pub clock_step_ns: u64,
-    /// How long the measuring thread was ready to run, but had no processor.
+    /// The share of its time in which the measuring thread was ready to run, but had no processor:
+    /// over the whole run, or up to the end of a workload if that share was greater.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cpu_wait_ms: Option<u64>,
+    pub cpu_wait_share: Option<f64>,
     pub ended: Ending,
     /// What went wrong, when something did.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -281,17 +281,26 @@ fn run_stages(
         };
         rounds.stage(players, &mut site, end)?;
         ledger.lock().close_stage();
+        note_cpu_wait(ledger, budget.used().time);
     }
     Ok(())
 }
 
+/// Keeps the greatest share so far: a stage spent waiting for another program would dilute it.
+fn note_cpu_wait(ledger: &SharedLedger, elapsed: Duration) {
+    if let Some(waited) = host::linux::cpu_wait() {
+        let share = waited.div_duration_f64(elapsed.max(Duration::from_secs(1)));
+        let greatest = &mut ledger.lock().record.run.cpu_wait_share;
+        *greatest = Some(greatest.map_or(share, |before| before.max(share)));
+    }
+}
+
 fn conclude(ledger: &SharedLedger, ending: Ending, start: Instant) -> Record {
-    let cpu_wait_ms = host::linux::cpu_wait_ms();
+    note_cpu_wait(ledger, start.elapsed());
     let mut ledger = ledger.lock();
     let run = &mut ledger.record.run;
     run.ended = run.ended.max(ending);
     run.elapsed_ms = start.elapsed().as_millis() as u64;
-    run.cpu_wait_ms = cpu_wait_ms;
     let mut record = ledger.finish();
     verdict::judge(&mut record);
     record

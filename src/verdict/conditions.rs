@@ -72,13 +72,13 @@ fn busy(evidence: String) -> Finding {
 }
 
 fn busy_processors(record: &Record) -> Option<Finding> {
-    let share = record.run.cpu_wait_ms? as f64 / record.run.elapsed_ms.max(1000) as f64;
+    let share = record.run.cpu_wait_share?;
     (share >= BUSY_CPU_WAIT).then(|| {
         Finding::new(
             Severity::Note,
             "busy-cpu",
             "The processors are busy with other work, which slows every method and can make different ones tie.",
-            format!("syncprobe spent {:.0}% of the run waiting for a processor.", share.min(1.0) * 100.0),
+            format!("syncprobe spent up to {:.0}% of its time waiting for a processor.", share.min(1.0) * 100.0),
             "Run when the machine is quiet.",
         )
     })

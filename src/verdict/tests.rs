@@ -311,9 +311,8 @@ fn drift_and_spent_burst_credit_are_reported_and_steadiness_is_not() {
 
 #[test]
 fn a_run_that_waited_for_a_processor_says_so() {
-    let waited =
-        |ms| linux(|record| (record.run.elapsed_ms, record.run.cpu_wait_ms) = (10_000, Some(ms)));
-    assert!(has(&waited(5000), "busy-cpu") && !has(&waited(500), "busy-cpu"));
+    let waited = |share| linux(|record| record.run.cpu_wait_share = Some(share));
+    assert!(has(&waited(0.5), "busy-cpu") && !has(&waited(0.05), "busy-cpu"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ pub(crate) mod mounts;
 
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 pub(crate) use block::{parse_statistics, statistics_path};
 
@@ -63,9 +64,11 @@ pub(super) fn describe(root: &Path, dir: &Path, host: &mut Host) {
 }
 
 /// How long the main thread has waited for a processor so far. `None` on other systems.
-pub(crate) fn cpu_wait_ms() -> Option<u64> {
+pub(crate) fn cpu_wait() -> Option<Duration> {
     let statistics = read(Path::new("/proc/self/schedstat"));
-    Some(statistics.split(' ').nth(1)?.parse::<u64>().ok()? / 1_000_000)
+    Some(Duration::from_nanos(
+        statistics.split(' ').nth(1)?.parse().ok()?,
+    ))
 }
 
 /// ext4 leaves out of the mount table the options that its superblock makes the default.
