@@ -66,6 +66,24 @@ pub fn assert_exit(output: &Output, code: i32) {
     assert!(!err.contains("panicked"), "{err}");
 }
 
+/// Sends a signal to a process that the test started.
+pub fn signal(id: impl std::fmt::Display, name: &str) {
+    let kill = format!("kill -s {name} {id}");
+    let status = Command::new("sh").args(["-c", &kill]).status();
+    assert!(status.unwrap().success());
+}
+
+/// No cell has figures unless it was measured, and every other one says why not.
+#[track_caller]
+pub fn assert_no_false_figure(record: &serde_json::Value, context: &str) {
+    for cell in record["cells"].as_array().unwrap() {
+        let has_figures = cell["ops_per_s"].is_number() && cell["ops"].as_u64() > Some(0);
+        let measured = cell["status"] == "measured";
+        assert_eq!(has_figures, measured, "{context}\n{cell}");
+        assert!(measured || cell["reason"].is_string(), "{context}\n{cell}");
+    }
+}
+
 pub fn read_json(path: &Path) -> serde_json::Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }

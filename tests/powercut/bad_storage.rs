@@ -5,9 +5,9 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Output;
 
-use crate::common::{assert_exit, stdout, syncprobe, temp_dir};
+use crate::common::{assert_exit, signal, stdout, syncprobe, temp_dir};
 use crate::drive::{Drive, wait_until};
-use crate::{Writer, assert_refused, json, signal, verify};
+use crate::{Writer, assert_refused, json, verify};
 
 fn write_on(drive: &Drive, flags: &[&str]) -> Writer {
     Writer::start(drive.syncprobe(), &drive.mnt, flags)
@@ -123,7 +123,7 @@ fn a_writer_stopped_by_a_signal_has_tested_nothing() {
         let dir = temp_dir();
         let writer = Writer::start(syncprobe(), dir.path(), &[]).after(3);
         let before_the_signal = writer.acks.clone().into_bytes();
-        signal(&writer.process, name);
+        signal(writer.process.id(), name);
         let output = writer.finish();
         assert_exit(&output, 130);
         for acks in [output.stdout, before_the_signal] {
@@ -151,7 +151,7 @@ fn a_sync_that_hangs_is_named_and_can_be_interrupted() {
     wait_for(&acks, " ack 3 ");
     drive.order("hang");
     wait_for(&said, "fdatasync has not returned");
-    signal(&writer, "INT");
+    signal(writer.id(), "INT");
     wait_for(&acks, " stopped ");
     drive.order("release");
     assert_eq!(writer.wait().unwrap().code(), Some(130));

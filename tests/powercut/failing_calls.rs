@@ -1,67 +1,16 @@
 //! Fails each system call of a short run in turn, with `strace`.
 
-use std::collections::HashMap;
+use std::fs::read_to_string;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use crate::common::{
-    SYNCPROBE, assert_exit, has_tool, message, names_in, stdout, syncprobe, temp_dir,
-};
+use crate::common::{assert_exit, has_tool, message, names_in, stdout, syncprobe, temp_dir};
 use crate::drive::rig_available;
+use crate::strace::{Call, calls_to_fail, wants_every_call};
 use crate::{Writer, json, verify};
 
-/// `strace` with `flags`, about to run the program.
-fn traced(trace: &Path, flags: &[&str]) -> Command {
-    let mut command = Command::new("strace");
-    command.arg("-o").arg(trace).args(flags).arg(SYNCPROBE);
-    command
-}
-
-/// Each call on a file or a descriptor from the first mention of `dir` on, as its name and its
-/// count. Of a long row of one call, the first two and the last two stand for the rest.
-fn calls_in(trace: &Path, dir: &Path) -> Vec<(String, usize)> {
-    let trace = std::fs::read_to_string(trace).unwrap();
-    let (mut counts, mut calls) = (HashMap::new(), Vec::new());
-    for line in trace
-        .lines()
-        .skip(1)
-        .take_while(|line| !line.contains(" ack 3 "))
-    {
-        let Some((name, _)) = line.split_once('(') else {
-            continue;
-        };
-        let count = *counts
-            .entry(name)
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        // Without memory there is nothing to be done. Closing a directory cannot fail.
-        let can_fail = name != "mmap" && !(name == "close" && is_dir(line));
-        if can_fail && (!calls.is_empty() || line.contains(dir.to_str().unwrap())) {
-            calls.push((name.to_owned(), count));
-        }
-    }
-    let rows = calls.chunk_by(|one, next| one.0 == next.0);
-    rows.flat_map(|row| {
-        [
-            &row[..row.len().min(2)],
-            &row[row.len().saturating_sub(2).max(row.len().min(2))..],
-        ]
-        .concat()
-    })
-    .collect()
-}
-
-/// Whether the descriptor that `strace -y` shows in `line` is a directory's.
-fn is_dir(line: &str) -> bool {
-    line.split(['<', '>'])
-        .nth(1)
-        .is_some_and(|path| Path::new(path).is_dir())
-}
-
-const SURVEY: &[&str] = &["-y", "-s", "80", "-e", "trace=%file,%desc"];
-
-fn injected(call: &str, count: usize, error: &str) -> String {
-    format!("inject={call}:error={error}:when={count}")
+fn traced(trace: &Path, options: &str) -> Command {
+    crate::strace::traced(Command::new("strace"), trace, options)
 }
 
 #[track_caller]
@@ -95,30 +44,28 @@ fn write_acknowledges_nothing_false_whichever_call_fails() {
     }
     let scratch = temp_dir();
     let (trace, surveyed) = (scratch.path().join("trace"), temp_dir());
-    assert_exit(&short_write(traced(&trace, SURVEY), surveyed.path()), 0);
-    let calls = calls_in(&trace, surveyed.path());
-    assert!(
-        calls.iter().any(|(name, _)| name == "fdatasync"),
-        "{calls:?}"
-    );
-    for (call, count) in calls {
-        let writes =
-            ["mkdir", "mkdirat", "pwrite64", "fsync", "fdatasync"].contains(&call.as_str());
+    assert_exit(&short_write(traced(&trace, "-s 80"), surveyed.path()), 0);
+    let survey = read_to_string(&trace).unwrap();
+    let opening = survey.lines().take_while(|line| !line.contains(" ack 3 "));
+    let calls = calls_to_fail(opening, surveyed.path().to_str().unwrap());
+    assert!(calls.iter().any(|call| call.name == "fdatasync"));
+    for call in calls {
+        let writes = ["mkdir", "mkdirat", "pwrite64", "fsync", "fdatasync"].contains(&call.name);
         for error in ["EIO", "ENOSPC", "EINTR"]
             .into_iter()
             .take(if writes { 3 } else { 1 })
         {
-            let (dir, fault) = (temp_dir(), injected(&call, count, error));
-            let output = short_write(traced(&trace, &["-e", &fault]), dir.path());
+            let (dir, fault) = (temp_dir(), call.failing_with(error));
+            let output = short_write(traced(&trace, &fault), dir.path());
             let allowed: &[i32] = match (writes, error) {
-                (true, "EINTR") if !call.starts_with("mkdir") => &[0],
+                (true, "EINTR") if !call.name.starts_with("mkdir") => &[0],
                 (true, _) => &[3],
                 (false, _) => &[0, 3],
             };
             assert_orderly(&output, allowed, &fault);
             let acknowledged = stdout(&output).matches(" ack ").count();
-            if call == "fdatasync" && error != "EINTR" {
-                assert_eq!(acknowledged, count - 1, "{fault}");
+            if call.name == "fdatasync" && error != "EINTR" {
+                assert_eq!(acknowledged, call.number - 1, "{fault}");
             }
             if acknowledged > 0 {
                 assert_orderly(
@@ -141,20 +88,21 @@ fn verify_neither_invents_nor_hides_a_loss_whichever_call_fails() {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/powercut-1");
     let scratch = temp_dir();
     let trace = scratch.path().join("trace");
-    let run = |flags: &[&str]| {
-        let mut strace = traced(&trace, flags);
+    let run = |options: &str| {
+        let mut strace = traced(&trace, options);
         strace
             .args(["powercut", "verify", "--json"])
             .arg(&dir)
             .arg(dir.join("acks"));
         strace.output().unwrap()
     };
-    assert_exit(&run(SURVEY), 0);
-    let calls = calls_in(&trace, &dir);
-    assert!(calls.iter().any(|(name, _)| name == "read"), "{calls:?}");
-    for (call, count) in calls {
-        let fault = injected(&call, count, "EIO");
-        let output = run(&["-e", &fault]);
+    assert_exit(&run(""), 0);
+    let survey = read_to_string(&trace).unwrap();
+    let calls = calls_to_fail(survey.lines(), dir.to_str().unwrap());
+    assert!(calls.iter().any(|call| call.name == "read"), "{calls:?}");
+    for call in calls {
+        let fault = call.failing_with("EIO");
+        let output = run(&fault);
         assert_orderly(&output, &[0, 2, 3], &fault);
         if output.status.success() {
             assert_eq!(json(&output)["checked"], 3, "{fault}");
@@ -162,31 +110,36 @@ fn verify_neither_invents_nor_hides_a_loss_whichever_call_fails() {
     }
 }
 
+/// How many times each call is made up to the end of the first trial, and those always tried.
+const SIMULATION_CALLS: [(&str, usize, &[usize]); 13] = [
+    ("unshare", 2, &[1]),
+    ("mount", 20, &[1, 2, 3, 4, 5, 6, 7, 12, 17]),
+    ("umount2", 15, &[1, 2, 3, 4, 15]),
+    ("ioctl", 4, &[1, 2, 3]),
+    ("socketpair", 1, &[1]),
+    ("sendto", 200, &[1, 40, 200]),
+    ("recvfrom", 100, &[]),
+    ("fdatasync", 4, &[1]),
+    ("fsync", 60, &[]),
+    ("pwrite64", 80, &[]),
+    ("mkdir", 10, &[]),
+    ("ftruncate", 2, &[]),
+    ("fallocate", 2, &[]),
+];
+
 /// A whole run makes many thousands of calls, so this takes each kind through the first cuts.
 #[test]
 fn simulate_blames_no_method_for_a_call_that_fails() {
     if !has_tool("strace") || !rig_available("ext4") {
         return;
     }
-    let faults: [(&str, &[usize]); 7] = [
-        ("unshare", &[1]),
-        ("mount", &[1, 2, 3, 4, 5, 6, 7, 12, 17]),
-        ("umount2", &[1, 2, 3, 4, 15]),
-        ("ioctl", &[1, 2, 3]),
-        ("socketpair", &[1]),
-        ("sendto", &[1, 40, 200]),
-        ("fdatasync", &[1]),
-    ];
-    for (call, counts) in faults {
-        for &count in counts {
-            let (dir, fault) = (temp_dir(), injected(call, count, "EIO"));
-            let (only, out) = (format!("trace={call}"), dir.path().join("out"));
-            let flags = ["-f", "--seccomp-bpf", "-e", &only, "-e", &fault];
-            let mut strace = traced(&dir.path().join("trace"), &flags);
-            strace
-                .args(["powercut", "simulate", "--json", "--out"])
-                .arg(&out);
-            let output = strace.output().unwrap();
+    for (name, most, sample) in SIMULATION_CALLS {
+        for number in (1..=most).filter(|number| wants_every_call() || sample.contains(number)) {
+            let (dir, fault) = (temp_dir(), Call { name, number }.failing_with("EIO"));
+            let (trace, out) = (dir.path().join("trace"), dir.path().join("out"));
+            let mut strace = traced(&trace, &format!("-f --seccomp-bpf {fault}"));
+            strace.args(["powercut", "simulate", "--json", "--out"]);
+            let output = strace.arg(&out).output().unwrap();
             assert_orderly(&output, &[0, 3], &fault);
             assert_eq!(out.exists(), !output.stdout.is_empty(), "{fault}");
             if out.exists() {

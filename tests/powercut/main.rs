@@ -5,6 +5,9 @@ mod common;
 #[cfg(target_os = "linux")]
 #[path = "../common/drive.rs"]
 mod drive;
+#[cfg(target_os = "linux")]
+#[path = "../common/strace.rs"]
+mod strace;
 
 mod anywhere;
 #[cfg(target_os = "linux")]
@@ -86,16 +89,4 @@ fn assert_refused(output: &Output, code: i32, cause: &str) {
     common::assert_exit(output, code);
     let message = common::message(output);
     assert!(message.contains(cause), "{message}");
-}
-
-#[cfg(target_os = "linux")]
-fn signal(process: &Child, name: &str) {
-    let kill = format!("kill -s {name} {}", process.id());
-    assert!(
-        Command::new("sh")
-            .args(["-c", &kill])
-            .status()
-            .unwrap()
-            .success()
-    );
 }

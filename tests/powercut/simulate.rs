@@ -7,10 +7,10 @@ use std::process::{Child, Command, Output, Stdio};
 use serde_json::Value;
 
 use crate::common::{
-    SYNCPROBE, assert_exit, has_tool, is_root, names_in, read_json, stdout, temp_dir,
+    SYNCPROBE, assert_exit, has_tool, is_root, names_in, read_json, signal, stdout, temp_dir,
 };
 use crate::drive::{rig_available, wait_until};
-use crate::{assert_refused, json, signal};
+use crate::{assert_refused, json};
 
 fn simulate(out: &Path, flags: &str) -> Command {
     let mut command = Command::new(SYNCPROBE);
@@ -254,7 +254,7 @@ fn an_interrupted_simulation_cleans_up_and_gives_no_verdict() {
         let calls = counts.lines().find_map(|line| line.strip_prefix("syscw: "));
         calls.unwrap().parse::<u64>().unwrap() > 600
     });
-    signal(&simulation, "INT");
+    signal(simulation.id(), "INT");
     assert_exit(&simulation.wait_with_output().unwrap(), 130);
     possessions.assert_released();
     let record = read_json(&out.path().join("result.json"));

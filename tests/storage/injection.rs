@@ -1,12 +1,10 @@
 //! A failure at each system call of a short run, in turn.
-//!
-//! A loop's calls are tried at their first and last turn. `SYNCPROBE_EVERY_CALL=1` tries all.
 
-use std::collections::BTreeMap;
 use std::process::Command;
 
-use crate::common::{has_tool, message, names_in};
-use crate::{Bench, cells};
+use crate::Bench;
+use crate::common::{assert_no_false_figure, has_tool, message, names_in};
+use crate::strace::calls_to_fail;
 
 /// One operation fills a slice, so that every run makes nearly the same calls.
 const SHORT: &str = "rounds = 2\n\
@@ -15,81 +13,6 @@ const SHORT: &str = "rounds = 2\n\
     [[group]]\nworkload = 'copy'\nstrategy = 'deferred-sync-range'\nfiles = 1";
 const READS: &str =
     "rounds = 2\n[[group]]\nworkload = 'read'\ncall = ['pread', 'lseek-read']\nsize = '1MiB'";
-
-/// The runtime's own business: memory, signals and waiting. Closing a directory cannot fail,
-/// and Rust's library panics if it does.
-const NEVER_FAIL: &[&str] = &[
-    "brk",
-    "munmap",
-    "mremap",
-    "mprotect",
-    "madvise",
-    "futex",
-    "rt_sigaction",
-    "rt_sigprocmask",
-    "sigaltstack",
-    "getrandom",
-    "getpid",
-    "clock_nanosleep",
-    "sched_yield",
-    "exit_group",
-    "close",
-    "fcntl",
-];
-
-/// Each call to fail, as its name and which call of that name it is.
-fn calls_to_fail(trace: &str) -> Vec<(&str, usize)> {
-    let every = std::env::var_os("SYNCPROBE_EVERY_CALL").is_some();
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    let mut kinds: BTreeMap<(&str, String, usize), (usize, usize)> = BTreeMap::new();
-    let mut in_main = false;
-    for line in trace.lines() {
-        let Some((name, rest)) = line.split_once('(') else {
-            continue;
-        };
-        let count = *counts
-            .entry(name)
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        in_main |= name != "execve" && (line.contains("/matrix.toml") || line.contains("/data"));
-        // strace cannot inject into a call that is newer than itself.
-        if !in_main
-            || name.starts_with("syscall_")
-            || NEVER_FAIL.contains(&name)
-            || (name == "mmap" && !line.contains("MAP_SHARED"))
-        {
-            continue;
-        }
-        let file = rest
-            .split(['<', '"'])
-            .find(|part| part.starts_with('/') && !part.contains(">,"))
-            .or(rest.split('<').nth(1));
-        let file = file
-            .unwrap_or_default()
-            .split('>')
-            .next()
-            .unwrap()
-            .rsplit('/')
-            .next()
-            .unwrap();
-        let file = file
-            .split(['.', '-'])
-            .next()
-            .unwrap()
-            .replace(|letter: char| letter.is_ascii_digit(), "");
-        kinds
-            .entry((name, file, if every { count } else { 0 }))
-            .or_insert((count, count))
-            .1 = count;
-    }
-    let mut calls: Vec<(&str, usize)> = kinds
-        .into_iter()
-        .flat_map(|((name, ..), (first, last))| [(name, first), (name, last)])
-        .collect();
-    calls.sort();
-    calls.dedup();
-    calls
-}
 
 fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&str) -> bool) {
     if !has_tool("strace") {
@@ -104,15 +27,14 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
             .unwrap();
         (bench, output)
     };
-    let trace = run("").0.trace();
+    let surveyed = run("").0;
+    let (trace, start) = (surveyed.trace(), surveyed.path(""));
+    let mut calls = calls_to_fail(trace.lines(), start.to_str().unwrap());
+    calls.retain(|call| wanted(call.name));
     let mut struck = 0;
-    for (name, count) in calls_to_fail(&trace)
-        .into_iter()
-        .filter(|(name, _)| wanted(name))
-    {
-        let (bench, output) = run(&format!(
-            "-e trace={name} -e inject={name}:error=EIO:when={count}"
-        ));
+    for call in calls {
+        let name = call.name;
+        let (bench, output) = run(&call.failing_with("EIO"));
         let trace = bench.trace();
         let Some(call) = trace.lines().find(|line| line.contains("INJECTED")) else {
             continue;
@@ -147,18 +69,7 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
             assert_eq!(bench.record()["verdict"]["safety"], "unsafe", "{context}");
         }
         if hit_data || bench.path("out/result.json").exists() {
-            for cell in cells(&bench.record()) {
-                let has_figures = cell["ops_per_s"].is_number() && cell["ops"].as_u64() > Some(0);
-                assert_eq!(
-                    has_figures,
-                    cell["status"] == "measured",
-                    "{context}\n{cell}"
-                );
-                assert!(
-                    has_figures || cell["reason"].is_string(),
-                    "{context}\n{cell}"
-                );
-            }
+            assert_no_false_figure(&bench.record(), &context);
         }
     }
     println!("{struck} calls were made to fail");

@@ -5,6 +5,8 @@
 mod common;
 #[path = "../common/drive.rs"]
 mod drive;
+#[path = "../common/strace.rs"]
+mod strace;
 
 mod calls;
 mod injection;
@@ -62,12 +64,8 @@ impl Bench {
     }
 
     /// `strace` with `options`, writing to `trace`, then the program.
-    fn traced(&self, mut strace: Command, options: &str) -> Command {
-        strace.args(["-y", "-o"]).arg(self.path("trace"));
-        strace
-            .args(options.split_whitespace())
-            .arg(common::SYNCPROBE);
-        strace
+    fn traced(&self, strace: Command, options: &str) -> Command {
+        strace::traced(strace, &self.path("trace"), options)
     }
 
     fn trace(&self) -> String {

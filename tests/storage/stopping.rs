@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
-use crate::common::{SYNCPROBE, assert_exit, has_tool, message};
+use crate::common::{SYNCPROBE, assert_exit, has_tool, message, signal};
 use crate::drive::{Drive, wait_until};
 use crate::{Bench, assert_verdict, cells};
 
@@ -28,16 +28,6 @@ fn under_way(bench: &Bench, drive: &Drive, (subcommand, flags): (&str, &str)) ->
     child
 }
 
-fn signal(child: &Child, name: &str) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -s {name} {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
 fn measured_something(bench: &Bench) -> bool {
     cells(&bench.record())
         .iter()
@@ -52,7 +42,7 @@ fn a_signal_stops_it_cleans_up_and_keeps_what_was_measured() {
     for (command, name) in COMMANDS.into_iter().zip(["INT", "TERM"]) {
         let bench = Bench::new(ENDLESS);
         let child = under_way(&bench, &drive, command);
-        signal(&child, name);
+        signal(child.id(), name);
         assert_exit(&child.wait_with_output().unwrap(), 130);
         assert!(drive.names().is_empty() && measured_something(&bench));
         assert_eq!(bench.record()["run"]["ended"], "interrupted");
@@ -115,7 +105,7 @@ fn a_sync_that_hangs_is_named_and_an_interrupt_saves_the_record() {
             .map(Result::unwrap)
             .find(|line| line.contains("has not returned"));
         assert!(warning.unwrap().contains("sync"));
-        signal(&child, "INT");
+        signal(child.id(), "INT");
         wait_until("the record", || bench.path("out/report.html").exists());
         drive.order("release");
         assert_eq!(child.wait().unwrap().code(), Some(130));

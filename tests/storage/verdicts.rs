@@ -103,6 +103,30 @@ fn what_lies_beneath_a_mount_decides() {
 }
 
 #[test]
+fn a_fuse_filesystem_is_unknown_and_does_not_pass_unless_allowed() {
+    let Some(drive) = Drive::start("").filter(|_| has_tool("bindfs")) else {
+        return;
+    };
+    let mount = r#"cd "$MNT" && mkdir below top && bindfs below top"#;
+    assert_exit(&drive.shell(mount), 0);
+    let bench = Bench::new(BRIEF);
+    let on_top = |subcommand, flags| {
+        let mut command = bench.arm(drive.syncprobe(), subcommand, drive.mnt.join("top"), flags);
+        command.output().unwrap()
+    };
+    assert_exit(&on_top("run", ""), 0);
+    let record = bench.record();
+    assert_verdict(&record, "warning", Some("decided-elsewhere"));
+    assert_eq!(
+        cell(&record, "method", "fdatasync")["durability"],
+        "unknown"
+    );
+    assert_exit(&on_top("check", "--time 1s"), 4);
+    assert_exit(&on_top("check", "--time 1s --allow-unknown"), 0);
+    assert_exit(&drive.shell(r#"umount "$MNT/top""#), 0);
+}
+
+#[test]
 fn journalled_data_raises_no_false_alarm() {
     let Some(drive) = Drive::start("--mount-options data=journal") else {
         return;

@@ -1,26 +1,32 @@
 //! `confirm`, against Debian's PostgreSQL.
 #![cfg(target_os = "linux")]
 
+#[path = "../common/mod.rs"]
 mod common;
-#[path = "common/drive.rs"]
+#[path = "../common/drive.rs"]
 mod drive;
+#[path = "../common/strace.rs"]
+mod strace;
+
+mod trouble;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use common::{assert_exit, available, message, names_in, read_json, syncprobe, temp_dir};
+use common::{assert_exit, available, message, names_in, read_json, temp_dir};
 use drive::{Drive, wait_until};
 use serde_json::Value;
 
+fn debians_bindir() -> Option<PathBuf> {
+    let versions = fs::read_dir("/usr/lib/postgresql").ok()?.flatten();
+    let mut bindirs = versions.map(|version| version.path().join("bin"));
+    bindirs.find(|bindir| bindir.join("initdb").exists())
+}
+
 fn has_postgres() -> bool {
-    let mut versions = fs::read_dir("/usr/lib/postgresql")
-        .into_iter()
-        .flatten()
-        .flatten();
-    let present = versions.any(|version| version.path().join("bin/initdb").exists());
-    available("Debian's PostgreSQL", present)
+    available("Debian's PostgreSQL", debians_bindir().is_some())
 }
 
 struct Run {
@@ -95,13 +101,6 @@ fn is_running(id: &String) -> bool {
     fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|status| !status.contains("zombie"))
 }
 
-fn signal(name: &str, id: &str) {
-    let status = Command::new("sh")
-        .args(["-c", r#"kill -s "$0" "$1""#, name, id])
-        .status();
-    assert!(status.unwrap().success());
-}
-
 fn one_client(record: &Value, method: &str) -> Value {
     let wanted = serde_json::json!({"method": method, "load": "one-client"});
     let mut cells = record["cells"].as_array().unwrap().iter();
@@ -158,81 +157,4 @@ fn each_method_reaches_the_drive_as_its_bare_commits_do() {
             .contains(", predicted ")
     );
     assert_eq!(names_in(&outside), [""; 0]);
-}
-
-#[test]
-fn an_interrupt_at_any_step_leaves_no_process_and_no_file() {
-    if !has_postgres() {
-        return;
-    }
-    for step in ["initdb", "--transactions"] {
-        let dir = temp_dir();
-        let mut run = Run::start(syncprobe(), dir.path(), &["--time", "60s"]);
-        let family = run.wait_for(step);
-        signal("INT", &run.child.id().to_string());
-        let (record, _) = run.finish(130);
-        assert_eq!(record["run"]["ended"], "interrupted");
-        assert!(!family.iter().any(is_running), "{step}");
-        assert_eq!(names_in(dir.path()), [""; 0]);
-    }
-}
-
-#[test]
-fn the_server_is_not_root_has_no_port_and_ends_when_we_are_killed() {
-    if !has_postgres() {
-        return;
-    }
-    let dir = temp_dir();
-    let mut run = Run::start(syncprobe(), dir.path(), &["--time", "60s"]);
-    let family = run.wait_for("--initialize");
-    let server = run.server();
-    let status = fs::read_to_string(format!("/proc/{server}/status")).unwrap();
-    assert!(!status.contains("\nUid:\t0\t"), "{status}");
-    let lock = fs::read_to_string(format!("/proc/{server}/cwd/postmaster.pid")).unwrap();
-    assert_eq!(lock.lines().nth(5), Some(""), "the TCP address in {lock}");
-    run.child.kill().unwrap();
-    run.child.wait().unwrap();
-    wait_until("the server to end", || !family.iter().any(is_running));
-}
-
-/// A run that has got as far as pgbench, with its descendants.
-fn benchmarking_on_a_drive() -> Option<(Drive, Run, Vec<String>)> {
-    let drive = has_postgres().then(|| Drive::start("--flush-us 500"))??;
-    let mut run = Run::start(drive.syncprobe(), &drive.mnt, &["--time", "60s"]);
-    let family = run.wait_for("--transactions");
-    Some((drive, run, family))
-}
-
-#[test]
-fn a_server_that_dies_is_a_failed_tool_and_not_unsafe_storage() {
-    let Some((drive, run, family)) = benchmarking_on_a_drive() else {
-        return;
-    };
-    signal("QUIT", &run.server());
-    let (record, _) = run.finish(3);
-    assert_ne!(record["verdict"]["safety"], "unsafe");
-    assert!(!family.iter().any(is_running));
-    assert_eq!(drive.names(), [""; 0]);
-}
-
-#[test]
-fn a_sync_that_fails_under_the_server_is_unsafe_storage() {
-    let Some((drive, run, family)) = benchmarking_on_a_drive() else {
-        return;
-    };
-    drive.order("fail-after 0");
-    let (record, said) = run.finish(3);
-    assert_eq!(record["verdict"]["safety"], "unsafe", "{said}");
-    assert!(!family.iter().any(is_running));
-}
-
-#[test]
-fn a_bindir_without_the_programs_is_refused_before_anything_is_made() {
-    let (dir, bin) = (temp_dir(), temp_dir());
-    let mut command = syncprobe();
-    command.current_dir(&dir).args(["confirm", ".", "--bindir"]);
-    let output = command.arg(bin.path()).output().unwrap();
-    assert_exit(&output, 2);
-    assert!(message(&output).contains("there is no program `postgres`"));
-    assert_eq!(names_in(dir.path()), [""; 0]);
 }
