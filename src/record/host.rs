@@ -30,7 +30,7 @@ pub(crate) struct Host {
     pub mount_options: Vec<String>,
     /// The OS says that the volume is on another machine.
     pub remote: bool,
-    /// The OS says that the volume is a RAM disk.
+    /// The OS says that the volume is a RAM disk, or is stored on one.
     pub in_memory: bool,
     /// The dataset's `sync` property.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -104,7 +104,7 @@ fn in_memory(host: &Host) -> Option<Finding> {
         format!("The device {} is made of memory.", drive.name)
     } else {
         host.in_memory
-            .then(|| "The OS says that the volume is a RAM disk.".to_owned())?
+            .then(|| "The OS says that the volume is a RAM disk, or is stored on one.".to_owned())?
     };
     Some(Finding::new(
         Severity::Unsafe,

@@ -57,6 +57,9 @@ fn what_lies_beneath_a_mount_decides() {
     let overlay =
         "mkdir l u w && mount -t overlay overlay -o lowerdir=$PWD/l,upperdir=$PWD/u,workdir=$PWD/w";
     let image = "mkdir t && mount -t tmpfs t t && truncate -s 64M t/image && mkfs.ext4 -q t/image && mount -o loop t/image top";
+    // Detached while in use, so that each goes when the mount does.
+    let pair = "mkdir t && mount -t tmpfs t t && truncate -s 200M a t/b && set -- $(losetup -f --show a) $(losetup -f --show t/b) && \
+        mkfs.btrfs -q -d single -m raid1 $@ && mount -o device=$2 $1 top; status=$?; losetup -d $@; exit $status";
     for (mount, safety, code) in [
         (
             "mount -t tmpfs t top".to_owned(),
@@ -69,6 +72,12 @@ fn what_lies_beneath_a_mount_decides() {
             Some("in-memory"),
         ),
         (image.to_owned(), "unsafe", Some("in-memory")),
+        (
+            format!("{image} && rm t/image"),
+            "unsafe",
+            Some("in-memory"),
+        ),
+        (pair.to_owned(), "unsafe", Some("in-memory")),
         (
             format!("{overlay},volatile top"),
             "unsafe",

@@ -9,6 +9,9 @@ use crate::record::{Drive, WriteCache};
 /// Layers of partitions, RAID and device-mapper that are followed.
 const DEEPEST: u32 = 16;
 
+/// How the kernel names a file from `memfd_create`.
+const ANONYMOUS_MEMORY: &str = "/memfd:";
+
 /// Marks of a hypervisor's disk in its vendor or model.
 const VIRTUAL_MODELS: &[&str] = &[
     "qemu",
@@ -83,6 +86,7 @@ impl Devices {
             let disk = self.whole_disk(&device)?;
             let mut below = names_in(&self.disk(&disk).join("slaves"));
             below.extend(names_in(&self.disk(&disk).join("multipath")));
+            below.extend(self.backing_device(&disk));
             if below.is_empty() {
                 bottom.push(disk);
             } else {
@@ -105,9 +109,25 @@ impl Devices {
         self.sys.join("block").join(name)
     }
 
-    pub fn backing_file(&self, name: &str) -> Option<PathBuf> {
-        let file = read(&self.disk(name).join("loop/backing_file"));
-        (!file.is_empty()).then(|| file.trim_end_matches(" (deleted)").into())
+    /// Empty unless `name` is a loop device.
+    fn backing_file(&self, name: &str) -> String {
+        read(&self.disk(name).join("loop/backing_file"))
+    }
+
+    /// The device under a loop device that has no ordinary file.
+    fn backing_device(&self, name: &str) -> Option<String> {
+        let device = self.backing_file(name).strip_prefix("/dev/")?.to_owned();
+        self.whole_disk(&device).map(|_| device)
+    }
+
+    /// A path on the filesystem that holds a loop device's file: its directory, if it is deleted.
+    pub fn backing_path(&self, name: &str) -> Option<PathBuf> {
+        let file = self.backing_file(name);
+        match file.strip_suffix(" (deleted)") {
+            _ if file.is_empty() || file.starts_with(ANONYMOUS_MEMORY) => None,
+            Some(gone) => Path::new(gone).parent().map(Path::to_owned),
+            None => Some(file.into()),
+        }
     }
 
     pub fn drive(&self, name: &str) -> Drive {
@@ -126,7 +146,8 @@ impl Devices {
             fua: flag("queue/fua"),
             rotational: flag("queue/rotational"),
             sector_size: fact("queue/logical_block_size").parse().ok(),
-            in_memory: is_kind(&["zram", "ram", "nullb"]),
+            in_memory: is_kind(&["zram", "ram", "nullb"])
+                || self.backing_file(name).starts_with(ANONYMOUS_MEMORY),
             is_virtual: is_kind(&["vd", "xvd", "loop", "nbd", "rbd", "ublk"])
                 || VIRTUAL_MODELS
                     .iter()

@@ -4,16 +4,16 @@ mod block;
 pub(crate) mod mounts;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub(crate) use block::{parse_statistics, statistics_path};
 
-use crate::record::{Host, Layer};
+use crate::record::{Drive, Host, Layer};
 use block::Devices;
 use mounts::Mount;
 
-/// Overlays and loop devices that are followed down.
+/// Filesystems under overlays and loop devices that are followed.
 const MOST_LAYERS: usize = 8;
 /// Room for some 100,000 mounts.
 const LONGEST_TABLE: u64 = 32 << 20;
@@ -33,34 +33,37 @@ pub(super) fn describe(root: &Path, dir: &Path, host: &mut Host) {
     host.mount_source = mount.source.clone();
     host.mount_options = options_of(root, &devices, mount);
 
-    let mut current = mount;
-    for _ in 0..MOST_LAYERS {
-        let drives = devices.drives_under(current);
-        if host.drives.is_empty() {
-            host.drives = drives.iter().map(|name| devices.drive(name)).collect();
-        }
-        let holder = match (current.option("upperdir"), &drives[..]) {
-            (Some(upper), _) => Some(upper.into()),
-            (None, [only]) => devices.backing_file(only),
-            _ => None,
+    let mut layers = vec![mount];
+    for place in 0..=MOST_LAYERS {
+        let Some(&layer) = layers.get(place) else {
+            break;
         };
+        let names = devices.drives_under(layer);
+        let drives: Vec<Drive> = names.iter().map(|name| devices.drive(name)).collect();
+        if host.drives.is_empty() {
+            host.drives = drives;
+        } else {
+            host.in_memory |= drives.iter().any(|drive| drive.in_memory);
+        }
+        let upper = layer.option("upperdir").map(PathBuf::from);
+        let holders = upper
+            .into_iter()
+            .chain(names.iter().filter_map(|name| devices.backing_path(name)));
         // In a container the path is the host's, and here would name something else or nothing.
-        let visible = |path: &Path| {
+        let visible = |path: &PathBuf| {
             path.strip_prefix("/")
                 .is_ok_and(|path| root.join(path).exists())
         };
-        let below = holder
-            .filter(|path| visible(path))
-            .and_then(|path| mounts::holding(&table, &path));
-        let Some(below) = below.filter(|&below| below != current) else {
-            break;
-        };
-        host.beneath.push(Layer {
-            filesystem: below.filesystem.clone(),
-            mount_options: options_of(root, &devices, below),
-        });
-        current = below;
+        for path in holders.filter(visible) {
+            let below = mounts::holding(&table, &path).filter(|below| !layers.contains(below));
+            layers.extend(below);
+        }
     }
+    let described = |below: &&Mount| Layer {
+        filesystem: below.filesystem.clone(),
+        mount_options: options_of(root, &devices, below),
+    };
+    host.beneath = layers[1..].iter().map(described).collect();
 }
 
 /// How long the main thread has waited for a processor so far. `None` on other systems.
@@ -199,6 +202,54 @@ mod tests {
             described("ext4 /dev/loop9 rw", &files).beneath[0].filesystem,
             "tmpfs"
         );
+    }
+
+    #[test]
+    fn every_loop_device_of_a_set_is_followed_even_if_its_file_is_deleted() {
+        let files = [
+            ("sys/block/md0/slaves/loop8", ""),
+            ("sys/block/md0/slaves/loop9", ""),
+            ("sys/block/loop8/loop/backing_file", "/host/image\n"),
+            (
+                "sys/block/loop9/loop/backing_file",
+                "/tmp/image (deleted)\n",
+            ),
+            ("host/image", ""),
+            ("tmp/other", ""),
+        ];
+        let host = described("ext4 /dev/md0 rw", &files);
+        let beneath: Vec<&str> = host
+            .beneath
+            .iter()
+            .map(|layer| &*layer.filesystem)
+            .collect();
+        assert_eq!(beneath, ["xfs", "tmpfs"]);
+    }
+
+    #[test]
+    fn a_loop_device_over_a_partition_is_on_its_drive_and_not_in_the_memory_of_dev() {
+        let files = [
+            ("sys/block/loop9/loop/backing_file", "/dev/sda1\n"),
+            ("dev/sda1", ""),
+        ];
+        let host = described("ext4 /dev/loop9 rw", &files);
+        assert_eq!((drives(&host), host.beneath.len()), (vec!["sda"], 0));
+    }
+
+    #[test]
+    fn memory_is_seen_under_a_loop_device() {
+        let on_loop = |file, more: &[(&str, &str)]| {
+            let backing = [("sys/block/loop9/loop/backing_file", file)];
+            described("ext4 /dev/loop9 rw", &[&backing, more].concat())
+        };
+        assert!(on_loop("/memfd:disk (deleted)", &[]).drives[0].in_memory);
+        assert!(!on_loop("/host/image", &[("host/image", "")]).in_memory);
+        let over_zram = [
+            ("host/image", ""),
+            ("sys/dev/block/0:3/uevent", "DEVNAME=zram7"),
+            ("sys/block/zram7/stat", STAT),
+        ];
+        assert!(on_loop("/host/image", &over_zram).in_memory);
     }
 
     #[test]
