@@ -53,6 +53,12 @@ fn run_in(place: &Path, arguments: &str) -> Output {
         .unwrap()
 }
 
+/// The name of the directory that a command without `--out` made.
+fn dated_results(place: &Path) -> String {
+    let mut names = names_in(place).into_iter();
+    names.find(|name| name.starts_with("syncprobe-20")).unwrap()
+}
+
 #[test]
 fn every_cell_has_figures_or_a_reason_and_the_directory_is_left_as_it_was() {
     let place = place();
@@ -108,13 +114,8 @@ fn max_write_holds_and_the_record_says_so() {
     let record: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!((12 << 20..=24 << 20).contains(&record["run"]["bytes_written"].as_u64().unwrap()));
     assert_eq!(record["run"]["ended"], "max-write");
-    let dated = names_in(place.path())
-        .into_iter()
-        .find(|name| name.starts_with("syncprobe-20"));
-    assert_eq!(
-        read_json(&place.path().join(dated.unwrap()).join("result.json")),
-        record
-    );
+    let saved = place.path().join(dated_results(place.path()));
+    assert_eq!(read_json(&saved.join("result.json")), record);
 }
 
 #[test]
@@ -238,14 +239,17 @@ fn a_closed_pipe_is_a_quiet_exit() {
 #[test]
 fn check_judges_a_saved_record_as_it_judged_the_directory() {
     let place = place();
-    let live = run_in(place.path(), "check data --out out --time 2s --json");
-    let saved = run_in(place.path(), "check out --json");
+    // Without `--out` it ends after a count of commits, however slow the machine is.
+    let live = run_in(place.path(), "check data --time 5m --json");
+    let out = dated_results(place.path());
+    let saved = run_in(place.path(), &format!("check {out} --json"));
     assert!(stdout(&live).contains("\"durability\""));
     assert_eq!(
         (live.status.code(), stdout(&live)),
         (saved.status.code(), stdout(&saved))
     );
-    assert_exit(&run_in(place.path(), "check out --min-rate 1e12"), 1);
+    let too_slow = run_in(place.path(), &format!("check {out} --min-rate 1e12"));
+    assert_exit(&too_slow, 1);
 }
 
 /// Files in `tests/samples` were written by a release, and are never changed.
