@@ -241,6 +241,28 @@ fn sigkill_takes_the_fixture_down_even_while_its_drive_hangs() {
 }
 
 #[test]
+fn the_fixture_ends_what_its_command_left_running_and_nothing_else() {
+    if !rig_available("ext4") {
+        return;
+    }
+    let mut bystander = Command::new("sleep").arg("600").spawn().unwrap();
+    let script = "setsid sleep 600 >/dev/null 2>&1 & echo $!";
+    let mut rig = Command::new(SYNCPROBE);
+    rig.args(["powercut", "rig", "--", "sh", "-c", script]);
+    let output = rig.output().unwrap();
+    let spared = bystander.try_wait().unwrap().is_none();
+    bystander.kill().unwrap();
+    bystander.wait().unwrap();
+    assert_exit(&output, 0);
+    assert!(spared);
+    let straggler: u32 = String::from_utf8_lossy(&output.stdout)
+        .trim()
+        .parse()
+        .unwrap();
+    assert!(fs::read_link(format!("/proc/{straggler}/exe")).is_err());
+}
+
+#[test]
 fn an_interrupted_simulation_cleans_up_and_gives_no_verdict() {
     if !rig_available("xfs") {
         return;

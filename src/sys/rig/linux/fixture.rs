@@ -47,7 +47,7 @@ pub(crate) fn run_on_rig(
         .map_err(|error| Failure::input(format!("cannot run {}", program.display())).why(error))?;
     let status = attend(&mut child, &listener, |line| obey(&rig, &options, line));
     let _ = rig.end_faults();
-    end_stragglers();
+    end_stragglers(&rig);
     status.map_err(failed("wait for the command"))
 }
 
@@ -144,13 +144,11 @@ fn remount(rig: &Rig, options: &MountOptions) -> Result<()> {
     rig.mount(options).map_err(failed("mount what survived"))
 }
 
-/// Kills what the command left running in our private namespace, which would keep it alive.
-fn end_stragglers() {
-    let Ok(ours) = fs::read_link("/proc/self/ns/mnt") else {
-        return;
+/// Kills what the command left running in the rig's namespace, which would keep it alive.
+fn end_stragglers(rig: &Rig) {
+    let inside = |id: &u32| {
+        fs::read_link(format!("/proc/{id}/ns/mnt")).is_ok_and(|its| its == rig.namespace)
     };
-    let inside =
-        |id: &u32| fs::read_link(format!("/proc/{id}/ns/mnt")).is_ok_and(|its| its == ours);
     for _ in 0..250 {
         let stragglers: Vec<u32> = (fs::read_dir("/proc").into_iter().flatten().flatten())
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok())

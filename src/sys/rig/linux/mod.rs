@@ -30,6 +30,8 @@ use loop_device::LoopDevice;
 /// later children: nobody else can see its mounts.
 pub(crate) struct Rig {
     filesystem: Filesystem,
+    /// The name of the mount namespace that was made for it.
+    namespace: PathBuf,
     /// A private tmpfs that holds the mount points.
     base: PathBuf,
     mount_point: PathBuf,
@@ -52,6 +54,9 @@ impl Rig {
             missing(format!("it needs a mount namespace of its own: {error}"))
                 .remedy("a container must be privileged")
         })?;
+        // Not `/proc/self`, which is the main thread: that may still share the machine's.
+        let namespace =
+            fs::read_link("/proc/thread-self/ns/mnt").map_err(failed("name the new namespace"))?;
         let disk = base.join("disk");
         mount_fuse(fuse, &disk).map_err(failed("mount the model drive"))?;
         server.order(Order::Report)?;
@@ -62,6 +67,7 @@ impl Rig {
         })?;
         let rig = Rig {
             filesystem: setup.filesystem,
+            namespace,
             mount_point: base.join("fs"),
             base,
             device,
