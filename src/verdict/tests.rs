@@ -83,6 +83,29 @@ fn a_winner_that_pays_on_every_write_comes_with_its_price() {
         answers.contains("at 4 writes per commit it is 2.0× slower than fdatasync"),
         "{answers}"
     );
+    assert!(!answers.contains("not durable"), "{answers}");
+}
+
+#[test]
+fn a_method_that_is_not_durable_is_never_called_faster_without_a_warning() {
+    let bulk = |method| Params::default().with("method", method).with("writes", 4);
+    let windows = Synthetic::new("windows")
+        .commits(&[(Fsync, 100.0), (OpenDatasync, 5.0)])
+        .cell("commit", bulk(Fsync), 200.0)
+        .cell("commit", bulk(OpenDatasync), 20.0);
+    let macos = Synthetic::new("macos").commits(&[
+        (FsyncWritethrough, 4000.0),
+        (Fdatasync, 20.0),
+        (Fsync, 40.0),
+    ]);
+    for (machine, warning) in [
+        (windows, "open_datasync is not durable here."),
+        (macos, "fdatasync and fsync are not durable here."),
+    ] {
+        let answers = machine.judged().verdict.conclusions.remove(0).answers;
+        let faster = answers.iter().find(|answer| answer.contains("faster"));
+        assert!(faster.unwrap().ends_with(warning), "{answers:?}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the `commit` cells say.
 
 use super::{RIVALS, contrast, nearest, relation, typical, varied};
-use crate::record::{Cell, Params, Record};
+use crate::record::{Cell, Durability, Params, Record};
 use crate::stats::Outcome;
 use crate::verdict::listed;
 use crate::{Method, matrix, units};
@@ -84,14 +84,29 @@ fn ties(record: &Record) -> Option<String> {
 fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
     let fdatasync = varied(record, cell, "method", Method::Fdatasync)?;
     let fsync = varied(record, cell, "method", Method::Fsync)?;
-    Some(match fdatasync.against(fsync, RIVALS)?.outcome {
+    let answer = match fdatasync.against(fsync, RIVALS)?.outcome {
         Outcome::Tied => "fdatasync is no cheaper than fsync here.".to_owned(),
         Outcome::Slower => format!(
             "fdatasync is no cheaper than fsync here: it is {} fsync.",
             relation(fdatasync, fsync)?
         ),
         _ => format!("fdatasync is {} fsync.", relation(fdatasync, fsync)?),
-    })
+    };
+    Some(answer + &warning(record, &[fdatasync, fsync]))
+}
+
+/// Follows a comparison, lest speed alone sell a method. Where none is durable, the headline says so.
+fn warning(record: &Record, compared: &[&Cell]) -> String {
+    let lacking: Vec<String> = compared
+        .iter()
+        .filter(|cell| cell.durability == Some(Durability::NotDurable))
+        .map(|cell| cell.params.name("method").to_owned())
+        .collect();
+    if lacking.is_empty() || record.verdict.method.is_none() {
+        return String::new();
+    }
+    let verb = if lacking.len() == 1 { "is" } else { "are" };
+    format!(" {} {verb} not durable here.", listed(&lacking))
 }
 
 /// `open_*` and `rwf_dsync` pay on every write.
@@ -115,17 +130,18 @@ fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
             })?;
             let writes = bulk.params.number("writes");
             Some(format!(
-                "at {writes} writes per commit it is {} {}",
+                "at {writes} writes per commit it is {} {}.{}",
                 relation(bulk, once)?,
-                once.params.name("method")
+                once.params.name("method"),
+                warning(record, &[bulk, once])
             ))
         });
     let unmeasured = || {
-        "what that costs at several writes per commit was not measured (`--matrix quick` does)"
+        "what that costs at several writes per commit was not measured (`--matrix quick` does)."
             .to_owned()
     };
     let cost = compared.or_else(|| chosen.syncs_each_write().then(unmeasured))?;
-    Some(format!("{each} pays on every write: {cost}."))
+    Some(format!("{each} pays on every write: {cost}"))
 }
 
 fn crowd(record: &Record, cell: &Cell) -> Option<String> {

@@ -16,7 +16,7 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     };
     vec![
         hinted(record, each),
-        strategy("deferred", "Deferring them without a hint"),
+        strategy("deferred", "Deferring syncs without a hint"),
         strategy(
             "syncfs",
             "One syncfs, which also waits for everyone else's writes,",
