@@ -70,6 +70,8 @@ pub fn private_dir() -> TempDir {
 
 pub fn unprivileged(program: PathBuf) -> Command {
     let mut command = Command::new(program);
+    // In single-user mode, PostgreSQL's `pg_reload_conf()` sends SIGHUP to its whole group.
+    command.process_group(0);
     if we_are_root() {
         command.uid(NOBODY).gid(NOBODY).current_dir("/");
     }
