@@ -32,7 +32,7 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     let not_durable = format!("{method}, and is not durable");
     vec![
         Some(headline(record, cell)),
-        ties(record),
+        said_of(&record.verdict.tied, "within 5% of it, which is a tie"),
         fdatasync_against_fsync(record, cell),
         several_writes(record, cell),
         file("append", "appending"),
@@ -75,10 +75,10 @@ fn headline(record: &Record, cell: &Cell) -> String {
     )
 }
 
-fn ties(record: &Record) -> Option<String> {
-    let tied = &record.verdict.tied;
-    let verb = if tied.len() == 1 { "is" } else { "are" };
-    (!tied.is_empty()).then(|| format!("{} {verb} within 5% of it, which is a tie.", listed(tied)))
+/// "a is `predicate`." or "a and b are `predicate`.", and nothing if there are no methods.
+fn said_of(methods: &[impl ToString], predicate: &str) -> Option<String> {
+    let verb = if methods.len() == 1 { "is" } else { "are" };
+    (!methods.is_empty()).then(|| format!("{} {verb} {predicate}.", listed(methods)))
 }
 
 fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
@@ -97,16 +97,15 @@ fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
 
 /// Follows a comparison, lest speed alone sell a method. Where none is durable, the headline says so.
 fn warning(record: &Record, compared: &[&Cell]) -> String {
-    let lacking: Vec<String> = compared
+    let lacking: Vec<&str> = compared
         .iter()
         .filter(|cell| cell.durability == Some(Durability::NotDurable))
-        .map(|cell| cell.params.name("method").to_owned())
+        .map(|cell| cell.params.name("method"))
         .collect();
-    if lacking.is_empty() || record.verdict.method.is_none() {
-        return String::new();
+    match said_of(&lacking, "not durable here") {
+        Some(sentence) if record.verdict.method.is_some() => format!(" {sentence}"),
+        _ => String::new(),
     }
-    let verb = if lacking.len() == 1 { "is" } else { "are" };
-    format!(" {} {verb} not durable here.", listed(&lacking))
 }
 
 /// `open_*` and `rwf_dsync` pay on every write.
