@@ -17,6 +17,8 @@ pub struct SyncFile {
     committer: Committer,
     method: Method,
     poisoned: bool,
+    has_written: bool,
+    has_synced: bool,
 }
 
 /// Why a [`SyncFile`] or [`sync_dir`] failed.
@@ -24,6 +26,8 @@ pub struct SyncFile {
 #[non_exhaustive]
 pub enum Error {
     /// The platform, the kernel or the filesystem does not have the call. Try another method.
+    ///
+    /// Never given for a call that has already worked on the same handle: that is [`Error::Io`].
     #[error(transparent)]
     Unsupported(Unsupported),
     /// The OS reported an error.
@@ -72,6 +76,8 @@ impl SyncFile {
             committer: opened.map_err(|cause| classify(method.name(), cause))?,
             method,
             poisoned: false,
+            has_written: false,
+            has_synced: false,
         })
     }
 
@@ -90,12 +96,18 @@ impl SyncFile {
         if offset.saturating_add(data.len() as u64) > i64::MAX as u64 {
             return Err(io::Error::from(io::ErrorKind::FileTooLarge).into());
         }
-        self.guarded(|committer| committer.write_at(data, offset))
+        self.guarded(self.has_written, |committer| {
+            committer.write_at(data, offset)
+        })?;
+        self.has_written |= !data.is_empty();
+        Ok(())
     }
 
     /// Commits all that was written. It is as durable as the method is on this OS.
     pub fn sync(&mut self) -> Result<(), Error> {
-        self.guarded(Committer::sync)
+        self.guarded(self.has_synced, Committer::sync)?;
+        self.has_synced = true;
+        Ok(())
     }
 
     /// [`SyncFile::write_at`], then [`SyncFile::sync`].
@@ -106,6 +118,7 @@ impl SyncFile {
 
     fn guarded(
         &mut self,
+        has_worked: bool,
         step: impl FnOnce(&mut Committer) -> io::Result<()>,
     ) -> Result<(), Error> {
         if self.poisoned {
@@ -113,7 +126,11 @@ impl SyncFile {
         }
         step(&mut self.committer).map_err(|cause| {
             self.poisoned = true;
-            classify(self.method.name(), cause)
+            match has_worked {
+                // Its drive may have gone, and another method would report a false success.
+                true => Error::Io(cause),
+                false => classify(self.method.name(), cause),
+            }
         })
     }
 }
@@ -121,7 +138,7 @@ impl SyncFile {
 /// Makes the names in a directory durable: do this after creating, renaming or removing a file.
 ///
 /// On NetBSD this stops at the drive's cache, which the next commit with
-/// [`Method::FsyncRange`] empties.
+/// [`Method::FsyncRange`] empties. Windows cannot do it for a subdirectory on FAT.
 pub fn sync_dir(path: impl AsRef<Path>) -> Result<(), Error> {
     sys::sync_dir(path.as_ref()).map_err(|cause| classify("syncing a directory", cause))
 }
@@ -156,15 +173,29 @@ mod tests {
     fn a_handle_stays_failed_after_a_failed_sync() {
         let dir = tempfile::tempdir().unwrap();
         let mut file = SyncFile::open(dir.path().join("log"), Method::Fsync).unwrap();
-        let failed = file.guarded(|_| Err(io::Error::other("EIO")));
+        let failed = file.guarded(false, |_| Err(io::Error::other("EIO")));
         assert!(matches!(failed, Err(Error::Io(_))));
         assert!(matches!(file.sync(), Err(Error::Poisoned)));
         assert!(matches!(file.commit(b"x", 0), Err(Error::Poisoned)));
     }
 
     #[test]
-    fn offsets_past_4_gib_work() {
+    fn a_call_that_has_worked_and_is_then_refused_has_failed() {
         let dir = tempfile::tempdir().unwrap();
+        let refused_after = |commits: u64| {
+            let mut file = SyncFile::open(dir.path().join("log"), Method::Fsync).unwrap();
+            (0..commits).for_each(|offset| file.commit(b"x", offset).unwrap());
+            assert_eq!(file.has_written, file.has_synced);
+            file.guarded(file.has_synced, |_| Err(sys::absent("fsync")))
+        };
+        assert!(matches!(refused_after(0), Err(Error::Unsupported(_))));
+        assert!(matches!(refused_after(1), Err(Error::Io(_))));
+    }
+
+    #[test]
+    fn offsets_past_4_gib_work() {
+        // The system's own temporary directory can be a tmpfs that charges for a hole.
+        let dir = tempfile::tempdir_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
         let far = (5 << 30) + 1;
         for method in [
             crate::DEFAULT_METHOD,
