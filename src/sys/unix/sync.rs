@@ -146,14 +146,18 @@ probed! {
 }
 
 probed! {
-    /// `fsync_range(FDATASYNC | FDISKSYNC)`. An empty range means the whole file.
+    /// `fsync_range(FFILESYNC | FDISKSYNC)`. An empty range means the whole file.
+    ///
+    /// On FFS mounted `log`, only `FFILESYNC` with a length of its own reaches the journal. With
+    /// `FDATASYNC`, or a length of zero, a commit can return without it (sys/ufs/ffs/ffs_vnops.c).
     if all(have_fsync_range, have_fdisksync), else "fsync_range with FDISKSYNC",
     fn fsync_range(file: &File, range: Range<u64>) -> () {
-        const FDATASYNC: c_int = 0x10;
+        const FFILESYNC: c_int = 0x20;
         const FDISKSYNC: c_int = 0x40;
+        let range = if range.is_empty() { 0..file.metadata()?.len().max(1) } else { range };
         let (start, length) = (range.start as i64, (range.end - range.start) as i64);
         // SAFETY: as for `fsync`.
-        checked(|| unsafe { c::fsync_range(file.as_raw_fd(), FDATASYNC | FDISKSYNC, start, length) })
+        checked(|| unsafe { c::fsync_range(file.as_raw_fd(), FFILESYNC | FDISKSYNC, start, length) })
             .map(drop)
     }
 }
