@@ -7,7 +7,9 @@ static REQUESTED: AtomicBool = AtomicBool::new(false);
 /// From now on an interrupt only sets the flag: the caller must poll [`requested`].
 pub(crate) fn catch() {
     // Fails when the handler is there already; without one, the next run removes our scratch.
-    let _ = ctrlc::set_handler(|| REQUESTED.store(true, Ordering::Relaxed));
+    crate::sys::keeping_hangups_ignored(|| {
+        let _ = ctrlc::set_handler(|| REQUESTED.store(true, Ordering::Relaxed));
+    });
 }
 
 pub(crate) fn requested() -> bool {

@@ -56,6 +56,8 @@ mod names;
 #[cfg(feature = "cli")]
 mod output;
 #[cfg(feature = "cli")]
+mod pauses;
+#[cfg(feature = "cli")]
 mod powercut;
 #[cfg(feature = "cli")]
 mod probing;

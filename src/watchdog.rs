@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::failure::Exit;
+use crate::pauses::Stopwatch;
 use crate::{interrupt, output, sys};
 
 const TICK: Duration = Duration::from_millis(200);
@@ -78,12 +79,12 @@ impl Drop for Watchdog {
 }
 
 fn wait_for_stuck_interrupt(stopped: &mpsc::Receiver<()>) -> Option<&'static str> {
-    let (mut last_beat, mut since, mut warned) = (0, Instant::now(), false);
+    let (mut last_beat, mut since, mut warned) = (0, Stopwatch::start(), false);
     while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         sys::take_over_pending_signals();
         let beat = BEATS.load(Ordering::Relaxed);
         let Some(call) = current().filter(|_| beat == last_beat) else {
-            (last_beat, since, warned) = (beat, Instant::now(), false);
+            (last_beat, since, warned) = (beat, Stopwatch::start(), false);
             continue;
         };
         if interrupt::requested() && since.elapsed() >= GRACE {

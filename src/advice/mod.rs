@@ -139,6 +139,19 @@ pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Res
     render::render(&target.advise(record), target.engine, format)
 }
 
+/// The calls that end a commit under the record's settings, for any engine.
+pub(crate) fn methods_relied_on(record: &Record) -> Vec<crate::Method> {
+    let engines = ENGINES.iter().filter(|_| describes_a_directory(record));
+    engines
+        .filter_map(|&engine| Target::every_version_of(engine).advise(record).commits_with)
+        .collect()
+}
+
+/// The names of all the files that `settings/` can hold.
+pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
+    ENGINES.iter().map(|engine| engine.file_name)
+}
+
 /// One engine's settings, in its own syntax.
 pub(crate) struct Settings {
     /// Such as `PostgreSQL`.

@@ -143,7 +143,8 @@ fn new_segments(sheet: &mut Sheet, method: Method) {
 }
 
 fn file_extend_method(sheet: &mut Sheet) {
-    let options = &sheet.storage.record.host.mount_options;
+    let stack = sheet.storage.record.host.layers();
+    let options = &stack.storing_filesystem().options;
     let compresses = options.iter().any(|option| {
         option.starts_with("compress") && !option.ends_with("=no") && !option.ends_with("=none")
     });

@@ -35,6 +35,10 @@ fn advise(sheet: &mut Sheet) {
              other builds never issue F_FULLFSYNC, and leave commits in the drive's cache.",
         );
     }
+    // Its Windows port never syncs a directory.
+    if storage.record.host.feature("sync_dir") == Answer::No && storage.os() != "windows" {
+        sheet.does_not_run("it must sync its directory, which this filesystem refuses");
+    }
     sheet.chore(
         "Write with WriteOptions::sync = true",
         "RocksDB's default is not durable: it syncs a write only if the caller sets \

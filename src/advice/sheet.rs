@@ -36,6 +36,9 @@ pub(super) struct Advice {
     pub notes: Vec<String>,
     /// The command that would measure what the record lacks.
     pub measure: Option<String>,
+    /// The call that ends a commit, with these settings.
+    #[serde(skip)]
+    pub commits_with: Option<Method>,
 }
 
 pub(super) struct Sheet<'a> {
@@ -43,6 +46,7 @@ pub(super) struct Sheet<'a> {
     pub versions: Versions,
     target: &'a Target,
     durability: Durability,
+    commits_with: Option<Method>,
     /// What the engine's own weakness does to the summary.
     caveat: Option<Caveat>,
     warnings: Vec<String>,
@@ -55,6 +59,7 @@ pub(super) struct Sheet<'a> {
 enum Caveat {
     UnsafeDefault,
     NoDurableSetting,
+    DoesNotRun,
     /// Something that no settings file can do.
     Chore(&'static str),
 }
@@ -66,6 +71,7 @@ impl<'a> Sheet<'a> {
             versions: target.versions,
             target,
             durability: Durability::Unknown,
+            commits_with: None,
             caveat: None,
             warnings: Vec::new(),
             settings: Vec::new(),
@@ -97,6 +103,7 @@ impl<'a> Sheet<'a> {
         let call = call_name(storage.os(), method);
         let because = storage.promise(method).because;
         self.durability = storage.durability(method);
+        self.commits_with = Some(method);
         let fault = if storage.falls_short(method) {
             format!(
                 "it commits with {call}, and {because}. Turn the drive's write cache off, or use \
@@ -131,6 +138,19 @@ impl<'a> Sheet<'a> {
         );
         self.warnings.insert(0, warning);
         self.caveat.get_or_insert(Caveat::UnsafeDefault);
+    }
+
+    /// Warns that the engine fails in this directory, whatever is set.
+    pub fn does_not_run(&mut self, because: &str) {
+        let title = self.target.engine.title;
+        let warning = format!(
+            "WARNING: {title} will not open here: {because}. Keep the data on another filesystem."
+        );
+        self.warnings.insert(0, warning);
+        self.caveat = Some(Caveat::DoesNotRun);
+        if self.durability.is_durable() {
+            self.durability = Durability::Unknown;
+        }
     }
 
     /// Warns of a step that durability needs and that no settings file can take.
@@ -183,6 +203,7 @@ impl<'a> Sheet<'a> {
             measure: self
                 .lacks_cells
                 .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),
+            commits_with: self.commits_with,
         }
     }
 
@@ -199,6 +220,7 @@ impl<'a> Sheet<'a> {
                 "Fix the storage first: no setting makes this directory safe.".to_owned()
             }
             (Some(Caveat::NoDurableSetting), _) => "No setting makes it durable here.".to_owned(),
+            (Some(Caveat::DoesNotRun), _) => "It will not open in this directory.".to_owned(),
             (Some(Caveat::UnsafeDefault), _) => {
                 format!("The default is not durable here: set {changes}.")
             }

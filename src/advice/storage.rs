@@ -2,7 +2,8 @@
 
 use crate::Method;
 use crate::promise::{Promise, Reach, promise};
-use crate::record::{Answer, Durability, Finding, Record, Safety, Status, WriteCache};
+use crate::record::{Answer, Durability, Finding, Record, Safety, Status};
+use crate::verdict;
 
 #[derive(Clone, Copy)]
 pub(super) struct Storage<'a> {
@@ -25,7 +26,7 @@ impl<'a> Storage<'a> {
     }
 
     pub fn is_on(self, filesystem: &str) -> bool {
-        self.record.host.filesystem.eq_ignore_ascii_case(filesystem)
+        self.record.host.storing_filesystem() == filesystem
     }
 
     pub fn copies_on_write(self) -> bool {
@@ -35,17 +36,14 @@ impl<'a> Storage<'a> {
     }
 
     pub fn promise(self, method: Method) -> &'static Promise {
-        promise(self.os(), &self.record.host.filesystem, method)
+        promise(self.os(), &self.record.host.storing_filesystem(), method)
     }
 
     /// Whether the OS says that `method` leaves data in a cache that a power cut would empty.
     pub fn falls_short(self, method: Method) -> bool {
         match self.promise(method).reach {
             Reach::Flushed | Reach::Unstated => false,
-            Reach::DriveCache => {
-                let Record { run, host, .. } = self.record;
-                !run.cache_protected && !host.all_drives_are(WriteCache::WriteThrough)
-            }
+            Reach::DriveCache => !verdict::has_no_volatile_cache(self.record),
             Reach::Ordered | Reach::Nothing => true,
         }
     }
@@ -60,8 +58,8 @@ impl<'a> Storage<'a> {
             .filter(|cell| cell.params.method() == Some(method) && !cell.params.flag("direct"))
             .peekable();
         match trial {
-            Some(trial) => trial.answer == Answer::No,
-            None => cells.peek().is_some() && cells.all(|cell| cell.status == Status::Unsupported),
+            Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::No,
+            _ => cells.peek().is_some() && cells.all(|cell| cell.status == Status::Unsupported),
         }
     }
 

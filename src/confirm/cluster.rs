@@ -39,7 +39,6 @@ const SETTINGS: &str = "\
 listen_addresses = ''
 max_connections = 20
 shared_buffers = 128MB
-dynamic_shared_memory_type = mmap
 autovacuum = off
 bgwriter_lru_maxpages = 0
 checkpoint_timeout = 1d
@@ -117,7 +116,15 @@ impl Cluster {
 
     fn configure(&self, line: &str) -> Result<(), Fault> {
         let buffers = load::WAL_BUFFER_PAGES;
-        let text = format!("{SETTINGS}wal_buffers = {buffers}\n{line}\n");
+        // Windows has no `mmap` here, and its own kind leaves nothing behind either.
+        let memory = if std::env::consts::OS == "windows" {
+            "windows"
+        } else {
+            "mmap"
+        };
+        let text = format!(
+            "{SETTINGS}dynamic_shared_memory_type = {memory}\nwal_buffers = {buffers}\n{line}\n"
+        );
         self.guest
             .write(CONFIG, &text)
             .blame("writing postgresql.conf")
@@ -266,6 +273,10 @@ fn failure(fact: &str, output: &str) -> Fault {
         Fault::NoSpace(text)
     } else if says(&["Input/output error", "I/O error", "Read-only file system"]) {
         Fault::Io(text)
+    } else if says(&["administrative permissions"]) {
+        Fault::Tool(format!(
+            "{fact}: PostgreSQL refuses to run as a Windows administrator, so use a prompt that is not elevated"
+        ))
     } else {
         Fault::Tool(text)
     }
@@ -313,5 +324,10 @@ mod tests {
             Fault::NoSpace(_)
         ));
         assert!(matches!(blame("Cannot allocate memory"), Fault::Tool(_)));
+        assert!(
+            blame("a user with administrative permissions")
+                .to_string()
+                .contains("not elevated")
+        );
     }
 }

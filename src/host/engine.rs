@@ -13,13 +13,19 @@ const MARKS: &[(&str, &[&str])] = &[
 
 /// The engine whose data directory is `dir` or holds it.
 pub(super) fn owning(dir: &Path) -> Option<&'static str> {
-    dir.ancestors().find_map(|ancestor| {
-        let marked = |names: &[&str]| names.iter().all(|name| ancestor.join(name).exists());
-        MARKS
-            .iter()
-            .find(|(_, names)| marked(names))
-            .map(|(engine, _)| *engine)
-    })
+    dir.ancestors().find_map(engine_at)
+}
+
+pub(crate) fn is_data_directory(dir: &Path) -> bool {
+    engine_at(dir).is_some()
+}
+
+fn engine_at(dir: &Path) -> Option<&'static str> {
+    let marked = |names: &[&str]| names.iter().all(|name| dir.join(name).exists());
+    MARKS
+        .iter()
+        .find(|(_, names)| marked(names))
+        .map(|(engine, _)| *engine)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::Method;
 use crate::commit::Committer;
 use crate::sys::{self, Open};
 use crate::workload::fault::{Fault, watched};
-use crate::workload::files::{self, Aligned, FULL_SYNC, FileState, GoOn};
+use crate::workload::files::{self, Aligned, FileState, GoOn};
 
 pub(super) const LOG_FILE: &str = "log";
 /// Present beside the log once its writer has been stopped on purpose.
@@ -119,10 +119,10 @@ impl Writer {
         let path = home.join(LOG_FILE);
         let file = files::create(&path)?;
         style.state.apply(&file, length, go_on)?;
-        files::sync(&file, FULL_SYNC)?;
+        files::first_working_sync(&file).map_err(|(_, fault)| fault)?;
         drop(file);
-        files::sync_dir(&home)?;
-        files::sync_dir(dir)?;
+        files::sync_dir_if_possible(&home)?;
+        files::sync_dir_if_possible(dir)?;
         let how = Open {
             direct: style.direct,
             ..sys::Open::default()

@@ -76,7 +76,7 @@ fn begin(dir: &Path, run: RunId, method: Method) -> Result<Writer, Fault> {
 fn introduce(dir: &Path, run: RunId, method: Method) {
     let say = |lead, text: String| output::note(&output::hang(lead, &text, output::WIDTH));
     let host = host::describe(dir);
-    let promise = promise::promise(&host.os, &host.filesystem, method);
+    let promise = promise::promise(&host.os, &host.storing_filesystem(), method);
     if promise.reach != Reach::Flushed {
         say(
             "warning: ",
@@ -149,7 +149,8 @@ fn tell(run: RunId, event: &Event) -> io::Result<()> {
 
 /// For when our last line does not reach the witness, as when `ssh` is what was stopped.
 fn mark_stopped(home: &Path) {
-    let marked = files::create(&home.join(STOPPED_FILE)).and_then(|_| files::sync_dir(home));
+    let marked =
+        files::create(&home.join(STOPPED_FILE)).and_then(|_| files::sync_dir_if_possible(home));
     if let Err(fault) = marked {
         output::note(&format!(
             "warning: cannot note that the writer was stopped: {fault}"

@@ -12,7 +12,7 @@ use crate::matrix::{self, MAX_CELLS};
 use crate::units::{self, MIB};
 
 pub(crate) const RECORD_FILE: &str = "result.json";
-const MAX_RECORD_BYTES: u64 = 64 * MIB;
+pub(crate) const MAX_RECORD_BYTES: u64 = 64 * MIB;
 
 impl Record {
     /// Reads a record, given its file or the directory that holds it.
@@ -60,10 +60,32 @@ impl Record {
             let limit = units::count(MAX_CELLS as u64);
             return Err(refuse(format!("it is over the limit of {limit} cells")));
         }
-        let mut record: Record = serde_json::from_str(text).map_err(explain)?;
+        let mut record: Record = serde_json::from_str(text).map_err(|error| {
+            // A name that decides a verdict cannot be guessed at, but it is no damage either.
+            let message = error.to_string();
+            if message.starts_with("unknown variant") || message.contains("untagged enum Value") {
+                refuse(format!(
+                    "it uses a value that only a newer syncprobe knows: {message}"
+                ))
+                .remedy("upgrade syncprobe")
+            } else {
+                explain(error)
+            }
+        })?;
         record
             .validate()
             .map_err(|why| refuse(format!("it is damaged: {why}")))?;
+        // Cells are looked up by these names. One that is not a method's is a newer release's.
+        for name in record
+            .verdict
+            .method
+            .iter_mut()
+            .chain([&mut record.build.default_method])
+        {
+            if let Ok(method) = name.parse::<crate::Method>() {
+                *name = method.to_string();
+            }
+        }
         for cell in &mut record.cells {
             // An axis that is newer than the record had its usual value then.
             cell.params = matrix::completed(&cell.workload, &cell.params);
@@ -75,15 +97,6 @@ impl Record {
     fn validate(&self) -> Result<(), String> {
         if self.format == 0 {
             return Err("there is no format 0".to_owned());
-        }
-        for name in self
-            .verdict
-            .method
-            .iter()
-            .chain([&self.build.default_method])
-        {
-            name.parse::<crate::Method>()
-                .map_err(|error| error.to_string())?;
         }
         let mut indices = self
             .comparisons
@@ -161,6 +174,35 @@ mod tests {
             refusal(&format!(r#"{{"format": 1, "run": {}"#, "[".repeat(100_000)))
                 .contains("r.json")
         );
+    }
+
+    #[test]
+    fn names_from_a_newer_release_open_whole_or_are_called_newer() {
+        let changed = |changes: &[(&str, &str)]| {
+            let mut record: Value = serde_json::from_str(SAMPLE).unwrap();
+            for &(place, name) in changes {
+                *record.pointer_mut(place).unwrap() = name.into();
+            }
+            record
+        };
+        let newer = changed(&[
+            ("/verdict/method", "io_uring"),
+            ("/build/default_method", "io_uring"),
+            ("/cells/0/params/method", "io_uring"),
+            ("/cells/1/workload", "replace"),
+            ("/run/ended", "paced"),
+        ]);
+        let again = Record::parse(&newer.to_string(), "r.json")
+            .unwrap()
+            .to_json();
+        assert!(holds(&serde_json::from_str(&again).unwrap(), &newer));
+        for place in ["/verdict/safety", "/cells/0/status", "/cells/0/durability"] {
+            let message = refusal(&changed(&[(place, "novel")]).to_string());
+            assert!(
+                message.contains("newer") && !message.contains("damaged"),
+                "{message}"
+            );
+        }
     }
 
     proptest! {

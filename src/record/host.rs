@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Answer;
+use super::{Answer, Layer};
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -37,10 +37,14 @@ pub(crate) struct Host {
     pub zfs_sync: Option<String>,
     /// The filesystems that hold this one: an overlay's upper layer, a loop device's file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub beneath: Vec<Layer>,
-    /// The drives at the bottom of any partitions, RAID and device-mapper layers.
+    pub beneath: Vec<LowerFilesystem>,
+    /// The drives at the bottom of any partitions, RAID and device-mapper layers, those of an
+    /// external journal included.
     pub drives: Vec<Drive>,
-    /// Flushes a second that the drives received while we were idle.
+    /// Every layer under the directory, from its filesystem down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<Layer>,
+    /// Flushes a second that the busiest drive received while we were idle.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idle_flushes_per_s: Option<f64>,
     /// Bytes a second that the drives were sent while we were idle.
@@ -54,15 +58,22 @@ pub(crate) struct Host {
     pub direct_alignment: Option<u64>,
     /// Each sync method, tried in the directory. Keyed by the method's name.
     pub methods: BTreeMap<String, Trial>,
+    /// The default method on a file that grows, which brings in the journal. Tried only where
+    /// the flushes of several devices are counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growing_log: Option<Effect>,
+    /// How long the first sync of a small new file took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_sync_ns: Option<u64>,
     /// Other calls, tried in the directory: `direct`, `fallocate` (or the OS's own call),
     /// `posix_fallocate`, `writeback_hint` (`sync_file_range` that only starts writing),
-    /// `posix_fadvise`, `copy_file_range`, `clone`.
+    /// `posix_fadvise`, `copy_file_range`, `clone`, `sync_dir` (syncing a directory).
     pub features: BTreeMap<String, Trial>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(crate) struct Layer {
+pub(crate) struct LowerFilesystem {
     pub filesystem: String,
     pub mount_options: Vec<String>,
 }
@@ -87,6 +98,26 @@ pub(crate) struct Drive {
     pub is_virtual: bool,
     /// Whether the OS counts the flushes that it sends to this drive.
     pub counts_flushes: bool,
+    /// Why the drive gets no flushes although it has a write cache, if the OS shows that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flushes_off: Option<String>,
+}
+
+impl Drive {
+    /// A drive of which nothing else is known.
+    pub fn named(name: &str) -> Self {
+        Drive {
+            name: name.to_owned(),
+            ..Drive::default()
+        }
+    }
+
+    pub fn in_memory(name: &str) -> Self {
+        Drive {
+            in_memory: true,
+            ..Drive::named(name)
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,7 +138,7 @@ pub(crate) struct Trial {
 }
 
 /// What a few serial, buffered commits did.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct Effect {
     pub commits: u64,
@@ -120,6 +151,37 @@ pub(crate) struct Effect {
     /// How many of the commits returned with their pages still dirty in memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_dirty: Option<u64>,
+    /// What each device with a counter received, from anyone. Keyed by the device's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub devices: BTreeMap<String, Counts>,
+    /// The times of the shortest commit and of the longest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range_ns: Option<(u64, u64)>,
+}
+
+/// What a device received.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Counts {
+    pub flushes: u64,
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, more: Counts) {
+        self.flushes += more.flushes;
+        self.bytes += more.bytes;
+    }
+}
+
+impl Effect {
+    /// What each commit writes.
+    pub const COMMIT_BYTES: u64 = 8192;
+
+    /// Whether so many bytes are a fair part of what the commits wrote.
+    pub fn is_fair_share(&self, bytes: u64) -> bool {
+        bytes >= self.commits.saturating_mul(Self::COMMIT_BYTES) / 4
+    }
 }
 
 impl Trial {
@@ -153,12 +215,14 @@ impl Host {
             .map_or(Answer::Unknown, |trial| trial.answer)
     }
 
-    /// Whether there are drives, and all of them have this kind of cache.
-    pub fn all_drives_are(&self, cache: WriteCache) -> bool {
-        !self.drives.is_empty()
-            && self
-                .drives
-                .iter()
-                .all(|drive| drive.write_cache == Some(cache))
+    /// What `method` was seen to do when it was tried.
+    pub fn effect(&self, method: &str) -> Option<&Effect> {
+        self.methods.get(method)?.effect.as_ref()
+    }
+
+    /// Whether `method` was tried in the directory, and refused.
+    pub fn refuses(&self, method: crate::Method) -> bool {
+        let trial = self.methods.get(method.name());
+        trial.is_some_and(|trial| trial.answer == Answer::No)
     }
 }

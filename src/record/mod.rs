@@ -7,9 +7,12 @@ mod host;
 mod layout;
 mod params;
 mod power_cuts;
+mod stack;
 #[cfg(test)]
 pub(crate) mod synthetic;
 mod verdict;
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +24,7 @@ pub(crate) use host::*;
 pub(crate) use layout::to_json;
 pub(crate) use params::*;
 pub(crate) use power_cuts::*;
+pub(crate) use stack::*;
 pub(crate) use verdict::*;
 
 use crate::Method;
@@ -80,12 +84,19 @@ pub(crate) struct Run {
     /// over the whole run, or up to the end of a workload if that share was greater.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_wait_share: Option<f64>,
+    /// How many slices were left out because the process was stopped or frozen during them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub pauses: u64,
     pub ended: Ending,
     /// What went wrong, when something did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trouble: Option<String>,
     /// The trouble was an I/O error, rather than a tool or a limit on the process.
     pub storage_failed: bool,
+    /// The CRC-32 of each file that was written into `settings/`, so that a later run replaces
+    /// none that has been edited since.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings_checksums: BTreeMap<String, u32>,
 }
 
 /// Why the measuring stopped, the gravest last.
@@ -102,6 +113,24 @@ pub(crate) enum Ending {
     Interrupted,
     NoSpace,
     Failed,
+    /// One that a newer release has added.
+    #[serde(untagged)]
+    Newer(NewerName),
+}
+
+/// A name that this release does not know, kept so that the record can be written out whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub(crate) struct NewerName(pub &'static str);
+
+impl<'de> Deserialize<'de> for NewerName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // A record has one ending, and a command reads few records.
+        Ok(NewerName(String::deserialize(deserializer)?.leak()))
+    }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -25,6 +25,9 @@ pub(crate) struct Verdict {
     /// Worst first.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// The path of a commit, with the evidence for each layer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<CommitPath>,
     /// One for each workload that was measured.
     #[serde(default)]
     pub conclusions: Vec<Conclusion>,
@@ -103,6 +106,29 @@ impl Finding {
             remedy: remedy.to_string(),
         }
     }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct CommitPath {
+    /// Such as `xfs → LVM → RAID1 → sda, sdb`.
+    pub summary: String,
+    /// From the top down. Members with the same evidence share an entry.
+    pub layers: Vec<LayerEvidence>,
+    /// What the verdict assumes and cannot see, as sentences. Empty when it is unsafe.
+    pub on_trust: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct LayerEvidence {
+    pub layer: String,
+    /// `observed`, `stated`, `documented`, `unused`, `doubtful` or `unsafe`.
+    pub standing: String,
+    pub evidence: String,
+    /// Where a documented promise is made.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub source: String,
 }
 
 /// A workload's question, and the answer found here.

@@ -54,6 +54,11 @@ pub(crate) fn html(records: &[Record]) -> Result<String> {
     html::page(&content::page(records)?, records)
 }
 
+/// The path of a commit, for a terminal. Empty if the record has none.
+pub(crate) fn commit_path(record: &Record) -> String {
+    text::blocks(&content::brief_path(record), output::WIDTH)
+}
+
 /// What a measuring command prints: 80 columns wide.
 pub(crate) fn summary(record: &Record) -> String {
     text::blocks(&content::summary(record), output::WIDTH)

@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use crate::failure::{Failure, Result};
 use crate::matrix;
-use crate::record::Record;
+use crate::record::{Layer, Record};
 
 const MARK: &str = "[redacted]";
 
 /// Their values are our own vocabulary. Text under any other key, present or future, is scrubbed.
 #[rustfmt::skip]
 const VOCABULARY: &[&str] = &[
-    "answer", "arch", "code", "default_method", "durability", "ended", "filesystem", "method",
-    "moment", "os", "outcome", "params", "safety", "severity", "started", "status", "target",
+    "answer", "arch", "code", "default_method", "durability", "ended", "filesystem", "kind", "method",
+    "moment", "os", "outcome", "params", "safety", "severity", "standing", "started", "status", "target",
     "tied", "unsettled", "version", "workload", "write_cache", "zfs_sync",
 ];
 
@@ -93,7 +93,8 @@ fn take_names(record: &mut Record) -> Vec<String> {
         .beneath
         .iter_mut()
         .flat_map(|layer| &mut layer.mount_options);
-    for option in host.mount_options.iter_mut().chain(layers) {
+    let stack = host.stack.iter_mut().flat_map(options_in);
+    for option in host.mount_options.iter_mut().chain(layers).chain(stack) {
         if let Some((key, value)) = option.split_once('=')
             && !HARMLESS_OPTIONS.contains(&key)
         {
@@ -105,6 +106,11 @@ fn take_names(record: &mut Record) -> Vec<String> {
     }
     run.arguments = arguments(&run.arguments, &run.matrix);
     secrets
+}
+
+fn options_in(layer: &mut Layer) -> Vec<&mut String> {
+    let below = layer.below.iter_mut().flat_map(options_in);
+    layer.options.iter_mut().chain(below).collect()
 }
 
 /// The command with a placeholder for each value that could be a name.

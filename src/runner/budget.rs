@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::pauses::Stopwatch;
 use crate::record::Ending;
 use crate::units::{self, GIB, MIB};
 use crate::workload::fault::Fault;
@@ -11,14 +12,14 @@ use crate::{interrupt, sys};
 
 /// What the runner reads from the world, so that tests can make it up.
 pub(super) trait World {
-    /// Since the start of the run.
+    /// Since the start of the run, less any time that the process was paused.
     fn now(&self) -> Duration;
     fn interrupted(&self) -> bool;
     fn free_space(&self) -> Option<u64>;
 }
 
 pub(super) struct RealWorld {
-    pub start: Instant,
+    pub start: Stopwatch,
     pub dir: PathBuf,
 }
 
@@ -53,6 +54,8 @@ pub(super) struct Budget<'a> {
     limit: Mark,
     /// What removing the present files is expected to take.
     clean_up: Cell<Duration>,
+    /// What a whole-file sync is expected to take. No work is begun with less time left.
+    sync_time: Cell<Duration>,
     reserve: u64,
     written: Cell<u64>,
     ending: Cell<Ending>,
@@ -65,6 +68,7 @@ impl<'a> Budget<'a> {
             limit,
             reserve: world.free_space().map_or(0, reserve),
             clean_up: Cell::default(),
+            sync_time: Cell::default(),
             written: Cell::new(0),
             ending: Cell::default(),
         }
@@ -89,6 +93,14 @@ impl<'a> Budget<'a> {
         let micros = 300 + 600 * bytes / MIB;
         self.clean_up
             .set(self.clean_up.get() + Duration::from_micros(micros));
+    }
+
+    pub fn expect_syncs_of(&self, time: Duration) {
+        self.sync_time.set(time);
+    }
+
+    pub fn sync_time(&self) -> Duration {
+        self.sync_time.get()
     }
 
     pub fn has_cleaned_up(&self) {
@@ -139,6 +151,10 @@ impl<'a> Budget<'a> {
 
     /// Stops work of this cost if the run cannot afford it.
     pub fn afford(&self, cost: Mark) -> Result<(), Fault> {
+        let cost = Mark {
+            time: cost.time.max(self.sync_time()),
+            ..cost
+        };
         self.obstacle(cost, self.limit()).map_or(Ok(()), |ending| {
             self.cut_short(ending);
             Err(Fault::Stopped)

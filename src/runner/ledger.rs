@@ -42,6 +42,8 @@ pub(super) struct Observation {
     pub user: Duration,
     pub system: Duration,
     pub flushes: Option<u64>,
+    /// The process was stopped or frozen during it, so its times say nothing of the storage.
+    pub was_paused: bool,
 }
 
 #[derive(Default)]
@@ -69,6 +71,10 @@ impl Ledger {
         at: Duration,
         seen: &Observation,
     ) {
+        if seen.was_paused {
+            self.record.run.pauses += 1;
+            return;
+        }
         let (cell, tally) = (
             &mut self.record.cells[index],
             self.tallies.entry(index).or_default(),
@@ -162,7 +168,7 @@ impl Ledger {
             Ending::MaxWrite => "--max-write or the time was used up first",
             Ending::Interrupted => "the run was interrupted first",
             Ending::NoSpace => "free space ran out first",
-            Ending::Failed => "the run stopped after a failure",
+            Ending::Failed | Ending::Newer(_) => "the run stopped after a failure",
         };
         for cell in record
             .cells

@@ -16,9 +16,10 @@ use std::time::{Duration, Instant};
 pub(crate) use plan::Plan;
 
 use crate::failure::{Exit, Failure, Result};
-use crate::host::trial::{self, Broken};
-use crate::host::{self, Counter};
+use crate::host::trial::{self, Broken, Schedule};
+use crate::host::{self, Counter, idle};
 use crate::matrix::Matrix;
+use crate::pauses::{self, Stopwatch};
 use crate::record::{Cell, Ending, Host, Record, Status};
 use crate::watchdog::Watchdog;
 use crate::workload::fault::{Blame, Fault};
@@ -37,6 +38,9 @@ pub(crate) type Subjects<'a> = &'a dyn Fn(&Cell, &Host) -> Result<Box<dyn Subjec
 pub(crate) const USUAL_MAX_WRITE: u64 = 8 * units::GIB;
 /// How long to watch the drives for other people's work.
 const LISTENING: Duration = Duration::from_millis(120);
+const MOST_LATER_LISTENS: u32 = 4;
+/// The share of its time after which an unbroken run tries only the methods that it measures.
+const SHARE_FOR_TRIALS: f64 = 0.25;
 
 pub(crate) struct Job {
     /// From [`scratch::resolve`].
@@ -68,8 +72,9 @@ pub(crate) fn measure(
     subjects: Subjects<'_>,
     rescue: impl FnOnce(Record) + Send + 'static,
 ) -> Result<Record> {
+    pauses::watch();
     let world = RealWorld {
-        start: Instant::now(),
+        start: Stopwatch::start(),
         dir: job.dir.clone(),
     };
     sys::survive_file_size_limit();
@@ -80,8 +85,12 @@ pub(crate) fn measure(
     let space = Plan::new(&job.matrix, &host, subjects).space();
     check_space(&job.dir, space)?;
 
-    let counter = Counter::of(&host.drives);
-    trial::listen(&mut host, &counter, LISTENING.min(job.matrix.time / 20));
+    let counter = Counter::of(&host);
+    let listening_time = LISTENING.min(job.matrix.time / 20);
+    if let Some(activity) = idle::listen(&counter, listening_time) {
+        host.idle_flushes_per_s = Some(activity.flushes_per_s);
+        host.idle_bytes_per_s = Some(activity.bytes_per_s);
+    }
     warn_of_neighbours(&host);
     let ledger = SharedLedger::new(blank_record(job, host));
     let watchdog = Watchdog::start({
@@ -112,8 +121,10 @@ pub(crate) fn measure(
         next_round: 0,
         most_rounds: job.matrix.rounds,
         unbroken: job.unbroken,
+        listens_left: MOST_LATER_LISTENS.into(),
+        listening_time,
     };
-    let ran = try_calls(&rounds, &scratch)
+    let ran = try_calls(&rounds, &job.matrix, &scratch)
         .and_then(|sync| run_stages(&mut rounds, &job.matrix, subjects, &scratch, sync));
     if let Err(fault) = ran {
         ledger.lock().end(&match fault {
@@ -143,11 +154,11 @@ pub(crate) fn outcome(record: &Record) -> Result<Exit> {
             "ran out of space",
             "free some space or raise the quota, or use `--matrix quick`",
         ),
-        Ending::Failed if !record.run.storage_failed => stopped(
+        Ending::Failed | Ending::Newer(_) if !record.run.storage_failed => stopped(
             "could not go on measuring",
             "remove that cause and run again",
         ),
-        Ending::Failed => stopped(
+        Ending::Failed | Ending::Newer(_) => stopped(
             "the storage failed",
             "read the system log, and keep data off this storage until it is explained",
         ),
@@ -202,7 +213,7 @@ fn warn_of_neighbours(host: &Host) {
 }
 
 /// Tries each call in the directory, and gives the sync to use outside the clock.
-fn try_calls(rounds: &Rounds<'_>, scratch: &Scratch) -> Result<Method, Fault> {
+fn try_calls(rounds: &Rounds<'_>, matrix: &Matrix, scratch: &Scratch) -> Result<Method, Fault> {
     let go_on = |bytes| rounds.budget.spend(bytes);
     let mut site = Site::new(
         scratch.fresh_work_dir().blame("mkdir")?,
@@ -211,7 +222,22 @@ fn try_calls(rounds: &Rounds<'_>, scratch: &Scratch) -> Result<Method, Fault> {
         0,
     );
     let mut host = rounds.ledger.lock().record.host.clone();
-    let tried = trial::try_all(&mut host, &mut site, rounds.counter);
+    let has_time_for = |method: Option<Method>| {
+        let is_measured = method.is_some()
+            && matrix
+                .cells
+                .iter()
+                .any(|cell| cell.params.method() == method);
+        rounds.unbroken.is_none()
+            || is_measured
+            || method == Some(crate::DEFAULT_METHOD)
+            || rounds.budget.used().time < matrix.time.mul_f64(SHARE_FOR_TRIALS)
+    };
+    let schedule = Schedule {
+        has_time_for: &has_time_for,
+        expect_syncs_of: &|time| rounds.budget.expect_syncs_of(time),
+    };
+    let tried = trial::try_all(&mut host, &mut site, rounds.counter, &schedule);
     let mut ledger = rounds.ledger.lock();
     ledger.record.host = host;
     let Err(Broken { method, fault }) = tried else {
@@ -249,12 +275,12 @@ fn run_stages(
     }
     for (place, stage) in plan.stages.iter().enumerate() {
         budget.spend(0)?;
+        let is_unbroken = rounds.unbroken.is_some();
         let player = |index: usize, like: usize| {
-            Ok(Player::new(
-                index,
-                subjects(&matrix.cells[like], &host)?,
-                stage.leaders.contains(&like),
-            ))
+            let leads = stage.leaders.contains(&like) && !is_unbroken;
+            let mut player = Player::new(index, subjects(&matrix.cells[like], &host)?, leads);
+            player.is_unbroken = is_unbroken;
+            Ok(player)
         };
         let mut players = stage
             .cells
@@ -263,7 +289,7 @@ fn run_stages(
             .collect::<Result<Vec<_>, Fault>>()?;
         if let Some(original) = plan
             .control
-            .filter(|original| stage.cells.contains(original))
+            .filter(|original| stage.cells.contains(original) && !is_unbroken)
         {
             let twin = ledger.lock().add_twin(original);
             players.push(player(twin, original)?);
@@ -295,7 +321,7 @@ fn note_cpu_wait(ledger: &SharedLedger, elapsed: Duration) {
     }
 }
 
-fn conclude(ledger: &SharedLedger, ending: Ending, start: Instant) -> Record {
+fn conclude(ledger: &SharedLedger, ending: Ending, start: Stopwatch) -> Record {
     note_cpu_wait(ledger, start.elapsed());
     let mut ledger = ledger.lock();
     let run = &mut ledger.record.run;

@@ -7,7 +7,7 @@ use super::ledger::Observation;
 use crate::host::Counter;
 use crate::workload::fault::Fault;
 use crate::workload::{Quota, Site, Subject, Traits};
-use crate::{sys, watchdog};
+use crate::{pauses, sys, watchdog};
 
 const MOST_SLICE_OPS: u64 = 4096;
 /// Below this, reading the clock would be a noticeable part of an operation.
@@ -23,6 +23,8 @@ pub(super) struct Player {
     pub index: usize,
     pub traits: Traits,
     pub leads: bool,
+    /// Its slices follow each other, and none of its operations may go untimed.
+    pub is_unbroken: bool,
     /// What preparing took, once it has been done.
     pub preparing: Option<Duration>,
     /// What the last slice took, with the work around it.
@@ -39,6 +41,7 @@ impl Player {
             index,
             traits: subject.traits(),
             leads,
+            is_unbroken: false,
             preparing: None,
             turn: Duration::ZERO,
             subject,
@@ -58,7 +61,8 @@ impl Player {
     pub fn prepare(&mut self, budget: &Budget<'_>, site: &mut Site<'_>) -> Result<(), Fault> {
         let bytes = self.traits.bytes_to_prepare + self.least_bytes();
         budget.afford(Mark {
-            time: Duration::ZERO,
+            // For the file, for its directory, and for one operation.
+            time: 3 * budget.sync_time(),
             bytes,
         })?;
         budget.keep_reserve(self.traits.space)?;
@@ -127,23 +131,31 @@ impl Player {
         };
         self.subject.ready(site, &mut quota)?;
 
-        // A call that has worked and is now refused has failed: its drive may have gone.
         let has_worked = self.op_ns.is_some();
-        let sharpen = |fault| match fault {
-            Fault::Unsupported(text) if has_worked => Fault::Io(text),
-            other => other,
+        let sharpen = |fault: Fault| {
+            if has_worked {
+                fault.after_success()
+            } else {
+                fault
+            }
         };
-        if needs_run_up && self.is_faster_than(RUN_UP_BELOW_NS) && quota.ops > 1 {
+        if needs_run_up
+            && !self.is_unbroken
+            && self.is_faster_than(RUN_UP_BELOW_NS)
+            && quota.ops > 1
+        {
             watchdog::during(waits_in, || self.subject.slice(site, quota.once()))
                 .map_err(sharpen)?;
             budget.count(bytes_per_op);
             quota.ops -= 1;
         }
         let written = budget.used().bytes;
-        let ((timed, before, after), counts) = watchdog::during(waits_in, || {
-            counter.during(|| {
-                let before = sys::cpu_time();
-                (self.subject.slice(site, quota), before, sys::cpu_time())
+        let (((timed, before, after), traffic), was_paused) = watchdog::during(waits_in, || {
+            pauses::during(|| {
+                counter.during(|| {
+                    let before = sys::cpu_time();
+                    (self.subject.slice(site, quota), before, sys::cpu_time())
+                })
             })
         });
         let timed = timed.map_err(sharpen)?;
@@ -163,7 +175,8 @@ impl Player {
             timed,
             user: after.0.saturating_sub(before.0),
             system: after.1.saturating_sub(before.1),
-            flushes: counts.map(|counts| counts.flushes),
+            flushes: traffic.total.map(|total| total.flushes),
+            was_paused,
         })
     }
 }

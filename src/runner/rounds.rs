@@ -2,13 +2,15 @@
 //!
 //! Storage drifts, so only slices taken side by side can be compared.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use super::budget::{Budget, Mark};
 use super::ledger::SharedLedger;
 use super::player::Player;
 use super::progress::Progress;
-use crate::host::Counter;
+use crate::Method;
+use crate::host::{Counter, idle};
 use crate::matrix::{self, MAX_ROUNDS, Pairing};
 use crate::record::Status;
 use crate::stats::{Outcome, Ratio};
@@ -59,6 +61,9 @@ pub(super) struct Rounds<'a> {
     pub most_rounds: u32,
     /// In place of comparing, run each cell for this many operations.
     pub unbroken: Option<u64>,
+    /// How many more times to stop and listen for a neighbour, and for how long.
+    pub listens_left: Cell<u32>,
+    pub listening_time: Duration,
 }
 
 impl Rounds<'_> {
@@ -212,7 +217,39 @@ impl Rounds<'_> {
             &seen,
         );
         ledger.record.run.bytes_written = used.bytes;
+        let method = ledger.record.cells[player.index].params.method();
+        drop(ledger);
+        let asks_for_no_flush = matches!(method, Some(Method::None | Method::SyncFileRange));
+        if asks_for_no_flush && seen.flushes.is_some_and(|flushes| flushes > 0) {
+            self.listen_for_a_neighbour();
+        }
         Ok(())
+    }
+
+    /// Flushes that we did not ask for can still be ours, as on a `sync` mount. Only those that
+    /// go on while we are idle are someone else's.
+    fn listen_for_a_neighbour(&self) {
+        let cost = Mark {
+            time: self.listening_time,
+            bytes: 0,
+        };
+        let is_known = self
+            .ledger
+            .lock()
+            .record
+            .host
+            .idle_flushes_per_s
+            .is_some_and(|rate| rate > 0.0);
+        if is_known
+            || self.listens_left.get() == 0
+            || self.budget.obstacle(cost, self.budget.limit()).is_some()
+        {
+            return;
+        }
+        self.listens_left.set(self.listens_left.get() - 1);
+        if let Some(activity) = idle::listen(self.counter, self.listening_time) {
+            self.ledger.lock().record.host.idle_flushes_per_s = Some(activity.flushes_per_s);
+        }
     }
 
     fn is_reached(&self, goal: Goal, players: &[Player], rounds: u32) -> bool {

@@ -89,10 +89,33 @@ impl Scratch {
         fs::create_dir(&work)?;
         Ok(work)
     }
+
+    /// If DIR has been renamed, finds the scratch directory again or says that it is left.
+    fn follow_any_move(&mut self) {
+        let Some(marker) = self.marker.as_ref().filter(|_| !self.root.exists()) else {
+            return;
+        };
+        let name = self.root.file_name().unwrap_or_default();
+        match sys::path_of(marker) {
+            Some(moved) if moved.ends_with(Path::new(name).join(MARKER)) => {
+                self.root = moved.parent().unwrap_or(&self.root).to_owned();
+            }
+            // It has been removed.
+            Some(_) => {}
+            None => {
+                let warning = format!(
+                    "the scratch directory {} is gone. If it was moved, remove it from its new place.",
+                    name.display()
+                );
+                output::note(&output::hang("warning: ", &warning, output::WIDTH));
+            }
+        }
+    }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        self.follow_any_move();
         // The marker goes last, so that a kill in between leaves something recognisable.
         let _ = remove_tree(&self.root.join(WORK));
         self.marker = None;

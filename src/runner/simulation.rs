@@ -164,6 +164,8 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Mark) -> Record {
         next_round: 0,
         most_rounds: matrix::MAX_ROUNDS,
         unbroken: None,
+        listens_left: Shared::new(0),
+        listening_time: Duration::ZERO,
     };
     let mut site = Site::new("unused".into(), &|_| Ok(()), Method::None, 0);
     let ran = rounds.stage(
@@ -179,7 +181,7 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Mark) -> Record {
         .record
         .host
         .methods
-        .insert("none".to_owned(), crate::record::Trial::yes());
+        .insert("fdatasync".to_owned(), crate::record::Trial::yes());
     ran.unwrap_or_else(|fault| ledger.end(&fault));
     let mut record = ledger.finish();
     verdict::judge(&mut record);

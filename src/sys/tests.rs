@@ -9,7 +9,8 @@ use crate::record::Host;
 const MIB: u64 = 1 << 20;
 
 fn new_file() -> (tempfile::TempDir, File) {
-    let dir = tempfile::tempdir().unwrap();
+    // The system's own temporary directory can be a tmpfs that charges for a hole.
+    let dir = tempfile::tempdir_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
     let how = Open {
         create: true,
         ..Open::default()

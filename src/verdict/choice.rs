@@ -2,7 +2,7 @@
 
 use super::durability::Judge;
 use super::listed;
-use super::storage::POWER_CUT;
+use super::ruling::POWER_CUT;
 use crate::record::{Answer, Cell, Durability, Finding, Record, Severity, Status};
 use crate::stats::Outcome;
 use crate::{Method, matrix, units};
@@ -40,6 +40,10 @@ impl Choice {
             return format!("No sync method is safe in this directory. {worst}");
         };
         let standing = match self.displaced {
+            _ if self.durability == Durability::Unknown && method != record.default_method() => {
+                "the platform's default cannot be used here, and its own durability is unknown"
+                    .to_owned()
+            }
             _ if self.durability == Durability::Unknown => {
                 "it is the platform's default, but its durability here is unknown".to_owned()
             }
@@ -68,7 +72,12 @@ pub(super) fn choose(record: &Record, judge: &Judge) -> Choice {
         return Choice::unopposed(None, Durability::NotDurable, None);
     }
     if judge.hidden.is_some() {
-        return Choice::unopposed(Some(default), Durability::Unknown, None);
+        let mut usable = working_methods(record).into_iter();
+        return match usable.find(|&method| judge.of_method(record, method).0 == Durability::Unknown)
+        {
+            Some(method) => Choice::unopposed(Some(method), Durability::Unknown, None),
+            None => without_a_race(record, judge),
+        };
     }
     let cells = &record.cells;
     let contenders = |include: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
@@ -175,12 +184,12 @@ fn unsettled_note(record: &Record, chosen: &Cell, unsettled: &[Method]) -> Optio
     })
 }
 
-/// The most preferred method that works here and is not known to lose data.
-fn without_a_race(record: &Record, judge: &Judge) -> Choice {
+/// Those that may be chosen, the most preferred first. The default counts until it is refused.
+fn working_methods(record: &Record) -> Vec<Method> {
     let default = record.default_method();
     let works = |method: Method| match record.host.methods.get(method.name()) {
-        Some(trial) => trial.answer == Answer::Yes,
-        None => method == default,
+        Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::Yes,
+        _ => method == default,
     };
     let mut methods: Vec<Method> = Method::ALL
         .iter()
@@ -189,6 +198,13 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         .collect();
     methods.retain(|&method| matrix::preference(method, default).is_some());
     methods.sort_by_key(|&method| matrix::preference(method, default));
+    methods
+}
+
+/// The most preferred method that works here and is not known to lose data.
+fn without_a_race(record: &Record, judge: &Judge) -> Choice {
+    let default = record.default_method();
+    let methods = working_methods(record);
     let with = |wanted: Durability| {
         methods
             .iter()
@@ -225,12 +241,12 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         |reason| format!("{default} is refused: {reason}."),
     );
     match with(Durability::Unknown) {
-        Some(_) => {
+        Some(method) => {
             let message = "The OS does not promise that a sync empties the drive's cache here.";
             let remedy = format!("Turn the drive's write cache off, or {POWER_CUT}.");
             let finding =
                 Finding::new(Severity::Warning, "not-promised", message, evidence, remedy);
-            Choice::unopposed(Some(default), Durability::Unknown, Some(finding))
+            Choice::unopposed(Some(method), Durability::Unknown, Some(finding))
         }
         None => {
             let message = "No durable method works on this volume.";

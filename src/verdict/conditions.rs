@@ -15,27 +15,10 @@ const LEAST_WINDOW: usize = 4;
 
 pub(super) fn findings(record: &Record) -> Vec<Finding> {
     let mut findings = neighbours(&record.host);
-    if effect::is_busy(record) && !effect::was_busy(&record.host) {
-        findings.retain(|finding| finding.code != "busy");
-        findings.push(busy(
-            "Flushes arrived during cells that send none.".to_owned(),
-        ));
-    }
     findings.extend(busy_processors(record));
     findings.extend(cut_short(record));
     findings.extend(drift(record));
-    if record.host.os == "linux"
-        && record.host.drives.is_empty()
-        && record.host.filesystem == "overlay"
-    {
-        findings.push(Finding::new(
-            Severity::Note,
-            "device-unknown",
-            "The device under this overlay could not be found, so no flush could be observed.",
-            "The overlay's upper directory is out of sight, as it is inside a container.",
-            "Measure on the volume that will hold the data.",
-        ));
-    }
+    findings.extend(paused(record));
     findings
 }
 
@@ -43,11 +26,17 @@ pub(super) fn findings(record: &Record) -> Vec<Finding> {
 pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
     let bytes = host.idle_bytes_per_s.unwrap_or(0.0);
     let already_busy = (effect::was_busy(host) || bytes >= BUSY_BYTES_PER_S).then(|| {
-        busy(format!(
-            "While syncprobe was idle it received {} flushes and {} a second.",
-            units::count(host.idle_flushes_per_s.unwrap_or(0.0) as u64),
-            units::size(bytes as u64)
-        ))
+        Finding::new(
+            Severity::Note,
+            "busy",
+            "The drive is busy with other work, which these measurements compete with.",
+            format!(
+                "While syncprobe was idle it received {} flushes and {} a second.",
+                units::count(host.idle_flushes_per_s.unwrap_or(0.0) as u64),
+                units::size(bytes as u64)
+            ),
+            "Run when it is quiet, for truer figures and so that flushes can be attributed.",
+        )
     });
     let inside = host.inside_engine.as_ref().map(|engine| {
         Finding::new(
@@ -61,14 +50,19 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
     already_busy.into_iter().chain(inside).collect()
 }
 
-fn busy(evidence: String) -> Finding {
-    Finding::new(
-        Severity::Note,
-        "busy",
-        "The drive is busy with other work, which these measurements compete with.",
-        evidence,
-        "Run when it is quiet, for truer figures and so that flushes can be attributed.",
-    )
+fn paused(record: &Record) -> Option<Finding> {
+    (record.run.pauses > 0).then(|| {
+        Finding::new(
+            Severity::Note,
+            "paused",
+            "syncprobe was stopped or frozen for a while, and what it was timing then is left out.",
+            format!(
+                "That happened {} time(s), as it does with Ctrl-Z, `docker pause` or a suspended machine.",
+                record.run.pauses
+            ),
+            "Nothing is needed, unless nobody paused it: a database would have stalled too.",
+        )
+    })
 }
 
 fn busy_processors(record: &Record) -> Option<Finding> {
@@ -116,7 +110,7 @@ fn cut_short(record: &Record) -> Option<Finding> {
             "The run could not go on.",
             "Remove that cause and run again.",
         ),
-        Ending::Complete | Ending::Time | Ending::Failed => return None,
+        Ending::Complete | Ending::Time | Ending::Failed | Ending::Newer(_) => return None,
     };
     let trouble = record
         .run

@@ -1,10 +1,13 @@
 //! The durability of a method, and of a cell, in one directory.
 
 use super::effect::{self, Shortfall};
-use super::storage::{self, Ruling};
+use super::path;
+use super::ruling::{self, POWER_CUT, Ruling};
 use crate::Method;
 use crate::promise::{self, Reach};
-use crate::record::{Cell, Durability, Ending, Finding, Record, Severity, Status, WriteCache};
+use crate::record::{
+    Answer, Cell, CommitPath, Durability, Ending, Finding, LayerEvidence, Record, Severity, Status,
+};
 
 pub(super) struct Judge {
     pub findings: Vec<Finding>,
@@ -12,23 +15,43 @@ pub(super) struct Judge {
     pub condemned: Option<String>,
     /// Why no method can be called durable here.
     pub hidden: Option<String>,
+    pub path: CommitPath,
     shortfalls: Vec<(Method, Shortfall)>,
+    no_volatile_cache: bool,
     busy: bool,
 }
 
 impl Judge {
     pub fn new(record: &Record) -> Self {
+        let (mut of_layers, path) = path::examine(record);
+        // Nothing else about the layers matters then.
+        if of_layers
+            .iter()
+            .any(|ruling| ruling.finding().code == "in-memory")
+        {
+            of_layers.retain(|ruling| ruling.finding().code == "in-memory");
+        }
         let mut judge = Judge {
             findings: Vec::new(),
             condemned: None,
             hidden: None,
+            path,
             shortfalls: Vec::new(),
-            busy: effect::is_busy(record),
+            no_volatile_cache: path::has_no_volatile_cache(record),
+            busy: effect::was_busy(&record.host),
         };
-        for ruling in failure(record).into_iter().chain(storage::rulings(record)) {
+        let of_run = [
+            emulator(record),
+            protected_cache(record),
+            no_directory_sync(record),
+        ];
+        let rulings = (failure(record).into_iter().chain(of_layers))
+            .chain(of_run.into_iter().flatten())
+            .chain(from_a_newer_release(record));
+        for ruling in rulings {
             judge.apply(ruling);
         }
-        if judge.is_open() {
+        if judge.condemned.is_none() {
             judge.weigh_effects(record);
         }
         for doubt in [untried, effect::implausible_speed] {
@@ -84,6 +107,13 @@ impl Judge {
             if essential {
                 self.findings
                     .retain(|earlier| earlier.code != shortfall.code);
+                let call = LayerEvidence {
+                    layer: method.to_string(),
+                    standing: "unsafe".to_owned(),
+                    evidence: shortfall.evidence,
+                    source: String::new(),
+                };
+                self.path.layers.insert(0, call);
                 return self.apply(Ruling::Condemns(finding));
             }
             self.apply(Ruling::Remarks(finding));
@@ -102,10 +132,11 @@ impl Judge {
             };
             (durability, format!("{word}: {because}."))
         };
-        let no_volatile_cache =
-            record.run.cache_protected || record.host.all_drives_are(WriteCache::WriteThrough);
+        let no_volatile_cache = self.no_volatile_cache;
+        // Where something else decides, as on a share, the weaker call may be all that there is.
+        let is_last_resort = self.hidden.is_some() && record.host.refuses(record.default_method());
         if matches!(promise.reach, Reach::Nothing | Reach::Ordered)
-            || (promise.reach == Reach::DriveCache && !no_volatile_cache)
+            || (promise.reach == Reach::DriveCache && !no_volatile_cache && !is_last_resort)
         {
             return said(Durability::NotDurable, promise.because);
         }
@@ -149,7 +180,7 @@ impl Judge {
 }
 
 fn promise_of(record: &Record, method: Method) -> &'static promise::Promise {
-    promise::promise(&record.host.os, storage::filesystem(&record.host), method)
+    promise::promise(&record.host.os, &record.host.storing_filesystem(), method)
 }
 
 fn failure(record: &Record) -> Option<Ruling> {
@@ -165,7 +196,8 @@ fn failure(record: &Record) -> Option<Ruling> {
 }
 
 fn untried(record: &Record) -> Option<Ruling> {
-    let tried = record.host.methods.contains_key(Method::None.name());
+    let default = record.host.methods.get(record.default_method().name());
+    let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
     (record.run.ended != Ending::Complete && !tried).then(|| {
         Ruling::Hides(Finding::new(
             Severity::Warning,
@@ -178,5 +210,63 @@ fn untried(record: &Record) -> Option<Ruling> {
                 .unwrap_or("It was interrupted, or its time was too short."),
             "Run again, and give it a few seconds.",
         ))
+    })
+}
+
+fn emulator(record: &Record) -> Option<Ruling> {
+    let name = record.host.emulator.as_ref()?;
+    let finding = |severity| {
+        Finding::new(
+            severity,
+            "emulated",
+            format!(
+                "This ran under {name}, so the figures describe that and not the real platform."
+            ),
+            format!("The process was found to be running under {name}."),
+            "Run on the real platform before relying on them.",
+        )
+    };
+    // An emulated processor passes system calls on as they are. Wine reinterprets them.
+    Some(match name.to_lowercase().contains("wine") {
+        true => Ruling::Hides(finding(Severity::Warning)),
+        false => Ruling::Remarks(finding(Severity::Note)),
+    })
+}
+
+fn protected_cache(record: &Record) -> Option<Ruling> {
+    record.run.cache_protected.then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Note,
+            "cache-protected",
+            "The verdict takes the operator's word that the drive's cache survives power loss.",
+            "`--cache protected` was given, so missing flushes are excused.",
+            format!("Monitor the battery or capacitor, and {POWER_CUT}."),
+        ))
+    })
+}
+
+fn no_directory_sync(record: &Record) -> Option<Ruling> {
+    let trial = record.host.features.get("sync_dir")?;
+    (trial.answer == Answer::No).then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Warning,
+            "no-directory-sync",
+            "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
+            format!("{}.", trial.reason.as_deref().unwrap_or("It is refused")),
+            "Keep the data on a filesystem that can sync a directory.",
+        ))
+    })
+}
+
+fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Ruling> {
+    let was_unknown = record.verdict.durability == Some(Durability::Unknown);
+    let findings = record.verdict.findings.iter();
+    let newer = findings
+        .filter(|finding| !ruling::is_known(finding))
+        .cloned();
+    newer.map(move |finding| match finding.severity {
+        Severity::Unsafe => Ruling::Condemns(finding),
+        Severity::Warning if was_unknown => Ruling::Hides(finding),
+        _ => Ruling::Remarks(finding),
     })
 }

@@ -3,14 +3,17 @@
 //! Other processes can only add to a drive's counts. So a raw count that is far too low condemns,
 //! and one that is high enough proves nothing unless the drive was quiet.
 
-use super::storage::{self, POWER_CUT, Ruling};
+use super::ruling::{POWER_CUT, Ruling};
 use crate::Method;
-use crate::record::{Answer, Cell, Finding, Host, Record, Severity, WriteCache};
+use crate::promise::{self, Keeping};
+use crate::record::{
+    Answer, Cell, Drive, Effect, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
+};
 use crate::units;
 
+pub(super) const FIND_WHAT_DROPS_FLUSHES: &str = "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.";
+
 const LEAST_COMMITS: u64 = 8;
-/// A count this many times below the commits is far below them.
-const FAR: u64 = 4;
 const BUSY_FLUSHES_PER_S: f64 = 5.0;
 /// No block device acknowledges a write sooner.
 const FASTEST_DRIVE_NS: u64 = 8_000;
@@ -27,35 +30,48 @@ pub(super) struct Shortfall {
     pub remedy: &'static str,
 }
 
-fn counts_flushes(host: &Host) -> bool {
-    !host.drives.is_empty() && host.drives.iter().all(|drive| drive.counts_flushes)
+/// Whether there was a flush for each commit, give or take those that merged.
+pub(super) fn keeps_up(flushes: u64, commits: u64) -> bool {
+    flushes > 0 && flushes as f64 >= 0.8 * commits as f64
+}
+
+pub(super) fn is_far_too_few(flushes: u64, commits: u64) -> bool {
+    commits >= LEAST_COMMITS && flushes < commits / 4
+}
+
+/// The devices whose counts hold all that a commit sends. `None` if it could go anywhere else.
+fn counted_devices<'a>(os: &str, filesystem: &'a Layer) -> Option<Vec<&'a Drive>> {
+    let keeping = promise::filesystem(os, &filesystem.name)?.keeping;
+    let journal_is_lost =
+        filesystem.option(&["data=journal"]).is_some() && filesystem.setting("journal").is_none();
+    filesystem
+        .nearest_counters()
+        .filter(|_| keeping == Keeping::Flushes && !journal_is_lost)
 }
 
 pub(super) fn shortfall(record: &Record, method: Method) -> Option<Shortfall> {
-    // With data journalling a commit goes to the journal, maybe on a device out of sight, and
-    // its pages rightly stay dirty.
-    if storage::option(&record.host, &["data=journal"]).is_some() {
-        return None;
-    }
-    stayed_in_memory(&record.host, method).or_else(|| sent_no_flush(record, method))
+    let stack = record.host.layers();
+    let filesystem = stack.storing_filesystem();
+    stayed_in_memory(&record.host, filesystem, method)
+        .or_else(|| sent_no_flush(record, filesystem, method))
 }
 
-fn stayed_in_memory(host: &Host, method: Method) -> Option<Shortfall> {
+fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<Shortfall> {
     let effect = host
-        .methods
-        .get(method.name())?
-        .effect
+        .effect(method.name())
         .filter(|effect| effect.commits >= LEAST_COMMITS)?;
-    // A file with journalled data of its own refuses direct I/O.
+    // Pages rightly stay dirty once they are in a journal. A file with journalled data of its own
+    // refuses direct I/O.
     let cleans_pages = ["ext4", "xfs", "btrfs"].contains(&host.filesystem.as_str())
+        && filesystem.option(&["data=journal"]).is_none()
         && host.feature("direct") == Answer::Yes;
     let dirty = effect
         .left_dirty
         .filter(|&dirty| cleans_pages && dirty.saturating_mul(2) > effect.commits);
-    let written = effect.commits.saturating_mul(8 * units::KIB);
-    let sent = effect
-        .bytes_sent
-        .filter(|&sent| counts_flushes(host) && sent < written / FAR);
+    let written = effect.commits.saturating_mul(Effect::COMMIT_BYTES);
+    let sent = effect.bytes_sent.filter(|&sent| {
+        counted_devices(&host.os, filesystem).is_some() && !effect.is_fair_share(sent)
+    });
     let evidence = match (dirty, sent) {
         (Some(dirty), _) => format!(
             "After {dirty} of {} commits the pages were still dirty in memory.",
@@ -78,12 +94,17 @@ fn stayed_in_memory(host: &Host, method: Method) -> Option<Shortfall> {
     })
 }
 
-fn sent_no_flush(record: &Record, method: Method) -> Option<Shortfall> {
+fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<Shortfall> {
     let host = &record.host;
-    if record.run.cache_protected
-        || !counts_flushes(host)
-        || !host.all_drives_are(WriteCache::WriteBack)
-    {
+    let devices = counted_devices(&host.os, filesystem)?;
+    // Such a layer can turn a flush into FUA writes, which are not counted.
+    let may_use_fua = devices.iter().any(|device| device.fua == Some(true))
+        && (filesystem.all().iter())
+            .any(|layer| matches!(layer.kind, LayerKind::Integrity | LayerKind::Mapped));
+    let all_need_flushes = devices
+        .iter()
+        .all(|device| device.write_cache == Some(WriteCache::WriteBack));
+    if record.run.cache_protected || may_use_fua || !all_need_flushes {
         return None;
     }
     // Writers at once share flushes, and a direct write may go through the cache without one.
@@ -92,17 +113,21 @@ fn sent_no_flush(record: &Record, method: Method) -> Option<Shortfall> {
             && cell.params.number("writers") == 1
             && !cell.params.flag("direct")
     };
+    let cells = || record.measured("commit").filter(serial_and_buffered);
+    let counts = |cell: &Cell| Some((cell.ops, cell.flushes?));
+    // On a slow machine no one cell has commits enough, so those that fell short are added up.
+    let together = (cells().filter_map(counts))
+        .filter(|&(commits, flushes)| flushes.saturating_mul(4) < commits)
+        .fold((0u64, 0u64), |sum, more| {
+            (sum.0.saturating_add(more.0), sum.1.saturating_add(more.1))
+        });
     let trial = host
-        .methods
-        .get(method.name())
-        .and_then(|trial| trial.effect);
-    let (commits, flushes) = record
-        .measured("commit")
-        .filter(serial_and_buffered)
-        .map(|cell| (cell.ops, cell.flushes))
-        .chain(trial.map(|effect| (effect.commits, effect.flushes)))
-        .filter_map(|(commits, flushes)| Some((commits, flushes?)))
-        .find(|&(commits, flushes)| commits >= LEAST_COMMITS && flushes < commits / FAR)?;
+        .effect(method.name())
+        .and_then(|effect| Some((effect.commits, effect.flushes?)));
+    let (commits, flushes) = [together]
+        .into_iter()
+        .chain(trial)
+        .find(|&(commits, flushes)| is_far_too_few(flushes, commits))?;
     Some(Shortfall {
         code: "no-flush",
         because: format!("{method} sends no flush to the drive, whose cache is write-back"),
@@ -111,31 +136,11 @@ fn sent_no_flush(record: &Record, method: Method) -> Option<Shortfall> {
             units::count(commits),
             units::count(flushes)
         ),
-        remedy: "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.",
+        remedy: FIND_WHAT_DROPS_FLUSHES,
     })
 }
 
-/// Whether someone else's flushes were reaching the drives, before the run or during it.
-pub(super) fn is_busy(record: &Record) -> bool {
-    let silent = |cell: &&Cell| {
-        matches!(
-            cell.params.method(),
-            Some(Method::None | Method::SyncFileRange)
-        )
-    };
-    let (mut flushes, mut ns) = (0.0, 0.0);
-    for cell in record.measured("commit").filter(silent) {
-        flushes += cell.flushes.unwrap_or(0) as f64;
-        ns += cell
-            .samples
-            .iter()
-            .map(|sample| sample.ns as f64)
-            .sum::<f64>();
-    }
-    was_busy(&record.host)
-        || (flushes >= LEAST_COMMITS as f64 && flushes * 1e9 / ns >= 4.0 * BUSY_FLUSHES_PER_S)
-}
-
+/// Whether someone else's flushes were reaching the drives while we were idle.
 pub(super) fn was_busy(host: &Host) -> bool {
     host.idle_flushes_per_s
         .is_some_and(|rate| rate >= BUSY_FLUSHES_PER_S)
@@ -145,7 +150,7 @@ pub(super) fn was_busy(host: &Host) -> bool {
 pub(super) fn flushed(cell: &Cell) -> bool {
     let expected = cell.ops / cell.params.number("writers").max(1);
     cell.flushes
-        .is_some_and(|flushes| flushes > 0 && flushes as f64 >= 0.8 * expected as f64)
+        .is_some_and(|flushes| keeps_up(flushes, expected))
 }
 
 /// Commits that come back sooner than the storage could possibly store them.
@@ -165,13 +170,18 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
         record.default_method(),
         units::nanos(fastest as f64)
     );
-    if host.drives.is_empty() && fastest < FASTEST_DRIVE_NS {
+    let is_counted = host.layers().nearest_counters().is_some();
+    let is_persistent_memory = host
+        .drives
+        .iter()
+        .any(|drive| drive.name.starts_with("pmem"));
+    if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
         return Some(Ruling::Hides(Finding::new(
             Severity::Warning,
             "too-fast",
-            "Syncs return sooner than any drive could answer, so the storage may be memory.",
-            format!("{took}, and the device could not be found."),
-            format!("Find out what holds this filesystem, or {POWER_CUT}."),
+            "Syncs return sooner than any drive could answer, so they may do nothing.",
+            format!("{took}, and what reaches the drive cannot be counted."),
+            format!("Look for what intercepts the call or holds this filesystem, or {POWER_CUT}."),
         )));
     }
     let spins = !host.drives.is_empty()

@@ -6,17 +6,20 @@ mod conclusions;
 mod conditions;
 mod durability;
 mod effect;
-mod storage;
+mod path;
+mod ruling;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use conditions::neighbours;
+pub(crate) use path::has_no_volatile_cache;
 
 use crate::matrix;
-use crate::record::{Comparison, Record, Safety, Severity, Status, Verdict};
+use crate::record::{Comparison, Finding, Record, Safety, Severity, Status, Verdict};
 use durability::Judge;
 
-/// Fills in each cell's durability, the comparisons and the verdict.
+/// Fills in each cell's durability, the comparisons and the verdict. Of an earlier verdict, the
+/// findings that this release does not know are kept, and still count.
 pub(crate) fn judge(record: &mut Record) {
     if record.power_cuts.is_some() {
         return;
@@ -28,7 +31,10 @@ pub(crate) fn judge(record: &mut Record) {
         .map(|cell| judge.of_cell(record, cell))
         .collect();
     for (cell, judged) in record.cells.iter_mut().zip(durabilities) {
-        (cell.durability, cell.durability_reason) = judged.unzip();
+        // A cell of a newer method or workload keeps what its own release said of it.
+        if let Some((durability, reason)) = judged {
+            (cell.durability, cell.durability_reason) = (Some(durability), Some(reason));
+        }
     }
     compare(record);
 
@@ -36,12 +42,22 @@ pub(crate) fn judge(record: &mut Record) {
     let mut findings = judge.findings;
     findings.extend(choice.findings.iter().cloned());
     findings.extend(conditions::findings(record));
+    let is_accounted_for =
+        |new: &Finding| ruling::is_known(new) || record.verdict.finding(&new.code).is_some();
+    debug_assert!(
+        findings.iter().all(is_accounted_for),
+        "KNOWN_CODES lacks one of {findings:?}"
+    );
     findings.sort_by_key(|finding| finding.severity);
     let safety = match findings.first().map(|finding| finding.severity) {
         Some(Severity::Unsafe) => Safety::Unsafe,
         Some(Severity::Warning) => Safety::Warning,
         _ => Safety::Ok,
     };
+    let mut path = judge.path;
+    if safety == Safety::Unsafe {
+        path.on_trust.clear();
+    }
     let names = |methods: &[crate::Method]| methods.iter().map(ToString::to_string).collect();
     record.verdict = Verdict {
         safety,
@@ -51,6 +67,7 @@ pub(crate) fn judge(record: &mut Record) {
         unsettled: names(&choice.unsettled),
         summary: choice.summary(record, findings.first().filter(|_| safety != Safety::Ok)),
         findings,
+        path: Some(path),
         conclusions: Vec::new(),
     };
     record.verdict.conclusions = conclusions::of(record);

@@ -2,7 +2,10 @@
 
 use crate::Method::{self, *};
 use crate::record::synthetic::Synthetic;
-use crate::record::{Answer, Durability, Effect, Layer, Params, Record, Safety, Trial, WriteCache};
+use crate::record::{
+    Answer, Durability, Effect, Finding, LowerFilesystem, Params, Record, Safety, Severity, Trial,
+    WriteCache,
+};
 
 const EQUAL: &[(Method, f64)] = &[
     (Fdatasync, 100.0),
@@ -110,9 +113,9 @@ fn a_method_that_is_not_durable_is_never_called_faster_without_a_warning() {
 
 #[test]
 fn storage_in_memory_is_unsafe_whatever_the_operator_says() {
-    let layer = Layer {
+    let layer = LowerFilesystem {
         filesystem: "tmpfs".to_owned(),
-        ..Layer::default()
+        ..LowerFilesystem::default()
     };
     let cases: [&dyn Fn(&mut Record); 3] = [
         &|record| record.host.filesystem = "tmpfs".to_owned(),
@@ -182,7 +185,7 @@ fn missing_flushes_condemn_only_a_counted_write_back_drive() {
         )),
         KEPT
     );
-    assert_eq!(answer(&with(|record| record.host.drives.clear())), KEPT);
+    assert_eq!(answer(&with(|record| record.host.drives.clear())), DOUBTED);
 }
 
 #[test]
@@ -216,12 +219,17 @@ fn one_method_that_does_nothing_is_never_chosen_for_its_speed() {
 
 #[test]
 fn a_neighbours_flushes_are_not_taken_for_ours() {
-    let record = linux(|record| {
-        record
-            .cells
-            .iter_mut()
-            .for_each(|cell| cell.flushes = Some(cell.ops))
-    });
+    let with_idle_flushes = |rate| {
+        linux(|record| {
+            record.host.idle_flushes_per_s = Some(rate);
+            for cell in &mut record.cells {
+                cell.flushes = Some(cell.ops);
+            }
+        })
+    };
+    // As on a `sync` mount, where a plain write flushes too.
+    assert!(!has(&with_idle_flushes(0.0), "busy"));
+    let record = with_idle_flushes(100.0);
     assert!(answer(&record) == KEPT && has(&record, "busy"));
     assert_eq!(durability(&record, Fdatasync), Durability::Documented);
     assert_eq!(durability(&record, None), Durability::NotDurable);
@@ -260,10 +268,10 @@ fn only_a_physical_disk_can_be_too_fast_for_its_spindle() {
 }
 
 #[test]
-fn an_overlay_that_answers_at_the_speed_of_memory_is_doubted() {
+fn syncs_at_the_speed_of_memory_are_doubted_where_nothing_is_counted() {
     let record = Synthetic::new("linux")
         .commits(&[(Fdatasync, 3.0)])
-        .edit(|record| record.host.drives.clear())
+        .edit(|record| record.host.drives[0].counts_flushes = false)
         .judged();
     assert!(answer(&record) == DOUBTED && has(&record, "too-fast"));
 }
@@ -373,4 +381,67 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
         says(200.0)
     );
     assert!(says(100.0).contains("saved at creation survives"));
+}
+
+#[test]
+fn a_share_that_refuses_the_default_gets_a_method_that_works() {
+    let record = Synthetic::new("macos")
+        .commits(&[(Fsync, 300.0)])
+        .edit(|record| {
+            record.host.filesystem = "smbfs".to_owned();
+            let methods = &mut record.host.methods;
+            methods.insert("fsync".to_owned(), Trial::yes());
+            methods.insert(
+                "fsync_writethrough".to_owned(),
+                Trial::because(Answer::No, "ENOTSUP"),
+            );
+        })
+        .judged();
+    assert_eq!(answer(&record), (Safety::Warning, Some("fsync")));
+    assert_eq!(durability(&record, Fsync), Durability::Unknown);
+}
+
+#[test]
+fn cells_that_each_have_too_few_commits_condemn_together() {
+    let growing = |file| {
+        Params::default()
+            .with("method", Fdatasync)
+            .with("file", file)
+    };
+    let with_commits = |each| {
+        let machine = Synthetic::new("linux").cell("commit", growing("append"), 100.0);
+        let cells = |record: &mut Record| {
+            record
+                .cells
+                .iter_mut()
+                .for_each(|cell| (cell.ops, cell.flushes) = (each, Some(0)))
+        };
+        machine
+            .cell("commit", growing("sparse"), 100.0)
+            .edit(cells)
+            .judged()
+    };
+    assert_eq!(answer(&with_commits(7)), UNSAFE);
+    assert_eq!(answer(&with_commits(3)), KEPT);
+}
+
+#[test]
+fn a_finding_from_a_newer_release_survives_being_judged_again() {
+    for (severity, expected) in [
+        (Severity::Unsafe, UNSAFE),
+        (Severity::Warning, DOUBTED),
+        (Severity::Note, KEPT),
+    ] {
+        let finding = Finding::new(severity, "novel", "New.", "Seen.", "Mend it.");
+        let record = linux(|record| record.verdict.findings.push(finding));
+        assert!(answer(&record) == expected && has(&record, "novel"));
+    }
+}
+
+#[test]
+fn the_manual_explains_every_finding() {
+    let manual = include_str!("../../docs/verdicts.md");
+    for code in super::ruling::KNOWN_CODES {
+        assert!(manual.contains(&format!("`{code}`")), "{code}");
+    }
 }

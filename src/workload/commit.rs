@@ -45,6 +45,7 @@ pub(super) struct Commit {
     writers: u64,
     /// Whether the method leaves work that another cell's sync would have to do.
     leaves_work: bool,
+    note: Option<String>,
     logs: Vec<Log>,
 }
 
@@ -83,11 +84,14 @@ impl Commit {
         {
             return Err(Fault::Unsupported(reason));
         }
-        let reach = promise::promise(&host.os, &host.filesystem, pattern.method).reach;
+        let reach = promise::promise(&host.os, &host.storing_filesystem(), pattern.method).reach;
         Ok(Commit {
             pattern,
             writers,
             leaves_work: reach != Reach::Flushed,
+            note: pattern.unmet_alignment(host).map(|alignment| {
+                format!("only a multiple of {alignment} bypasses the page cache here, so these writes go through it")
+            }),
             logs: Vec::new(),
         })
     }
@@ -107,13 +111,14 @@ impl Pattern {
         if let Some(trial) = trials.find(|trial| trial.answer == Answer::No) {
             return trial.reason.clone();
         }
+        // macOS takes any size, and passes what does not fit through the cache.
+        let alignment = self.unmet_alignment(host).filter(|_| host.os != "macos")?;
+        Some(format!("direct I/O here needs a multiple of {alignment}"))
+    }
+
+    fn unmet_alignment(&self, host: &Host) -> Option<String> {
         let alignment = host.direct_alignment.filter(|_| self.direct)?;
-        (!self.size.is_multiple_of(alignment)).then(|| {
-            format!(
-                "direct I/O here needs a multiple of {}",
-                units::size(alignment)
-            )
-        })
+        (!self.size.is_multiple_of(alignment)).then(|| units::size(alignment))
     }
 
     fn senseless(&self, writers: u64) -> Option<&'static str> {
@@ -281,6 +286,7 @@ impl Subject for Commit {
             } else {
                 Vec::new()
             },
+            notes: self.note.iter().cloned().collect(),
             space,
             bytes_to_prepare: if zero_filled { space } else { 0 },
             bytes_per_op: pattern.commit_bytes(),
@@ -366,5 +372,27 @@ impl Subject for Commit {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_direct_write_is_measured_with_a_note_on_macos_and_refused_elsewhere() {
+        let params = crate::matrix::usual("commit")
+            .with("method", Method::Fsync)
+            .with("direct", true);
+        let on = |os: &str| {
+            let host = Host {
+                os: os.to_owned(),
+                direct_alignment: Some(16384),
+                ..Host::default()
+            };
+            Commit::new(&params, &host).map(|commit| commit.traits().notes)
+        };
+        assert!(on("macos").unwrap()[0].contains("16 KiB"));
+        assert!(matches!(on("linux"), Err(Fault::Unsupported(_))));
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::fault::{Blame, Fault, watched};
+use super::fault::{Blame, Fault, WRITEBACK_HINT, watched};
 use super::files::{self, CHUNK, FULL_SYNC, call_of};
 use super::{Quota, Site, Subject, Timed, Traits, timing};
 use crate::commit::{sync_range, write_all_at};
@@ -99,7 +99,7 @@ impl CopyTree {
                 sys::advise(copy, 0..0, sys::Advice::DontNeed).blame(sys::ADVISE_CALL)
             }
             Strategy::DeferredSyncRange => {
-                sys::sync_file_range(copy, 0..0, false).blame("sync_file_range")
+                sys::sync_file_range(copy, 0..0, false).blame(WRITEBACK_HINT)
             }
             Strategy::Deferred | Strategy::Syncfs | Strategy::NoSync => Ok(()),
         }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
-use super::fault::{Blame, Fault, watched};
+use super::fault::{Blame, Fault, SYNC_DIR, watched};
 use crate::commit::{sync_range, write_all_at};
 use crate::{Method, promise, sys, watchdog};
 
@@ -186,8 +186,29 @@ pub(crate) fn sync(file: &File, method: Method) -> Result<(), Fault> {
     watched(call_of(method), || sync_range(file, method, 0..0))
 }
 
+/// Syncs a whole file in the strongest way that works here, and says which that is. An error
+/// comes with the method that failed.
+pub(crate) fn first_working_sync(file: &File) -> Result<Method, (Method, Fault)> {
+    for method in [FULL_SYNC, Method::Fsync, Method::Fdatasync] {
+        match sync(file, method) {
+            Ok(()) => return Ok(method),
+            Err(Fault::Unsupported(_)) => {}
+            Err(fault) => return Err((method, fault)),
+        }
+    }
+    Ok(Method::None)
+}
+
+/// For when a directory's sync is not what is being measured.
+pub(crate) fn sync_dir_if_possible(path: &Path) -> Result<(), Fault> {
+    match sync_dir(path) {
+        Err(Fault::Unsupported(_)) => Ok(()),
+        outcome => outcome,
+    }
+}
+
 pub(crate) fn sync_dir(path: &Path) -> Result<(), Fault> {
-    watched("fsync of a directory", || sys::sync_dir(path))
+    watched(SYNC_DIR, || sys::sync_dir(path))
 }
 
 #[cfg(test)]

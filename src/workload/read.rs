@@ -102,7 +102,7 @@ impl Read {
                 _ => None,
             },
             size: params.number("size") as usize,
-            verifiable: host.filesystem != "zfs",
+            verifiable: host.storing_filesystem() != "zfs",
             path: PathBuf::new(),
             file: None,
             readers: Vec::new(),

@@ -89,10 +89,7 @@ impl<'a> Site<'a> {
 
     /// Sees new and removed names to the drive, where a directory can be synced.
     pub fn settle_dir(&self) -> Result<(), Fault> {
-        match files::sync_dir(&self.dir) {
-            Err(Fault::Unsupported(_)) => Ok(()),
-            outcome => outcome,
-        }
+        files::sync_dir_if_possible(&self.dir)
     }
 
     pub fn remove(&self, path: &Path) -> Result<(), Fault> {

@@ -8,6 +8,7 @@ mod drive;
 #[path = "../common/strace.rs"]
 mod strace;
 
+mod blame;
 mod calls;
 mod injection;
 mod limits;

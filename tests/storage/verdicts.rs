@@ -136,13 +136,28 @@ fn a_fuse_filesystem_is_unknown_and_does_not_pass_unless_allowed() {
 }
 
 #[test]
-fn journalled_data_raises_no_false_alarm() {
+fn journalled_data_raises_no_false_alarm_and_hides_no_true_one() {
     let Some(drive) = Drive::start("--mount-options data=journal") else {
         return;
     };
     let bench = Bench::new(BRIEF);
     assert_exit(&bench.on(&drive, "run", ""), 0);
     assert_verdict(&bench.record(), "ok", None);
+
+    if has_tool("strace") {
+        let muted = bench.traced(
+            drive.command("strace"),
+            "-e trace=fdatasync -e inject=fdatasync:retval=0",
+        );
+        assert_exit(
+            &bench
+                .arm(muted, "check", &drive.mnt, "--time 2s")
+                .output()
+                .unwrap(),
+            1,
+        );
+        assert_verdict(&bench.record(), "unsafe", Some("sync-does-nothing"));
+    }
 }
 
 #[test]

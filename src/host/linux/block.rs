@@ -2,15 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Mount, names_in, read};
-use crate::host::Counts;
-use crate::record::{Drive, WriteCache};
-
-/// Layers of partitions, RAID and device-mapper that are followed.
-const DEEPEST: u32 = 16;
+use super::mounts::Mount;
+use super::{names_in, read};
+use crate::record::{Counts, Drive, WriteCache};
 
 /// How the kernel names a file from `memfd_create`.
-const ANONYMOUS_MEMORY: &str = "/memfd:";
+pub(super) const ANONYMOUS_MEMORY: &str = "/memfd:";
 
 /// Marks of a hypervisor's disk in its vendor or model.
 const VIRTUAL_MODELS: &[&str] = &[
@@ -26,137 +23,141 @@ const VIRTUAL_MODELS: &[&str] = &[
 ];
 
 pub(super) struct Devices {
-    sys: PathBuf,
+    root: PathBuf,
 }
 
 impl Devices {
     pub fn new(root: &Path) -> Self {
         Devices {
-            sys: root.join("sys"),
+            root: root.to_owned(),
         }
+    }
+
+    /// The whole disks, as opposed to partitions.
+    pub fn disks(&self) -> Vec<String> {
+        names_in(&self.root.join("sys/block"))
+    }
+
+    pub fn disk(&self, name: &str) -> PathBuf {
+        self.root.join("sys/block").join(name)
+    }
+
+    /// One of a disk's files in `/sys`.
+    pub fn fact(&self, disk: &str, file: &str) -> String {
+        read(&self.disk(disk).join(file))
     }
 
     /// The kernel's name for the device that `mount` is on.
     pub fn name_of(&self, mount: &Mount) -> Option<String> {
-        let event = read(
-            &self
-                .sys
-                .join("dev/block")
-                .join(&mount.device)
-                .join("uevent"),
-        );
-        let named = event.lines().find_map(|line| line.strip_prefix("DEVNAME="));
-        if let Some(name) = named {
+        // btrfs and its like have a number of their own, which is no device's.
+        self.numbered(&mount.device)
+            .or_else(|| self.named_by(&mount.source))
+    }
+
+    /// The device with this `major:minor`.
+    fn numbered(&self, number: &str) -> Option<String> {
+        let event = read(&self.root.join("sys/dev/block").join(number).join("uevent"));
+        if let Some(name) = event.lines().find_map(|line| line.strip_prefix("DEVNAME=")) {
             return Some(name.replace('/', "!"));
         }
-        // btrfs has a device number of its own, and a container may lack the device's node.
-        if let Some(mapped) = mount.source.strip_prefix("/dev/mapper/") {
-            let named = |disk: &String| read(&self.disk(disk).join("dm/name")) == mapped;
-            return names_in(&self.sys.join("block")).into_iter().find(named);
-        }
-        let node = Path::new(&mount.source).canonicalize();
-        let node = node.unwrap_or_else(|_| mount.source.clone().into());
-        Some(node.strip_prefix("/dev").ok()?.to_str()?.to_owned())
-    }
-
-    /// The whole drives at the bottom of `mount`. Empty if any of them cannot be found.
-    pub fn drives_under(&self, mount: &Mount) -> Vec<String> {
-        let found = self.name_of(mount).and_then(|name| {
-            let members = match mount.filesystem.as_str() {
-                "btrfs" => self.btrfs_members(&name)?,
-                _ => vec![name],
-            };
-            self.bottom_of(members, DEEPEST)
-        });
-        found.unwrap_or_default()
-    }
-
-    fn btrfs_members(&self, member: &String) -> Option<Vec<String>> {
-        let all = self.sys.join("fs/btrfs");
-        names_in(&all)
-            .iter()
-            .map(|id| names_in(&all.join(id).join("devices")))
-            .find(|members| members.contains(member))
-    }
-
-    /// Device-mapper, md, DRBD and multipath heads say "write back" and count no flushes.
-    fn bottom_of(&self, devices: Vec<String>, depth: u32) -> Option<Vec<String>> {
-        let mut bottom = Vec::new();
-        for device in devices {
-            let disk = self.whole_disk(&device)?;
-            let mut below = names_in(&self.disk(&disk).join("slaves"));
-            below.extend(names_in(&self.disk(&disk).join("multipath")));
-            below.extend(self.backing_device(&disk));
-            if below.is_empty() {
-                bottom.push(disk);
-            } else {
-                bottom.extend(self.bottom_of(below, depth.checked_sub(1)?)?);
+        // Podman hides that index from its containers.
+        self.disks().into_iter().find_map(|disk| {
+            if self.fact(&disk, "dev") == number {
+                return Some(disk);
             }
+            let mut partitions = names_in(&self.disk(&disk)).into_iter();
+            partitions.find(|name| {
+                name.starts_with(&disk) && self.fact(&disk, &format!("{name}/dev")) == number
+            })
+        })
+    }
+
+    /// The device at a path in `/dev`, which in a container may lack its node.
+    pub fn named_by(&self, path: &str) -> Option<String> {
+        let name = path.strip_prefix("/dev/")?;
+        if let Some(mapped) = name.strip_prefix("mapper/") {
+            let mut disks = self.disks().into_iter();
+            return disks.find(|disk| self.fact(disk, "dm/name") == mapped);
         }
-        bottom.sort();
-        bottom.dedup();
-        Some(bottom)
+        let node = self.root.join("dev").join(name);
+        let node = node.canonicalize().unwrap_or(node);
+        let name = node.strip_prefix(self.root.join("dev")).ok()?.to_str()?;
+        let name = name.replace('/', "!");
+        self.whole_disk(&name).map(|_| name)
     }
 
-    fn whole_disk(&self, device: &str) -> Option<String> {
-        let holds = |disk: &String| {
-            disk == device || self.disk(disk).join(device).join("partition").exists()
-        };
-        names_in(&self.sys.join("block")).into_iter().find(holds)
-    }
-
-    fn disk(&self, name: &str) -> PathBuf {
-        self.sys.join("block").join(name)
-    }
-
-    /// Empty unless `name` is a loop device.
-    fn backing_file(&self, name: &str) -> String {
-        read(&self.disk(name).join("loop/backing_file"))
-    }
-
-    /// The device under a loop device that has no ordinary file.
-    fn backing_device(&self, name: &str) -> Option<String> {
-        let device = self.backing_file(name).strip_prefix("/dev/")?.to_owned();
-        self.whole_disk(&device).map(|_| device)
-    }
-
-    /// A path on the filesystem that holds a loop device's file: its directory, if it is deleted.
-    pub fn backing_path(&self, name: &str) -> Option<PathBuf> {
-        let file = self.backing_file(name);
-        match file.strip_suffix(" (deleted)") {
-            _ if file.is_empty() || file.starts_with(ANONYMOUS_MEMORY) => None,
-            Some(gone) => Path::new(gone).parent().map(Path::to_owned),
-            None => Some(file.into()),
+    pub fn whole_disk(&self, device: &str) -> Option<String> {
+        if self.disk(device).exists() {
+            return Some(device.to_owned());
         }
+        let holds = |disk: &String| self.disk(disk).join(device).join("partition").exists();
+        self.disks().into_iter().find(holds)
+    }
+
+    pub fn size(&self, device: &str) -> Option<u64> {
+        let sectors = read(&self.root.join("sys/class/block").join(device).join("size"));
+        sectors.parse::<u64>().ok()?.checked_mul(512)
     }
 
     pub fn drive(&self, name: &str) -> Drive {
-        let fact = |file: &str| read(&self.disk(name).join(file));
+        let fact = |file: &str| self.fact(name, file);
         let flag = |file: &str| fact(file).parse::<u8>().ok().map(|flag| flag == 1);
         let vendor = Some(fact("device/vendor")).filter(|vendor| !vendor.starts_with("0x"));
         let model = format!("{} {}", vendor.unwrap_or_default(), fact("device/model"));
         let is_kind = |kinds: &[&str]| kinds.iter().any(|kind| name.starts_with(kind));
+        let (write_cache, flushes_off) = match fact("queue/write_cache").as_str() {
+            "write back" => (Some(WriteCache::WriteBack), None),
+            "write through" => match self.sign_of_a_cache(name) {
+                Some(sign) => (
+                    Some(WriteCache::WriteBack),
+                    Some(format!(
+                        "its `queue/write_cache` says \"write through\", but {sign}"
+                    )),
+                ),
+                None => (Some(WriteCache::WriteThrough), None),
+            },
+            _ => (None, None),
+        };
         Drive {
             name: name.to_owned(),
-            write_cache: match fact("queue/write_cache").as_str() {
-                "write back" => Some(WriteCache::WriteBack),
-                "write through" => Some(WriteCache::WriteThrough),
-                _ => None,
-            },
+            write_cache,
             fua: flag("queue/fua"),
             rotational: flag("queue/rotational"),
             sector_size: fact("queue/logical_block_size").parse().ok(),
             in_memory: is_kind(&["zram", "ram", "nullb"])
-                || self.backing_file(name).starts_with(ANONYMOUS_MEMORY),
+                || model.ends_with("scsi_debug")
+                || fact("loop/backing_file").starts_with(ANONYMOUS_MEMORY),
             is_virtual: is_kind(&["vd", "xvd", "loop", "nbd", "rbd", "ublk"])
                 || VIRTUAL_MODELS
                     .iter()
                     .any(|mark| model.to_lowercase().contains(mark)),
             // Only drivers with a request queue count flushes.
-            counts_flushes: self.disk(name).join("mq").exists()
+            counts_flushes: self.has_request_queue(name)
                 && flag("queue/iostats") != Some(false)
                 && parse_statistics(&fact("stat")).is_some(),
             model: model.trim().to_owned(),
+            flushes_off,
+        }
+    }
+
+    pub fn has_request_queue(&self, name: &str) -> bool {
+        self.disk(name).join("mq").exists()
+    }
+
+    /// Writing "write through" to `queue/write_cache` stops the flushes and leaves the cache on.
+    fn sign_of_a_cache(&self, name: &str) -> Option<&'static str> {
+        let scsi = names_in(&self.disk(name).join("device/scsi_disk")).into_iter();
+        let mut own_words = scsi
+            .map(|id| format!("device/scsi_disk/{id}/cache_type"))
+            .chain(["cache_type".to_owned()]);
+        if own_words.any(|file| self.fact(name, &file).starts_with("write back")) {
+            Some("its own `cache_type` says \"write back\"")
+        } else if name.starts_with("loop") {
+            Some("a loop device leaves its writes in the page cache")
+        } else if self.has_request_queue(name) && self.fact(name, "queue/fua") == "1" {
+            Some("it offers FUA, which Linux shows only for a drive with a cache")
+        } else {
+            None
         }
     }
 }

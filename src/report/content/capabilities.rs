@@ -90,13 +90,13 @@ fn methods(record: &Record, families: &Families) -> Table {
             Entry::toned(Tone::Name, method).detail(call.unwrap_or_default()),
             durability.unwrap_or_default(),
             works,
-            Entry::maybe(trial.and_then(|trial| effect(trial.effect?))),
+            Entry::maybe(trial.and_then(|trial| effect(trial.effect.as_ref()?))),
         ]);
     }
     table.without_blank_columns()
 }
 
-fn effect(effect: Effect) -> Option<String> {
+fn effect(effect: &Effect) -> Option<String> {
     let commits = wording::counted(effect.commits as usize, "commit");
     match (effect.left_dirty, effect.flushes) {
         (Some(dirty @ 1..), _) => Some(format!("{dirty} of {commits} left in memory")),

@@ -160,6 +160,7 @@ fn took(run: &Run) -> String {
         Ending::NoSpace => "space ran out",
         Ending::Interrupted => "interrupted",
         Ending::Failed => "ended by a failure",
+        Ending::Newer(name) => name.0,
     };
     joined(
         [&spent, ending, run.trouble.as_deref().unwrap_or_default()],

@@ -367,8 +367,14 @@ fn machines(records: &[Named]) -> Table {
             name,
             Entry::new(&record.build.target),
             Entry::new(&host.kernel),
-            Entry::new(&host.filesystem)
-                .detail(joined(host.drives.iter().map(machine::drive), "; ")),
+            Entry::new(
+                record
+                    .verdict
+                    .path
+                    .as_ref()
+                    .map_or(&host.filesystem, |path| &path.summary),
+            )
+            .detail(joined(host.drives.iter().map(machine::drive), "; ")),
             Entry::new(record.run.started.split('T').next().unwrap_or_default()),
         ]);
     }

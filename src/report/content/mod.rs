@@ -5,6 +5,7 @@ mod figures;
 mod heat;
 mod machine;
 mod merged;
+mod path;
 mod power_cuts;
 mod prediction;
 mod summary;
@@ -21,6 +22,7 @@ use crate::failure::Result;
 use crate::record::{Record, Safety};
 
 pub(super) use merged::names;
+pub(super) use path::brief as brief_path;
 pub(super) use summary::summary;
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
@@ -36,6 +38,7 @@ fn single(record: &Record) -> Result<Page> {
     let mut sections = vec![
         Section::new("What to set", verdict::settings(settings)),
         Section::new("Findings", verdict::findings(record)),
+        Section::new("The path of a commit", path::blocks(record)),
         match &record.power_cuts {
             Some(cuts) => Section::new("Power cuts", power_cuts::blocks(cuts)),
             None => Section::new("What works here", capabilities::blocks(record, &families)),

@@ -1,6 +1,6 @@
 //! The screenful that a measuring command prints.
 
-use super::{figures, machine, power_cuts, prediction, verdict};
+use super::{figures, machine, path, power_cuts, prediction, verdict};
 use crate::advice;
 use crate::record::{Finding, Record, Severity};
 use crate::report::family::{self, Families};
@@ -28,6 +28,7 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
         conclusions.filter_map(|found| Some((&found.workload, found.answers.first()?.clone()))),
     );
     blocks.push(Block::Facts(answers));
+    blocks.extend(path::brief(record));
     if !record.verdict.findings.is_empty() {
         blocks.push(Block::Findings(
             record.verdict.findings.iter().map(notice).collect(),

@@ -89,7 +89,9 @@ pub(crate) fn evict(path: &Path) -> io::Result<()> {
 
 probed! {
     /// The share of a file's first `length` bytes that is in the page cache, by `mincore`.
-    if not(target_os = "openbsd"), else "mincore",
+    ///
+    /// FreeBSD's reports what is mapped rather than what is cached, so it would always say none.
+    if not(any(target_os = "openbsd", target_os = "freebsd")), else "mincore that looks into the page cache",
     fn cached_share(file: &File, length: u64) -> f64 {
         let mapping = Mapping::new(file, length)?;
         let mut pages = vec![0u8; mapping.length.div_ceil(super::page_size())];

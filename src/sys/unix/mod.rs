@@ -79,6 +79,23 @@ pub(crate) fn is_refusal(error: &io::Error) -> bool {
             .is_some_and(|code| REFUSALS.contains(&code))
 }
 
+/// Whether the error is one that a failing drive or a damaged filesystem gives.
+pub(crate) fn is_storage_error(error: &io::Error) -> bool {
+    // Linux's filesystems say EUCLEAN, which no other OS has, for corruption.
+    const EUCLEAN: c_int = 117;
+    let errors = [
+        libc::EIO,
+        libc::EROFS,
+        libc::ENXIO,
+        libc::EBADMSG,
+        libc::EILSEQ,
+        libc::ETIMEDOUT,
+    ];
+    error.raw_os_error().is_some_and(|code| {
+        errors.contains(&code) || (cfg!(target_os = "linux") && code == EUCLEAN)
+    })
+}
+
 /// Whether the process ran out of memory or descriptors, which says nothing of the storage.
 pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
     matches!(

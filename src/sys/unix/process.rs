@@ -1,10 +1,12 @@
 //! This process and this machine.
 
 use std::ffi::{CString, c_char};
+use std::fs::{File, TryLockError};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::checked;
@@ -24,6 +26,15 @@ pub(crate) fn cpu_time() -> (Duration, Duration) {
 
 /// The bytes that an ordinary user may still write on the filesystem of `path`.
 pub(crate) fn free_space(path: &Path) -> io::Result<u64> {
+    free_and_total_space(path).map(|(free, _)| free)
+}
+
+/// The size of the filesystem of `path`.
+pub(crate) fn total_space(path: &Path) -> io::Result<u64> {
+    free_and_total_space(path).map(|(_, total)| total)
+}
+
+fn free_and_total_space(path: &Path) -> io::Result<(u64, u64)> {
     #[cfg(not(target_env = "gnu"))]
     use libc::statvfs;
     #[cfg(target_env = "gnu")]
@@ -39,7 +50,9 @@ pub(crate) fn free_space(path: &Path) -> io::Result<u64> {
         return Err(crate::sys::absent("count of free space here"));
     }
     #[allow(clippy::unnecessary_cast, reason = "the widths differ between systems")]
-    Ok((facts.f_bavail as u64).saturating_mul(facts.f_frsize as u64))
+    let [free, total] = [facts.f_bavail, facts.f_blocks]
+        .map(|blocks| (blocks as u64).saturating_mul(facts.f_frsize as u64));
+    Ok((free, total))
 }
 
 /// The host's name and the kernel's release.
@@ -76,6 +89,75 @@ pub(crate) fn take_over_pending_signals() {
         libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
     }
+}
+
+/// Runs `install`, which takes over the signals that end a process, but leaves `SIGHUP` ignored
+/// if it is now, as under `nohup`.
+pub(crate) fn keeping_hangups_ignored(install: impl FnOnce()) {
+    // SAFETY: zero is a valid `sigaction`, and with no new action the call only fills it in.
+    let was_ignored = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    };
+    install();
+    if was_ignored {
+        // SAFETY: ignoring a signal runs no code of ours.
+        unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    }
+}
+
+fn only_continue_signal() -> libc::sigset_t {
+    // SAFETY: zero is a valid `sigset_t`, and the calls only fill it in.
+    unsafe {
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, libc::SIGCONT);
+        set
+    }
+}
+
+/// Blocks `SIGCONT` in this thread and those it starts. It still continues the process, and then
+/// stays pending for [`take_continue_signal`].
+pub(crate) fn hold_continue_signal() {
+    // SAFETY: the set outlives the call, and the old mask is not asked for.
+    unsafe {
+        libc::pthread_sigmask(
+            libc::SIG_BLOCK,
+            &only_continue_signal(),
+            std::ptr::null_mut(),
+        )
+    };
+}
+
+/// Whether the process has been continued since the last call.
+pub(crate) fn take_continue_signal() -> bool {
+    // SAFETY: zero is a valid `sigset_t`. The signal is pending, so `sigwait` returns at once.
+    unsafe {
+        let mut pending: libc::sigset_t = std::mem::zeroed();
+        libc::sigpending(&mut pending) == 0
+            && libc::sigismember(&pending, libc::SIGCONT) == 1
+            && libc::sigwait(&only_continue_signal(), &mut 0) == 0
+    }
+}
+
+/// Tries to become the only process that holds `dir`, until the file is dropped.
+pub(crate) fn try_lock_dir(dir: &Path) -> Result<File, TryLockError> {
+    let file = File::open(dir).map_err(TryLockError::Error)?;
+    file.try_lock().map(|()| file)
+}
+
+/// Whether it is a descriptor that the shell has opened for us, a pipe, or such as `/dev/null`.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    const DESCRIPTORS: &[&str] = &["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    let kind = path.metadata().map(|file| file.file_type());
+    DESCRIPTORS.iter().any(|name| path.starts_with(name))
+        || kind.is_ok_and(|kind| kind.is_fifo() || kind.is_char_device())
+}
+
+/// Where an open file is now, after any renaming. Only Linux tells.
+pub(crate) fn path_of(file: &File) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()
 }
 
 pub(super) fn c_path(path: &Path) -> io::Result<CString> {

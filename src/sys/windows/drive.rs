@@ -14,7 +14,7 @@ use windows_sys::Win32::System::Ioctl::{
 };
 
 use super::control;
-use crate::record::{Drive, WriteCache};
+use crate::record::{Drive, Layer, LayerKind, WriteCache};
 
 /// What hypervisors put in a disk's vendor or product name, in lower case.
 const HYPERVISORS: &[&str] = &[
@@ -45,7 +45,7 @@ impl Reply {
 }
 
 /// The drives that hold `volume`, a name like `\\?\Volume{…}\`.
-pub(super) fn under(volume: &str) -> Vec<Drive> {
+pub(super) fn under(volume: &str) -> Vec<Layer> {
     // With its last backslash the name would open the root directory.
     let Some(volume) = open_device(volume.trim_end_matches('\\')) else {
         return Vec::new();
@@ -79,7 +79,7 @@ fn disk_numbers(extents: &Reply) -> Vec<i32> {
     numbers
 }
 
-fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) -> Drive {
+fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) -> Layer {
     let device = ask(Ioctl::StorageDeviceProperty);
     let names = [
         offset_of!(Device, VendorIdOffset),
@@ -95,7 +95,7 @@ fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) ->
     let seeks = ask(Ioctl::StorageDeviceSeekPenaltyProperty);
     let alignment = ask(Ioctl::StorageAccessAlignmentProperty);
     let sector = alignment.number(offset_of!(Alignment, BytesPerLogicalSector));
-    Drive {
+    let drive = Drive {
         name,
         is_virtual: bus
             .is_some_and(|bus| [BusTypeVirtual, BusTypeFileBackedVirtual].contains(&bus))
@@ -112,7 +112,29 @@ fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) ->
             .get(offset_of!(SeekPenalty, IncursSeekPenalty))
             .map(|&slow| slow != 0),
         sector_size: sector.filter(|&bytes| bytes > 0).map(|bytes| bytes as u64),
+        flushes_off: flushes_off(&cache).map(str::to_owned),
         ..Drive::default()
+    };
+    let mut layer = Layer::drive(drive);
+    if bus == Some(BusTypeFileBackedVirtual) {
+        layer.kind = LayerKind::Image;
+    }
+    layer
+}
+
+/// The disk driver reports the policy as `UserDefinedPowerProtection`, and under it completes a
+/// flush without sending it. Source: Windows-driver-samples, storage/class/disk/src/disk.c.
+fn flushes_off(cache: &Reply) -> Option<&'static str> {
+    let flag = |offset: usize| cache.0.get(offset).map(|&byte| byte != 0);
+    let mode = write_cache(cache);
+    if mode == Some(WriteCache::WriteThrough) {
+        None
+    } else if flag(offset_of!(Cache, UserDefinedPowerProtection)) == Some(true) {
+        Some("write-cache buffer flushing is turned off in its policies")
+    } else if mode.is_some() && flag(offset_of!(Cache, FlushCacheSupported)) == Some(false) {
+        Some("it refuses the command to flush")
+    } else {
+        None
     }
 }
 
@@ -148,6 +170,7 @@ mod tests {
             6 => reply(&[28, 28, 64, 0, 512, 4096, 0], ""),
             _ => reply(&[12, 12, 1], ""),
         });
+        let drive = drive.device.unwrap();
         assert_eq!(
             (drive.model.as_str(), drive.is_virtual),
             ("Msft Virtual Disk", true)
@@ -165,6 +188,7 @@ mod tests {
     #[test]
     fn a_short_or_empty_reply_tells_nothing() {
         let drive = described(String::new(), |_| reply(&[40, 64], ""));
+        let drive = drive.device.unwrap();
         assert_eq!(
             (drive.model.as_str(), drive.write_cache, drive.fua),
             ("", None, None)
@@ -174,6 +198,16 @@ mod tests {
             write_cache(&reply(&[28, 28, 2, 1], "")),
             Some(WriteCache::WriteThrough)
         );
+    }
+
+    #[test]
+    fn a_cache_that_windows_does_not_flush_is_noticed() {
+        // The last number holds the bytes FlushCacheSupported and UserDefinedPowerProtection.
+        let off = |enabled, flags| flushes_off(&reply(&[28, 28, 2, enabled, 2, 1, flags], ""));
+        assert_eq!(off(2, 0x0001), None);
+        assert!(off(2, 0x0101).unwrap().contains("policies"));
+        assert!(off(2, 0x0000).unwrap().contains("refuses"));
+        assert_eq!(off(1, 0x0100), None, "the cache is disabled");
     }
 
     #[test]

@@ -102,6 +102,23 @@ pub(crate) fn is_refusal(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::Unsupported || is_one_of(error, REFUSALS)
 }
 
+/// Whether the error is one that a failing drive or a damaged filesystem gives.
+pub(crate) fn is_storage_error(error: &io::Error) -> bool {
+    const FAILURES: &[u32] = &[
+        status::ERROR_CRC,
+        status::ERROR_DEVICE_HARDWARE_ERROR,
+        status::ERROR_DEVICE_NOT_CONNECTED,
+        status::ERROR_DISK_CORRUPT,
+        status::ERROR_FILE_CORRUPT,
+        status::ERROR_IO_DEVICE,
+        status::ERROR_NOT_READY,
+        status::ERROR_READ_FAULT,
+        status::ERROR_WRITE_FAULT,
+        status::ERROR_WRITE_PROTECT,
+    ];
+    is_one_of(error, FAILURES)
+}
+
 /// Whether the process ran out of memory or handles, which says nothing of the storage.
 pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
     const SHORTAGES: &[u32] = &[

@@ -1,18 +1,24 @@
 //! This process and this machine.
 
 use std::ffi::{CStr, c_char};
+use std::fs::{File, TryLockError};
 use std::io;
-use std::path::Path;
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::time::Duration;
 
 use windows_sys::Wdk::System::SystemServices::RtlGetVersion;
-use windows_sys::Win32::Foundation::{FILETIME, HANDLE, LocalFree};
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE, LocalFree,
+};
 use windows_sys::Win32::Security::Authorization::{
     ConvertStringSecurityDescriptorToSecurityDescriptorW as parse_descriptor, SDDL_REVISION_1,
 };
 use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
-use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, GetDiskFreeSpaceExW};
+use windows_sys::Win32::Storage::FileSystem::{
+    CreateDirectoryW, FILE_FLAG_DELETE_ON_CLOSE, GetDiskFreeSpaceExW,
+};
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_DWORD, RegGetValueW};
 use windows_sys::Win32::System::SystemInformation::{
     ComputerNameDnsHostname, GetComputerNameExW, IMAGE_FILE_MACHINE_ARM64, OSVERSIONINFOW,
@@ -20,7 +26,7 @@ use windows_sys::Win32::System::SystemInformation::{
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
 use windows_sys::core::BOOL;
 
-use super::{checked, from_wide, look_up, wide};
+use super::{checked, from_wide, is_one_of, lacking, look_up, wide};
 
 /// The user and system CPU time of the whole process so far. It moves in ticks of about 16 ms.
 pub(crate) fn cpu_time() -> (Duration, Duration) {
@@ -50,6 +56,10 @@ pub(crate) fn free_space(path: &Path) -> io::Result<u64> {
     // SAFETY: the path ends in a zero, and the totals that we do not want may be null.
     checked(unsafe { GetDiskFreeSpaceExW(path.as_ptr(), &mut free, null_mut(), null_mut()) })?;
     Ok(free)
+}
+
+lacking! {
+    fn total_space(&Path) -> u64 = "statvfs";
 }
 
 /// The host's name and the kernel's release.
@@ -150,3 +160,45 @@ pub(crate) fn survive_file_size_limit() {}
 
 /// Windows runs a Ctrl-C handler on a thread of its own, so none can be left waiting.
 pub(crate) fn take_over_pending_signals() {}
+
+/// Windows has no `SIGHUP`.
+pub(crate) fn keeping_hangups_ignored(install: impl FnOnce()) {
+    install();
+}
+
+/// Windows does not tell a process that it has been suspended.
+pub(crate) fn hold_continue_signal() {}
+
+pub(crate) fn take_continue_signal() -> bool {
+    false
+}
+
+/// Tries to become the only process that holds `dir`, until the file is dropped.
+pub(crate) fn try_lock_dir(dir: &Path) -> Result<File, TryLockError> {
+    let mut options = File::options();
+    options
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .share_mode(0);
+    let opened = options
+        .custom_flags(FILE_FLAG_DELETE_ON_CLOSE)
+        .open(dir.join(".syncprobe-lock"));
+    // While its last holder's delete is under way, access is denied.
+    opened.map_err(|error| {
+        match is_one_of(&error, &[ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED]) {
+            true => TryLockError::WouldBlock,
+            false => TryLockError::Error(error),
+        }
+    })
+}
+
+/// Windows refuses to rename a directory that holds an open file, so nobody needs to ask.
+pub(crate) fn path_of(_: &File) -> Option<PathBuf> {
+    None
+}
+
+/// Whether it is a pipe or the null device.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    path.as_os_str().eq_ignore_ascii_case("NUL") || path.starts_with(r"\\.\pipe")
+}

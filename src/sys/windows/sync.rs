@@ -12,11 +12,12 @@ use std::sync::LazyLock;
 use windows_sys::Win32::Foundation::{HANDLE, NTSTATUS, RtlNtStatusToDosError};
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_NO_BUFFERING, FILE_FLAG_WRITE_THROUGH, FlushFileBuffers,
+    GetVolumeInformationByHandleW,
 };
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 use windows_sys::Win32::System::SystemServices::FLUSH_FLAGS_FILE_DATA_SYNC_ONLY;
 
-use super::{checked, lacking, look_up};
+use super::{checked, from_wide, lacking, look_up};
 use crate::Method;
 use crate::sys::{Open, WriteSync, absent};
 
@@ -101,7 +102,30 @@ pub(crate) fn sync_dir(path: &Path) -> io::Result<()> {
     if !directory.metadata()?.is_dir() {
         return Err(io::ErrorKind::NotADirectory.into());
     }
+    // There the flush succeeds and does nothing. Source: Windows-driver-samples, fastfat/flush.c.
+    if is_on_fat(&directory) && path.canonicalize()?.parent().is_some() {
+        return Err(absent("way to flush a subdirectory on FAT"));
+    }
     fsync(&directory)
+}
+
+fn is_on_fat(file: &File) -> bool {
+    let mut name = [0; 261];
+    let none = std::ptr::null_mut();
+    // SAFETY: the handle is open, the length is that of `name`, and unwanted facts may be null.
+    unsafe {
+        GetVolumeInformationByHandleW(
+            file.as_raw_handle(),
+            std::ptr::null_mut(),
+            0,
+            none,
+            none,
+            none,
+            name.as_mut_ptr(),
+            name.len() as u32,
+        )
+    };
+    from_wide(&name).starts_with("FAT")
 }
 
 /// Whether this build has the method's call. The system or the volume may still refuse it.

@@ -12,7 +12,7 @@ use windows_sys::Win32::System::SystemServices::{
 use windows_sys::Win32::System::WindowsProgramming::{DRIVE_RAMDISK, DRIVE_REMOTE};
 
 use super::{checked, drive, from_wide, wide};
-use crate::record::Host;
+use crate::record::{Drive, Host, Layer};
 
 /// Room for a filesystem's name or a volume's.
 const NAME_UNITS: usize = 261;
@@ -55,10 +55,12 @@ pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {
     let set = options.iter().filter(|(flag, _)| flags & flag != 0);
     host.mount_options = set.map(|(_, name)| (*name).to_owned()).collect();
     host.remote = kind == DRIVE_REMOTE || host.mount_point.starts_with(r"\\");
-    host.in_memory = kind == DRIVE_RAMDISK;
-    if !host.remote {
-        host.drives = drive::under(&host.mount_source);
-    }
+    let drives = match kind {
+        _ if host.remote => return,
+        DRIVE_RAMDISK => vec![Layer::drive(Drive::in_memory("RAM disk"))],
+        _ => drive::under(&host.mount_source),
+    };
+    host.stack = Some(Layer::filesystem(&host.filesystem, &host.mount_options).on(drives));
 }
 
 /// Without the `\\?\` of a canonical path. Only a share then starts with two backslashes.

@@ -17,33 +17,11 @@ use std::path::Path;
 use posix::describe_mount;
 
 use super::probed;
-use crate::record::{Host, Layer};
-
-/// Filesystems that show a directory of another under a second name.
-const LOOPBACKS: &[&str] = &["nullfs", "null", "lofs"];
-const MOST_LAYERS: usize = 8;
+use crate::record::Host;
 
 /// Fills in what the OS itself says of the volume under `dir`.
 pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {
     describe_mount(dir, host);
-    let mut layer = host.clone();
-    for _ in 0..MOST_LAYERS {
-        host.remote |= layer.remote;
-        host.in_memory |= matches!(layer.filesystem.as_str(), "tmpfs" | "mfs");
-        if !LOOPBACKS.contains(&layer.filesystem.as_str()) {
-            break;
-        }
-        let source = std::mem::take(&mut layer).mount_source;
-        describe_mount(Path::new(&source), &mut layer);
-        // In a jail or a zone, the source's path is the host's.
-        if layer.filesystem.is_empty() || layer.mount_point == host.mount_point {
-            break;
-        }
-        host.beneath.push(Layer {
-            filesystem: layer.filesystem.clone(),
-            mount_options: layer.mount_options.clone(),
-        });
-    }
     let guest = sysctl_text("kern.vm_guest").map(|hypervisor| hypervisor != "none");
     host.virtual_machine = guest.or_else(|| sysctl_flag("kern.hv_vmm_present"));
 }

@@ -1,5 +1,9 @@
 //! What each OS promises of each method: one table, so that any record is judged on any machine.
 
+mod filesystems;
+
+pub(crate) use filesystems::{Keeping, filesystem};
+
 use crate::Method::{self, *};
 
 /// How far a call that succeeded has carried the data.
@@ -46,21 +50,26 @@ const fn row(
     }
 }
 
-/// The first row that matches holds.
+/// The first row that matches holds. A comment gives the source of the rows below it.
 #[rustfmt::skip]
 const PROMISES: &[Promise] = &[
     row(&[], &[], &[None], Reach::Nothing,
         "nothing asks for the data to be stored"),
+    // Linux, sync_file_range(2).
     row(&[], &[], &[SyncFileRange], Reach::Nothing,
         "sync_file_range writes no metadata and never flushes the drive's cache"),
+    // macOS, fcntl(2).
     row(&[], &[], &[BarrierFsync], Reach::Ordered,
         "F_BARRIERFSYNC orders writes, but does not wait until they are stored"),
+    // Linux, fsync(2), open(2), msync(2) and readv(2).
     row(&["linux", "android"], &[], &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync, RwfDsync], Reach::Flushed,
         "Linux flushes the drive's cache for it"),
+    // macOS, fcntl(2).
     row(&["macos", "ios"], &[], &[FsyncWritethrough], Reach::Flushed,
         "F_FULLFSYNC asks the drive to empty its cache"),
     row(&["macos", "ios"], &[], POSIX, Reach::DriveCache,
         "on macOS only F_FULLFSYNC empties the drive's cache"),
+    // Microsoft's reference for NtFlushBuffersFileEx, and The Old New Thing, 10 May 2017.
     row(&["windows"], &[], &[Fsync], Reach::Flushed,
         "FlushFileBuffers flushes the drive's cache"),
     row(&["windows"], &["ntfs"], &[Fdatasync], Reach::Flushed,
@@ -69,10 +78,12 @@ const PROMISES: &[Promise] = &[
         "Windows documents a data-only flush for NTFS alone"),
     row(&["windows"], &[], &[OpenDatasync, Msync], Reach::DriveCache,
         "Windows sends no flush for it, and common drivers ignore a request to write through"),
+    // NetBSD, fsync(2).
     row(&["netbsd"], &[], &[FsyncRange], Reach::Flushed,
         "FDISKSYNC asks the drive to empty its cache"),
     row(&["netbsd"], &[], POSIX, Reach::DriveCache,
         "on NetBSD only fsync_range with FDISKSYNC empties the drive's cache"),
+    // ZFS's manual, on the sync property.
     row(&["freebsd", "illumos", "solaris"], &["zfs"], POSIX, Reach::Flushed,
         "ZFS flushes the drive's cache for a synchronous write"),
 ];

@@ -1,0 +1,110 @@
+//! The filesystems whose promise we know, on each OS. Any other earns no `ok`.
+
+/// What a filesystem does with a sync.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Keeping {
+    /// The OS's durable call writes to the filesystem's devices, and flushes them.
+    Flushes,
+    /// It writes to its devices, but nothing says that it flushes them.
+    Writes,
+    /// It hands the sync to the filesystem under it.
+    PassesOn,
+    InMemory,
+    /// This other party decides.
+    DecidedBy(&'static str),
+}
+
+pub(crate) struct Filesystem {
+    /// As in `std::env::consts::OS`. Empty: every OS.
+    systems: &'static [&'static str],
+    /// Lower case. One that ends in `*` stands for every name that starts so.
+    names: &'static [&'static str],
+    pub keeping: Keeping,
+    pub source: &'static str,
+}
+
+const fn row(
+    systems: &'static [&'static str],
+    names: &'static [&'static str],
+    keeping: Keeping,
+    source: &'static str,
+) -> Filesystem {
+    Filesystem {
+        systems,
+        names,
+        keeping,
+        source,
+    }
+}
+
+const LINUX: &[&str] = &["linux", "android"];
+
+#[rustfmt::skip]
+const FILESYSTEMS: &[Filesystem] = {
+    use Keeping::*;
+    &[
+        row(LINUX, &["ext4", "ext3", "ext2"], Flushes, "Linux, fs/ext4/fsync.c and fs/ext2/file.c"),
+        row(LINUX, &["xfs"], Flushes, "Linux, fs/xfs/xfs_file.c"),
+        row(LINUX, &["btrfs"], Flushes, "Linux, fs/btrfs/file.c and disk-io.c"),
+        row(LINUX, &["f2fs"], Flushes, "Linux, fs/f2fs/file.c"),
+        row(LINUX, &["bcachefs"], Flushes, "Linux 6.12, fs/bcachefs/fs-io.c"),
+        row(LINUX, &["vfat", "msdos"], Flushes, "Linux, fs/fat/file.c"),
+        row(LINUX, &["exfat"], Flushes, "Linux, fs/exfat/file.c"),
+        row(LINUX, &["overlay"], PassesOn, "Linux, fs/overlayfs/file.c"),
+        row(&["linux", "freebsd", "netbsd", "illumos", "solaris"], &["zfs"], Flushes,
+            "ZFS's manual, on the sync property"),
+        row(&["macos", "ios"], &["apfs", "hfs", "msdos", "udf"], Flushes, "macOS, fcntl(2) on F_FULLFSYNC"),
+        row(&["windows"], &["ntfs", "refs", "fat", "fat32", "exfat"], Flushes,
+            "Microsoft's reference for NtFlushBuffersFileEx"),
+        row(&["netbsd"], &["ffs"], Flushes, "NetBSD, sys/ufs/ffs/ffs_vnops.c"),
+        row(&["freebsd"], &["ufs"], Writes, "FreeBSD, fsync(2) and ffs_vnops.c"),
+        row(&["openbsd"], &["ffs"], Writes, "OpenBSD, fsync(2)"),
+
+        // A wrong row below cannot make an `ok`, since each defers to another layer or rules it out.
+        row(&[], &["nullfs", "null", "lofs"], PassesOn, ""),
+        row(&[], &["tmpfs", "ramfs", "devtmpfs", "hugetlbfs", "rootfs", "mfs"], InMemory, ""),
+        row(&[], &["nfs*"],
+            DecidedBy("the NFS server: an `async` export answers before the data is stable"), ""),
+        row(&[], &["cifs", "smb*", "afpfs", "webdav", "afs", "ceph", "lustre", "gpfs", "beegfs"],
+            DecidedBy("the file server"), ""),
+        row(&[], &["9p*", "v9fs", "p9fs", "virtiofs", "vboxsf", "prl_fs", "vmhgfs*", "drvfs"],
+            DecidedBy("the host that shares it"), ""),
+        row(&[], &["fuse*", "macfuse*", "osxfuse*", "puffs*"],
+            DecidedBy("the program that serves this FUSE filesystem"), ""),
+    ]
+};
+
+pub(crate) fn filesystem(os: &str, name: &str) -> Option<&'static Filesystem> {
+    let name = name.to_lowercase();
+    let matches = |known: &&str| match known.strip_suffix('*') {
+        Some(start) => name.starts_with(start),
+        None => name == *known,
+    };
+    FILESYSTEMS.iter().find(|row| {
+        (row.systems.is_empty() || row.systems.contains(&os)) && row.names.iter().any(matches)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_promise_to_store_has_its_source() {
+        let stores = |row: &&Filesystem| matches!(row.keeping, Keeping::Flushes | Keeping::Writes);
+        for row in FILESYSTEMS.iter().filter(stores) {
+            assert!(
+                !row.source.is_empty() && !row.systems.is_empty(),
+                "{:?}",
+                row.names
+            );
+        }
+    }
+
+    #[test]
+    fn a_promise_on_one_os_says_nothing_of_another() {
+        assert!(filesystem("windows", "NTFS").is_some());
+        assert!(filesystem("macos", "ntfs").is_none());
+        assert!(filesystem("linux", "ext4dev").is_none());
+    }
+}
