@@ -68,6 +68,8 @@ mod record;
 #[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
+mod results;
+#[cfg(feature = "cli")]
 mod runner;
 #[cfg(feature = "cli")]
 mod stats;

@@ -1,7 +1,6 @@
-//! Writing to the terminal and to result files.
+//! Writing to the terminal.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 use crate::failure::{Failure, Result};
 
@@ -44,26 +43,6 @@ pub(crate) fn one_line(text: &str) -> String {
     text.replace(breaks, " ")
 }
 
-/// Replaces `path` so that a reader sees the old contents or the new, never a part.
-pub(crate) fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
-    replace(path, contents)
-        .map_err(|error| unwritable(format!("cannot write {}", path.display()), &error))
-}
-
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    // Renaming over a device, a pipe or a link would destroy it.
-    if path.symlink_metadata().is_ok_and(|meta| !meta.is_file()) {
-        return std::fs::write(path, contents);
-    }
-    let parent = path.parent().unwrap_or(Path::new("."));
-    let mut draft = tempfile::Builder::new()
-        .prefix(".syncprobe-draft-")
-        .make_in(parent, |path| std::fs::File::create_new(path))?;
-    // No sync: the results may lie on the very storage that has just failed or hung.
-    draft.write_all(contents)?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
-}
-
 /// A failure to write: the user's mistake if the place is wrong, otherwise the storage's fault.
 pub(crate) fn unwritable(fact: String, error: &io::Error) -> Failure {
     use io::ErrorKind::*;
@@ -76,57 +55,4 @@ pub(crate) fn unwritable(fact: String, error: &io::Error) -> Failure {
             .why(error)
             .remedy("check the free space and the system log, or write elsewhere"),
     }
-}
-
-/// The directory that takes a command's results. Dropped while still empty, it is removed again.
-pub(crate) struct OutDir {
-    path: PathBuf,
-    created: bool,
-}
-
-impl OutDir {
-    /// Call this before measuring, so that a bad `--out` does not waste a run.
-    pub fn create(chosen: Option<&Path>) -> Result<Self> {
-        let path = chosen.map_or_else(unused_dated_name, Path::to_owned);
-        let out = OutDir {
-            created: chosen.is_none() || !path.exists(),
-            path,
-        };
-        std::fs::create_dir_all(&out.path)
-            .and_then(|()| tempfile::tempfile_in(&out.path))
-            .map_err(|error| {
-                let fact = format!("cannot keep results in {}", out.path.display());
-                unwritable(fact, &error).remedy("give --out a directory that you may write to")
-            })?;
-        Ok(out)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-}
-
-impl Drop for OutDir {
-    fn drop(&mut self) {
-        if self.created {
-            let _ = std::fs::remove_dir(&self.path);
-        }
-    }
-}
-
-fn unused_dated_name() -> PathBuf {
-    let stem = jiff::Timestamp::now()
-        .strftime("syncprobe-%Y%m%d-%H%M%S")
-        .to_string();
-    let mut path = PathBuf::from(&stem);
-    // Creating it claims the name against a run that starts in the same second.
-    for copy in 2.. {
-        match std::fs::create_dir(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                path = format!("{stem}-{copy}").into();
-            }
-            _ => break,
-        }
-    }
-    path
 }

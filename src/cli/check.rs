@@ -5,22 +5,25 @@ use std::time::Duration;
 
 use super::publish;
 use super::run::{self, Common};
-use crate::failure::{Exit, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::matrix::Matrix;
-use crate::output::{self, OutDir};
+use crate::output;
 use crate::record::{self, RECORD_FILE, Record};
+use crate::results::{OutDir, REPORT_FILE};
+use crate::runner::scratch;
 use crate::verdict::check::{self, Check, Demands, Grade};
-use crate::{runner, units, verdict};
+use crate::{host, report, runner, units, verdict};
 
 /// As many as the usual fio recipe for etcd makes.
 const COMMITS_FOR_SPEED: u64 = 10_000;
 const COMMITS_FOR_SAFETY: u64 = 50;
-/// A median needs far fewer commits than a percentile.
+/// For each cell. A median needs far fewer commits than a percentile.
 const TIME_WITHOUT_LIMITS: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A directory to measure, or a record (result.json, or its directory) to judge
+    /// A directory to measure, or a record to judge: a result.json, or without --time and --out its
+    /// directory
     #[arg(value_name = "DIR|RESULT")]
     target: PathBuf,
     /// Use an engine's write pattern and limits: etcd
@@ -71,12 +74,23 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         allow_unknown: args.allow_unknown,
     };
     let target = &args.target;
-    if target.is_file() || target == Path::new("-") || target.join(RECORD_FILE).is_file() {
-        return judge_record(&args, &demands);
+    let mut warnings = Vec::from_iter(args.p99.and_then(likely_slip));
+    if names_a_record(&args)? {
+        return judge_record(&args, &demands, warnings);
+    }
+    if target.join(RECORD_FILE).is_file() {
+        warnings.push(format!(
+            "{} is measured afresh. To judge the record in it, name its {RECORD_FILE}.",
+            target.display()
+        ));
+    }
+    // Before the measuring, while the user can still stop it.
+    for warning in &warnings {
+        output::note(&output::hang("warning: ", warning, output::WIDTH));
     }
     let mut matrix = Matrix::of(demands.cells()?);
     if !demands.has_limits() {
-        matrix.time = TIME_WITHOUT_LIMITS;
+        matrix.time = TIME_WITHOUT_LIMITS * matrix.cells.len() as u32;
     }
     let name = demands.profile.map_or("check", |profile| profile.name);
     let mut job = args.common.job("check", target, name, matrix)?;
@@ -96,43 +110,98 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     );
 
     let out = OutDir::create(args.common.out.as_deref())?;
-    let record = run::measure(&job, out.path())?;
-    let saved = publish::save(&record, out.path());
-    let result = check::check(&record, &demands)?;
-    print(&result, args.json)?;
+    let mut record = run::measure(&job, out.path())?;
+    let saved = publish::save(&mut record, out.path());
+    let result = judge(&record, &demands, warnings, args.json)?;
     saved?;
     output::note(&format!("Record and report: {}", out.path().display()));
     // Storage that failed has been judged. Any other trouble left the question open.
     match runner::outcome(&record) {
-        Ok(Exit::Done) => Ok(result.result.exit()),
+        Ok(Exit::Done) => Ok(result),
         Err(failure) if record.run.storage_failed => Err(failure.exiting(Exit::Failed)),
         other => other,
     }
 }
 
-fn judge_record(args: &Args, demands: &Demands) -> Result<Exit> {
+/// A directory that holds a record stands for it, unless it is plainly meant to be measured.
+fn names_a_record(args: &Args) -> Result<bool> {
+    let target = &args.target;
+    if target.is_file() || target == Path::new("-") {
+        return Ok(true);
+    }
+    if !target.join(RECORD_FILE).is_file() || host::is_data_directory(target) {
+        return Ok(false);
+    }
+    if args.common.time.is_none() && args.common.out.is_none() {
+        return Ok(true);
+    }
+    // Either guess could pass something that the user did not ask about.
+    let own_name = scratch::plain_name(&scratch::resolve(target)?);
+    let is_of_another_dir = Record::load(target).is_ok_and(|record| record.run.dir != own_name);
+    if is_of_another_dir && target.join(REPORT_FILE).is_file() {
+        return Err(Failure::input(format!("cannot tell what to check in {}", target.display()))
+            .why("it holds the results of another directory, but --time or --out asks for a measurement")
+            .remedy(format!("name its {RECORD_FILE} to judge that, or a subdirectory to measure this filesystem")));
+    }
+    Ok(false)
+}
+
+/// Nobody allows a sync whole minutes: `10m` is `10ms` with a letter missing.
+fn likely_slip(p99: Duration) -> Option<String> {
+    let minutes = p99.as_secs_f64() / 60.0;
+    (minutes >= 0.5).then(|| {
+        format!("--p99 is {minutes} minute(s), which any drive meets. Did you mean {minutes}ms?")
+    })
+}
+
+fn judge_record(args: &Args, demands: &Demands, mut warnings: Vec<String>) -> Result<Exit> {
     let mut record = Record::load(&args.target)?;
     // A directory that merely holds an old result must not be taken for freshly measured.
-    output::note(&output::hang(
-        "",
-        &format!(
-            "Judging the record in {}; nothing is measured now.",
-            args.target.display()
+    let (run, host) = (&record.run, &record.host);
+    let origin = match run.dir.as_str() {
+        "" => String::new(),
+        dir => format!(
+            " It is of {dir} on {}, from {}.",
+            host.hostname, run.started
         ),
-        output::WIDTH,
-    ));
+    };
+    let notice = format!(
+        "Judging the record in {}; nothing is measured now.{origin}",
+        args.target.display()
+    );
+    output::note(&output::hang("", &notice, output::WIDTH));
     if args.common.cache.is_some() && !record.run.cache_protected {
         record.run.cache_protected = true;
         verdict::judge(&mut record);
     }
-    let result = check::check(&record, demands)?;
-    print(&result, args.json).map(|()| result.result.exit())
+    if record.verdict.path.is_none() && record.power_cuts.is_none() {
+        warnings.push("Its verdict gives no evidence for each layer of the storage. Measure again to get that.".to_owned());
+    }
+    for (flag, is_given) in [
+        ("--time", args.common.time.is_some()),
+        ("--out", args.common.out.is_some()),
+    ] {
+        if is_given {
+            warnings.push(format!(
+                "{flag} has no effect, since nothing is measured. To measure, name a directory."
+            ));
+        }
+    }
+    judge(&record, demands, warnings, args.json)
 }
 
-fn print(check: &Check, json: bool) -> Result<()> {
-    if json {
-        return output::print(&record::to_json(check));
-    }
+/// Prints the check, with `warnings` about the command line first among its notes.
+fn judge(record: &Record, demands: &Demands, warnings: Vec<String>, json: bool) -> Result<Exit> {
+    let mut check = check::check(record, demands)?;
+    check.notes.splice(..0, warnings);
+    output::print(&match json {
+        true => record::to_json(&check),
+        false => text(&check, record),
+    })?;
+    Ok(check.result.exit())
+}
+
+fn text(check: &Check, record: &Record) -> String {
     let word = |grade| match grade {
         Grade::Pass => "pass",
         Grade::CannotJudge => "cannot judge",
@@ -153,6 +222,7 @@ fn print(check: &Check, json: bool) -> Result<()> {
             .map(|each| row(word(each.result), each.name, &each.limit, &each.measured)),
     );
     lines.push(String::new());
+    lines.extend(Some(report::commit_path(record)).filter(|path| !path.is_empty()));
     lines.extend(
         check
             .notes
@@ -160,5 +230,5 @@ fn print(check: &Check, json: bool) -> Result<()> {
             .map(|note| output::hang("note: ", note, output::WIDTH) + "\n"),
     );
     lines.push(format!("Result: {}\n", word(check.result)));
-    output::print(&lines.join("\n"))
+    lines.join("\n")
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{publish, run::Common};
 use crate::confirm::{self, Programs};
 use crate::failure::{Exit, Result};
-use crate::output::OutDir;
+use crate::results::OutDir;
 use crate::runner;
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             .extend(["--bindir".to_owned(), dir.display().to_string()]);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
-    let record = confirm::measure(&job, &programs, publish::rescue(out.path()))?;
-    publish::publish(&record, out.path(), args.json)?;
+    let mut record = confirm::measure(&job, &programs, publish::rescue(out.path()))?;
+    publish::publish(&mut record, out.path(), args.json)?;
     runner::outcome(&record)
 }

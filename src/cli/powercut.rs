@@ -7,7 +7,7 @@ use clap::Subcommand;
 
 use super::publish::publish;
 use crate::failure::{Exit, Result};
-use crate::output::OutDir;
+use crate::results::OutDir;
 use crate::sys::rig::{self, Behaviour, Filesystem, Rig, Setup};
 use crate::{DEFAULT_METHOD, Method, names, output, powercut, record, units};
 
@@ -152,8 +152,9 @@ fn simulate(args: SimulateArgs) -> Result<Exit> {
     let out = OutDir::create(args.out.as_deref())?;
     // Small enough for any reader of JSON to keep exact.
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    let simulation = powercut::simulate(args.fs, &args.mount_options.unwrap_or_default(), seed)?;
-    publish(&simulation.record, out.path(), args.json)?;
+    let mut simulation =
+        powercut::simulate(args.fs, &args.mount_options.unwrap_or_default(), seed)?;
+    publish(&mut simulation.record, out.path(), args.json)?;
     simulation.failure.map_or(Ok(simulation.exit), Err)
 }
 

@@ -3,31 +3,35 @@
 use std::path::Path;
 
 use crate::failure::Result;
-use crate::record::{RECORD_FILE, Record};
+use crate::record::Record;
+use crate::results::{self, REPORT_FILE, Results};
 use crate::{advice, output, report};
 
-const REPORT_FILE: &str = "report.html";
-
-/// Writes `result.json`, `report.html` and `settings/` into `out`.
-pub(super) fn save(record: &Record, out: &Path) -> Result<()> {
-    output::write_file(&out.join(RECORD_FILE), record.to_json().as_bytes())?;
-    let page = report::html(std::slice::from_ref(record))?;
-    output::write_file(&out.join(REPORT_FILE), page.as_bytes())?;
-    let directory = out.join("settings");
-    for settings in advice::for_every_engine(record)? {
-        std::fs::create_dir_all(&directory).map_err(|error| {
-            output::unwritable(format!("cannot create {}", directory.display()), &error)
-        })?;
-        output::write_file(
-            &directory.join(settings.file_name),
-            settings.text.as_bytes(),
-        )?;
-    }
-    Ok(())
+/// Writes `result.json`, `report.html` and `settings/` into `out`. If that fails, the error says
+/// where they are instead.
+pub(super) fn save(record: &mut Record, out: &Path) -> Result<()> {
+    // The record is saved even if nothing can be drawn from it.
+    let settings = advice::for_every_engine(record);
+    let settings_files = settings.iter().flatten();
+    let settings_files: Vec<_> = settings_files
+        .map(|engine| (engine.file_name, engine.text.as_str()))
+        .collect();
+    let checksums = settings_files
+        .iter()
+        .map(|(name, text)| ((*name).to_owned(), results::checksum(text)));
+    record.run.settings_checksums = checksums.collect();
+    let page = report::html(std::slice::from_ref(record));
+    let results = Results {
+        record: &record.to_json(),
+        report: page.as_deref().ok(),
+        settings: &settings_files,
+    };
+    results.save_somewhere(out)?;
+    page.and(settings).map(drop)
 }
 
 /// Saves the record, and prints it or its summary even if it could not be saved.
-pub(super) fn publish(record: &Record, out: &Path, json: bool) -> Result<()> {
+pub(super) fn publish(record: &mut Record, out: &Path, json: bool) -> Result<()> {
     let saved = save(record, out);
     if json {
         output::print(&record.to_json())?;
@@ -46,8 +50,8 @@ pub(super) fn publish(record: &Record, out: &Path, json: bool) -> Result<()> {
 /// What to do with the record when the user gives up on a call that hangs.
 pub(super) fn rescue(out: &Path) -> impl FnOnce(Record) + Send + 'static {
     let out = out.to_owned();
-    move |record| {
-        output::note(&match save(&record, &out) {
+    move |mut record| {
+        output::note(&match save(&mut record, &out) {
             Ok(()) => format!("What was measured is in {}", out.display()),
             Err(failure) => failure.to_string(),
         });

@@ -7,8 +7,9 @@ use clap::ValueEnum;
 
 use crate::failure::{Exit, Failure, Result};
 use crate::output;
-use crate::record::{RECORD_FILE, Record};
+use crate::record::Record;
 use crate::report::{self, Format};
+use crate::results;
 
 const MAX_RECORDS: usize = 200;
 
@@ -23,7 +24,7 @@ pub(super) struct Args {
     /// Leave out labels, host names, paths and mount sources
     #[arg(long)]
     redact: bool,
-    /// Write to FILE instead of standard output
+    /// Write to FILE instead of standard output. Only an earlier report is replaced
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -40,9 +41,6 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .output
         .as_deref()
         .filter(|file| *file != Path::new("-"));
-    if let Some(file) = file {
-        refuse_to_overwrite(file, &args.results)?;
-    }
     let load = |path: &PathBuf| match Record::load(path)? {
         record if args.redact => report::redact(record),
         record => Ok(record),
@@ -53,7 +51,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         args.format.unwrap_or_else(|| implied_format(file)),
     )?;
     match file {
-        Some(file) => output::write_file(file, drawn.as_bytes())?,
+        Some(file) => results::write_report(file, &drawn)?,
         None => output::print(&drawn)?,
     }
     Ok(Exit::Done)
@@ -66,24 +64,4 @@ fn implied_format(file: Option<&Path>) -> Format {
         None if std::io::stdout().is_terminal() => Format::Text,
         None => Format::Html,
     }
-}
-
-fn refuse_to_overwrite(file: &Path, results: &[PathBuf]) -> Result<()> {
-    let Ok(target) = file.canonicalize() else {
-        return Ok(());
-    };
-    let mut records = results
-        .iter()
-        .flat_map(|path| [path.clone(), path.join(RECORD_FILE)]);
-    if records.any(|path| {
-        path.canonicalize()
-            .is_ok_and(|path| path == target && path.is_file())
-    }) {
-        return Err(
-            Failure::input(format!("cannot write the report to {}", file.display()))
-                .why("that is the record itself, which would be lost")
-                .remedy("give -o another name, such as report.html"),
-        );
-    }
-    Ok(())
 }

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::publish;
 use crate::failure::{Exit, Result};
-use crate::output::{self, OutDir};
+use crate::output;
 use crate::record::{self, Record};
+use crate::results::OutDir;
 use crate::runner::{self, Job, Plan, scratch};
 use crate::{host, matrix, units, workload};
 
@@ -120,8 +121,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return dry_run(&job, args.json);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
-    let record = measure(&job, out.path())?;
-    publish::publish(&record, out.path(), args.json)?;
+    let mut record = measure(&job, out.path())?;
+    publish::publish(&mut record, out.path(), args.json)?;
     runner::outcome(&record)
 }
 

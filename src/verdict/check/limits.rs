@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Criterion, Grade};
-use crate::record::{Cell, Latency};
+use crate::record::{Cell, Latency, Record};
 use crate::stats::binomial_rank;
 use crate::units;
 
@@ -12,6 +12,43 @@ const ENOUGH_IF_NONE_OVER: u64 = 299;
 const ENOUGH_FOR_A_RATE: u64 = 50;
 /// One or two slow calls could be anyone's fault.
 pub(super) const ENOUGH_TO_FAIL: u64 = 3;
+
+/// Syncs this many times over a limit fail it, however few there was time for.
+pub(super) const FAR_TOO_SLOW: f64 = 10.0;
+
+/// The shortest sync while `method` was being tried, unless a single stall could explain it.
+pub(super) fn shortest_sync_so_far(record: &Record, method: &str) -> Option<u64> {
+    const NO_MERE_STALL_NS: u64 = 1_000_000_000;
+    let first = record.host.first_sync_ns;
+    match record
+        .host
+        .effect(method)
+        .and_then(|effect| Some((effect.commits, effect.range_ns?.0)))
+    {
+        Some((1, only)) => Some(only.min(first?)),
+        Some((_, shortest)) => Some(shortest),
+        None => first.filter(|&ns| ns >= NO_MERE_STALL_NS),
+    }
+}
+
+/// Fails a criterion that lacked samples only because each sync took far longer than `allowed_ns`.
+pub(super) fn unless_far_too_slow(
+    criterion: Criterion,
+    allowed_ns: f64,
+    shortest_ns: Option<u64>,
+) -> Criterion {
+    match shortest_ns.filter(|&ns| ns as f64 >= FAR_TOO_SLOW * allowed_ns) {
+        Some(ns) if criterion.result == Grade::CannotJudge => Criterion {
+            result: Grade::Fail,
+            measured: format!(
+                "too slow to measure: the shortest sync took {}",
+                units::nanos(ns as f64)
+            ),
+            ..criterion
+        },
+        _ => criterion,
+    }
+}
 
 /// `cell` is the cell to judge, or why there is none.
 fn criterion(
@@ -46,7 +83,7 @@ pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
                 .get("sync")
                 .filter(|sync| count(sync) == cell.ops)
                 .unwrap_or(whole);
-            let (over, calls) = (certainly_over(sync, limit_ns), cell.ops);
+            let calls = cell.ops;
             Some(match sync.p99 {
                 Some(p99) if calls >= ENOUGH_IF_NONE_OVER => {
                     (Grade::passing_if(p99 < limit_ns), shown(p99))
@@ -54,7 +91,7 @@ pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
                 _ if calls >= ENOUGH_IF_NONE_OVER && (1..limit_ns).contains(&sync.max) => {
                     (Grade::Pass, format!("at most {}", shown(sync.max)))
                 }
-                _ if is_clearly_over(over, calls)
+                _ if has_clearly_too_many_over(sync, limit_ns, calls)
                     || (calls >= 2 * ENOUGH_TO_FAIL && sync.p50 > limit_ns) =>
                 {
                     (
@@ -92,8 +129,8 @@ fn certainly_over(latency: &Latency, limit_ns: u64) -> u64 {
 }
 
 /// Whether a drive that meets the limit would do this badly less than once in a thousand runs.
-fn is_clearly_over(over: u64, calls: u64) -> bool {
-    let calls = calls.min(10_000);
+pub(super) fn has_clearly_too_many_over(latency: &Latency, limit_ns: u64, calls: u64) -> bool {
+    let (over, calls) = (certainly_over(latency, limit_ns), calls.min(10_000));
     over >= ENOUGH_TO_FAIL
         && binomial_rank(calls, 0.99, 0.001).is_some_and(|few| calls.saturating_sub(over) <= few)
 }

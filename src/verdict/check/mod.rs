@@ -2,6 +2,8 @@
 
 mod baseline;
 mod limits;
+mod notes;
+mod slowdown;
 #[cfg(test)]
 mod tests;
 
@@ -9,9 +11,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::listed;
 use crate::failure::{Exit, Failure, Result};
-use crate::record::{Cell, Durability, Params, Record, Safety, Severity, Status};
-use crate::{Method, matrix, names, units};
+use crate::record::{Cell, CommitPath, Durability, Params, Record, Safety, Severity};
+use crate::{matrix, names, units};
 
 /// Separate runs on one idle machine differ by a factor of two and more.
 pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
@@ -73,6 +76,8 @@ pub(crate) struct Criterion {
 pub(crate) struct Check {
     pub result: Grade,
     pub criteria: Vec<Criterion>,
+    pub longest_sync_ns: Option<u64>,
+    pub path: Option<CommitPath>,
     pub notes: Vec<String>,
 }
 
@@ -119,14 +124,11 @@ impl Demands {
     /// The fewest cells that answer these demands on this platform.
     pub fn cells(&self) -> Result<Vec<Cell>> {
         let own = self.pattern()?.with("method", crate::DEFAULT_METHOD);
-        let earlier = self
-            .baseline
-            .as_ref()
-            .and_then(|(record, _)| main_cell(record));
-        let earlier = earlier
+        let mut wanted: Vec<Params> = (self.baseline.iter())
+            .flat_map(|(record, _)| cells_relied_on(record))
             .map(|cell| cell.params.clone())
-            .filter(|params| matrix::is_valid("commit", params));
-        let mut wanted: Vec<Params> = earlier.into_iter().collect();
+            .filter(|params| matrix::is_valid("commit", params))
+            .collect();
         let served = wanted
             .iter()
             .any(|params| params.includes(&own.clone().without("log_size")));
@@ -140,132 +142,170 @@ impl Demands {
     }
 }
 
-/// The measured commit cell with `pattern`, of the record's own method or else its default.
-fn cell_with(record: &Record, pattern: Params) -> Option<&Cell> {
-    let pattern = pattern.without("log_size");
-    let chosen: Option<Method> = record
+/// The method of the record's verdict, or else its platform's.
+fn own_method(record: &Record) -> &str {
+    record
         .verdict
         .method
         .as_ref()
-        .and_then(|name| name.parse().ok());
-    let mut methods = chosen.into_iter().chain([record.default_method()]);
-    methods.find_map(|method| record.find("commit", &pattern.clone().with("method", method)))
+        .unwrap_or(&record.build.default_method)
 }
 
-/// The cell that stands for a record: the usual commit, or else any of its method's.
+/// The usual commit with `method`, or else any of its commits. Only for comparing like with like.
+fn some_cell_of<'a>(record: &'a Record, method: &str) -> Option<&'a Cell> {
+    let patterns = [
+        matrix::usual("commit").without("log_size"),
+        Params::default(),
+    ];
+    patterns
+        .into_iter()
+        .find_map(|pattern| record.find("commit", &pattern.with("method", method)))
+}
+
+/// The cell that stands for a record.
 fn main_cell(record: &Record) -> Option<&Cell> {
-    cell_with(record, matrix::usual("commit")).or_else(|| cell_with(record, Params::default()))
+    some_cell_of(record, own_method(record))
+        .or_else(|| some_cell_of(record, &record.build.default_method))
+}
+
+fn cells_relied_on(record: &Record) -> Vec<&Cell> {
+    let methods = slowdown::methods_relied_on(record);
+    methods
+        .iter()
+        .filter_map(|method| some_cell_of(record, method))
+        .collect()
 }
 
 pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
-    let mut criteria = vec![durability(record, demands.allow_unknown)];
-    let cell = match demands.profile {
-        Some(_) => cell_with(record, demands.pattern()?),
-        None => main_cell(record),
+    let pattern = demands.pattern()?.without("log_size");
+    let cell_of = |method: &str| record.find("commit", &pattern.clone().with("method", method));
+    // An engine with a profile uses the platform's call, whichever one is faster here.
+    let default = record.build.default_method.as_str();
+    let is_own_check = record
+        .run
+        .arguments
+        .first()
+        .is_some_and(|command| command == "check");
+    let method = match own_method(record) {
+        _ if demands.profile.is_some() => default,
+        own if (is_own_check || cell_of(own).is_none()) && cell_of(default).is_some() => default,
+        own => own,
     };
-    let lacking = why_lacking(record, demands.profile);
-    let cell_or_reason = cell.ok_or(lacking.as_str());
-    criteria.extend(
-        demands
-            .p99()
-            .map(|limit| limits::p99(cell_or_reason, limit)),
-    );
-    criteria.extend(
-        demands
-            .min_rate()
-            .map(|limit| limits::rate(cell_or_reason, limit)),
-    );
-    if let Some((earlier, tolerance)) = &demands.baseline {
-        criteria.extend(baseline::criteria(record, earlier, *tolerance));
-    }
+    let cell = cell_of(method);
+    let wanted = pattern.clone().with("method", method);
 
-    let worth_telling = |finding: &&crate::record::Finding| {
-        finding.severity != Severity::Note
-            || [
-                "busy",
-                "busy-cpu",
-                "burst-credit",
-                "cache-protected",
-                "emulated",
-            ]
-            .contains(&finding.code.as_str())
-    };
-    let findings = record.verdict.findings.iter().filter(worth_telling);
-    let mut notes: Vec<String> = findings
-        .map(|finding| {
-            format!(
-                "{} {} {}",
-                finding.message, finding.evidence, finding.remedy
-            )
-        })
-        .collect();
-    if let Some(cell) = cell.filter(|_| demands.has_limits()) {
-        let busy_ns = cell.ops as f64 * 1e9 / cell.ops_per_s.unwrap_or(f64::INFINITY);
-        notes.push(format!(
-            "The limits were held to {} commits ({}) over {}. A cloud volume can live on burst credit for far longer, and then slow down.",
-            units::count(cell.ops),
-            matrix::describe("commit", &cell.params.clone().without("log_size")),
-            units::nanos(busy_ns)
-        ));
+    let mut criteria = vec![durability(record, method, demands.allow_unknown)];
+    criteria.extend(held_to_limits(record, demands, &wanted));
+    let mut notes: Vec<String> = notes::findings(record).collect();
+    let mut cells: Vec<&Cell> = cell.or(main_cell(record)).into_iter().collect();
+    if let Some((earlier, tolerance)) = &demands.baseline {
+        let (slowdown, not_compared) = slowdown::criterion(record, earlier, *tolerance);
+        criteria.extend([
+            baseline::capabilities(record, earlier),
+            baseline::durability(record, earlier),
+            slowdown,
+        ]);
+        notes.extend(notes::differences(record, earlier));
+        if !not_compared.is_empty() {
+            notes.push(format!(
+                "The baseline's settings also rely on {}, which one of the records did not time.",
+                listed(&not_compared)
+            ));
+        }
+        let methods = slowdown::methods_relied_on(earlier);
+        cells.extend(
+            methods
+                .iter()
+                .filter_map(|method| some_cell_of(record, method)),
+        );
     }
-    let result = criteria
-        .iter()
-        .map(|criterion| criterion.result)
-        .max()
-        .unwrap_or(Grade::CannotJudge);
+    notes.extend(
+        cell.filter(|_| demands.has_limits())
+            .map(notes::what_the_limits_were_held_to),
+    );
+    let longest_sync_ns = notes::longest_sync_ns(record, &cells);
+    notes.extend(longest_sync_ns.map(notes::longest_sync));
+    let grades = criteria.iter().map(|criterion| criterion.result);
     Ok(Check {
-        result,
+        result: grades.max().unwrap_or(Grade::CannotJudge),
         criteria,
+        longest_sync_ns,
+        path: record.verdict.path.clone(),
         notes,
     })
 }
 
-fn why_lacking(record: &Record, profile: Option<&Profile>) -> String {
-    match &record.cells[..] {
-        [only] if only.status != Status::Measured => format!(
+/// No other cell than the `wanted` one may stand in.
+fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Criterion> {
+    let mut commits = record.cells.iter().filter(|cell| cell.workload == "commit");
+    let planned = commits.find(|cell| cell.params.includes(wanted));
+    let lacking = match planned {
+        Some(cell) => format!(
             "not measured: {}",
-            only.reason.as_deref().unwrap_or_default()
+            cell.reason.as_deref().unwrap_or_default()
         ),
-        _ => {
-            let flag = profile.map(|profile| format!(" --profile {}", profile.name));
-            format!(
-                "the record lacks that cell; `syncprobe check DIR{}` measures it",
-                flag.unwrap_or_default()
-            )
-        }
-    }
+        None => format!(
+            "the record lacks that cell; `syncprobe check DIR{}` measures it",
+            demands
+                .profile
+                .map(|profile| format!(" --profile {}", profile.name))
+                .unwrap_or_default()
+        ),
+    };
+    let cell = record.find("commit", wanted).ok_or(lacking.as_str());
+    let shortest_ns = planned.and(limits::shortest_sync_so_far(record, wanted.name("method")));
+    let p99 = demands
+        .p99()
+        .map(|limit| (limits::p99(cell, limit), limit.as_nanos() as f64));
+    let rate = demands
+        .min_rate()
+        .map(|limit| (limits::rate(cell, limit), 1e9 / limit));
+    (p99.into_iter().chain(rate))
+        .map(|(criterion, allowed_ns)| {
+            limits::unless_far_too_slow(criterion, allowed_ns, shortest_ns)
+        })
+        .collect()
 }
 
-/// The durability of the record's answer. `None` if it does not say.
-fn durability_of(record: &Record) -> Option<Durability> {
-    if record.verdict.safety == Safety::Unsafe {
-        return Some(Durability::NotDurable);
+/// Where the verdict, its findings and the method's cell disagree, the least hopeful holds.
+fn durability_of(record: &Record, method: &str) -> Durability {
+    let verdict = &record.verdict;
+    let has_unsafe_finding = verdict
+        .findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Unsafe);
+    if verdict.safety == Safety::Unsafe || has_unsafe_finding {
+        return Durability::NotDurable;
     }
-    // Where the two disagree, the less hopeful holds.
     let stated = [
-        record.verdict.durability,
-        main_cell(record).and_then(|cell| cell.durability),
+        verdict.durability,
+        some_cell_of(record, method).and_then(|cell| cell.durability),
     ];
-    stated.into_iter().flatten().min_by_key(|&durability| {
+    let hope = |durability: &Durability| {
         (
-            durability != Durability::NotDurable,
+            *durability != Durability::NotDurable,
             durability.is_durable(),
         )
-    })
+    };
+    stated
+        .into_iter()
+        .flatten()
+        .min_by_key(hope)
+        .unwrap_or(Durability::Unknown)
 }
 
-fn durability(record: &Record, allow_unknown: bool) -> Criterion {
-    let method = record
-        .verdict
-        .method
-        .as_ref()
-        .unwrap_or(&record.build.default_method);
-    let found = durability_of(record).unwrap_or(Durability::Unknown);
+fn durability(record: &Record, method: &str, allow_unknown: bool) -> Criterion {
+    let found = durability_of(record, method);
     let (result, measured) = match found {
         _ if record.power_cuts.is_some() => (
             Grade::CannotJudge,
             "this record is of a model drive, not of a directory".to_owned(),
         ),
+        Durability::NotDurable
+            if record.verdict.method.is_some() && method != own_method(record) =>
+        {
+            (Grade::Fail, format!("{method}: not durable"))
+        }
         Durability::NotDurable => (Grade::Fail, "unsafe: no method is durable here".to_owned()),
         Durability::Unknown if !allow_unknown => (
             Grade::CannotJudge,
