@@ -38,6 +38,15 @@ pub fn is_root() -> bool {
     available("root", id.is_ok_and(|id| id.stdout == b"0\n"))
 }
 
+/// For a test that could harm the kernel. It is marked as ignored, and `--ignored` alone must not run it.
+pub fn assert_in_guest() {
+    let is_in_guest = std::env::var_os("SYNCPROBE_IN_GUEST").is_some();
+    assert!(
+        is_in_guest,
+        "this could harm the kernel: run it with ci/guest-tests"
+    );
+}
+
 /// A directory beside the build, which is more likely than the system's to be on a disk.
 pub fn temp_dir() -> tempfile::TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()

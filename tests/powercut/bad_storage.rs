@@ -33,7 +33,9 @@ fn an_honest_drive_keeps_every_record_on_every_filesystem() {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn a_lying_drive_loses_the_files_or_leaves_stale_records() {
+    crate::common::assert_in_guest();
     let Some(drive) = Drive::start("--lie") else {
         return;
     };
@@ -64,7 +66,9 @@ fn a_method_that_is_not_durable_is_warned_of_and_loses() {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn a_failed_sync_is_never_retried_or_acknowledged() {
+    crate::common::assert_in_guest();
     let Some(drive) = Drive::start("") else {
         return;
     };
@@ -80,7 +84,9 @@ fn a_failed_sync_is_never_retried_or_acknowledged() {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn storage_that_cannot_be_read_is_neither_a_pass_nor_a_count_of_losses() {
+    crate::common::assert_in_guest();
     let Some(drive) = Drive::start("") else {
         return;
     };

@@ -129,7 +129,9 @@ const SIMULATION_CALLS: [(&str, usize, &[usize]); 13] = [
 
 /// A whole run makes many thousands of calls, so this takes each kind through the first cuts.
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn simulate_blames_no_method_for_a_call_that_fails() {
+    crate::common::assert_in_guest();
     if !has_tool("strace") || !rig_available("ext4") {
         return;
     }

@@ -66,7 +66,9 @@ fn on_every_filesystem_the_durable_methods_keep_their_data_and_no_others_do() {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn barriers_off_lose_data() {
+    crate::common::assert_in_guest();
     for filesystem in ["ext4", "btrfs"]
         .into_iter()
         .filter(|name| rig_available(name))
@@ -203,7 +205,9 @@ impl Possessions {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn sigkill_leaves_no_loop_device_mount_or_process() {
+    crate::common::assert_in_guest();
     for filesystem in ["ext4", "xfs", "btrfs"]
         .into_iter()
         .filter(|name| rig_available(name))
@@ -225,7 +229,9 @@ fn sigkill_leaves_no_loop_device_mount_or_process() {
 }
 
 #[test]
+#[ignore = "could harm the kernel, so ci/guest-tests runs it"]
 fn sigkill_takes_the_fixture_down_even_while_its_drive_hangs() {
+    crate::common::assert_in_guest();
     if !rig_available("ext4") {
         return;
     }
