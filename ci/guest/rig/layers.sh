@@ -33,7 +33,7 @@ mount_at() {
     local point=$1
     shift
     mount "$@" "$point"
-    on_teardown umount "$point"
+    on_teardown /rig/unmount "$point"
 }
 
 # fs_at POINT TYPE DEVICE [MOUNT-OPTIONS [MKFS-OPTION...]]

@@ -23,6 +23,8 @@ cut_each_state() {
     for state in $states; do
         as_database commits write /mnt "$state" "$2" || return
         teardown >&2
+        # A filesystem that is still mounted has not been cut, so neither answer would be true.
+        if grep -E ' /(mnt|under|nfs) ' /proc/mounts >&2; then return 1; fi
         drives restore
         BLANK=
         assemble "$1" >&2 </dev/null
