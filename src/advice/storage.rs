@@ -1,7 +1,7 @@
 //! What a record says of its storage, in the terms that advice needs.
 
 use crate::Method;
-use crate::promise::{Promise, Reach, promise};
+use crate::promise::{Promise, Reach};
 use crate::record::{Answer, Durability, Finding, Record, Safety, Status};
 use crate::verdict;
 
@@ -36,7 +36,7 @@ impl<'a> Storage<'a> {
     }
 
     pub fn promise(self, method: Method) -> &'static Promise {
-        promise(self.os(), &self.record.host.storing_filesystem(), method)
+        self.record.host.promise(method)
     }
 
     /// Whether the OS says that `method` leaves data in a cache that a power cut would empty.

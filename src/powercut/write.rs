@@ -7,7 +7,7 @@ use super::RunId;
 use super::acks::Event;
 use super::log::{RING_BYTES, STOPPED_FILE, Style, Writer};
 use crate::failure::{Exit, Failure, Result};
-use crate::promise::{self, Reach};
+use crate::promise::Reach;
 use crate::watchdog::{self, Watchdog};
 use crate::workload::fault::Fault;
 use crate::workload::files;
@@ -76,7 +76,7 @@ fn begin(dir: &Path, run: RunId, method: Method) -> Result<Writer, Fault> {
 fn introduce(dir: &Path, run: RunId, method: Method) {
     let say = |lead, text: String| output::note(&output::hang(lead, &text, output::WIDTH));
     let host = host::describe(dir);
-    let promise = promise::promise(&host.os, &host.storing_filesystem(), method);
+    let promise = host.promise(method);
     if promise.reach != Reach::Flushed {
         say(
             "warning: ",

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Layer};
+use crate::promise::{self, Promise};
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -213,6 +214,11 @@ impl Host {
         self.features
             .get(feature)
             .map_or(Answer::Unknown, |trial| trial.answer)
+    }
+
+    /// What the OS promises of `method` on the filesystem that takes the writes.
+    pub fn promise(&self, method: crate::Method) -> &'static Promise {
+        promise::promise(&self.os, &self.storing_filesystem(), method)
     }
 
     /// What `method` was seen to do when it was tried.

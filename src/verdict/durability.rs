@@ -85,7 +85,7 @@ impl Judge {
             .copied()
             .filter(|&method| method != default);
         for method in [default].into_iter().chain(others) {
-            let promised = promise_of(record, method).reach == Reach::Flushed;
+            let promised = record.host.promise(method).reach == Reach::Flushed;
             let Some(shortfall) = effect::shortfall(record, method).filter(|_| promised) else {
                 continue;
             };
@@ -123,7 +123,7 @@ impl Judge {
 
     /// With the reason, as a sentence. Never `FlushObserved`, which takes a measured cell.
     pub fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
-        let promise = promise_of(record, method);
+        let promise = record.host.promise(method);
         let said = |durability: Durability, because: &str| {
             let word = match durability {
                 Durability::NotDurable => "Not durable",
@@ -177,10 +177,6 @@ impl Judge {
             Status::Measured | Status::Failed => Some((durability, reason)),
         }
     }
-}
-
-fn promise_of(record: &Record, method: Method) -> &'static promise::Promise {
-    promise::promise(&record.host.os, &record.host.storing_filesystem(), method)
 }
 
 fn failure(record: &Record) -> Option<Ruling> {

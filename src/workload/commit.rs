@@ -8,7 +8,7 @@ use super::files::{FileState, Payload, call_of};
 use super::timing::{self, Split};
 use super::{Quota, Site, Subject, Timed, Traits};
 use crate::commit::Committer;
-use crate::promise::{self, Reach};
+use crate::promise::Reach;
 use crate::record::{Answer, Host, Params};
 use crate::units::{self, MIB};
 use crate::{Method, sys};
@@ -84,7 +84,7 @@ impl Commit {
         {
             return Err(Fault::Unsupported(reason));
         }
-        let reach = promise::promise(&host.os, &host.storing_filesystem(), pattern.method).reach;
+        let reach = host.promise(pattern.method).reach;
         Ok(Commit {
             pattern,
             writers,

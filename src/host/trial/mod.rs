@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::Counter;
 use crate::commit::Committer;
-use crate::promise::{self, Reach};
+use crate::promise::Reach;
 use crate::record::{Answer, Effect, Host, Trial};
 use crate::workload::Site;
 use crate::workload::fault::{self, Fault, watched};
@@ -134,8 +134,7 @@ fn try_method(
     site: &mut Site<'_>,
     counter: &Counter,
 ) -> Result<Trial, Broken> {
-    let leaves_work =
-        promise::promise(&host.os, &host.storing_filesystem(), method).reach != Reach::Flushed;
+    let leaves_work = host.promise(method).reach != Reach::Flushed;
     let mut trial = || {
         let open = || Committer::open(log, method, sys::Open::default());
         let mut committer = match is_essential(method) {
