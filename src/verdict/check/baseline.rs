@@ -1,6 +1,5 @@
 //! A record against an earlier one: what has been lost since.
 
-use super::slowdown::methods_relied_on;
 use super::{Criterion, Grade, durability_of, own_method};
 use crate::record::{Answer, Durability, Record};
 use crate::verdict::listed;
@@ -51,7 +50,7 @@ pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
     }
 }
 
-pub(super) fn durability(now: &Record, earlier: &Record) -> Criterion {
+pub(super) fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -> Criterion {
     let both = |methods: [&str; 2]| {
         [
             durability_of(earlier, methods[0]),
@@ -60,11 +59,11 @@ pub(super) fn durability(now: &Record, earlier: &Record) -> Criterion {
     };
     let is_lost = |[before, after]: [Durability; 2]| before.is_durable() && !after.is_durable();
     let own = both([own_method(earlier), own_method(now)]);
-    let other = methods_relied_on(earlier)
-        .into_iter()
+    let other = relied_on
+        .iter()
         .find(|method| is_lost(both([method, method])));
     let ([before, after], subject) = match other.filter(|_| !is_lost(own)) {
-        Some(method) => (both([&method, &method]), format!("{method} ")),
+        Some(method) => (both([method, method]), format!("{method} ")),
         None => (own, String::new()),
     };
     let was_cut_short = after == Durability::Unknown && now.verdict.finding("not-tried").is_some();

@@ -192,17 +192,18 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
         own => own,
     };
     let cell = cell_of(method);
-    let wanted = pattern.clone().with("method", method);
+    let wanted = pattern.with("method", method);
 
     let mut criteria = vec![durability(record, method, demands.allow_unknown)];
     criteria.extend(held_to_limits(record, demands, &wanted));
     let mut notes: Vec<String> = notes::findings(record).collect();
     let mut cells: Vec<&Cell> = cell.or(main_cell(record)).into_iter().collect();
     if let Some((earlier, tolerance)) = &demands.baseline {
-        let (slowdown, not_compared) = slowdown::criterion(record, earlier, *tolerance);
+        let methods = slowdown::methods_relied_on(earlier);
+        let (slowdown, not_compared) = slowdown::criterion(record, earlier, &methods, *tolerance);
         criteria.extend([
             baseline::capabilities(record, earlier),
-            baseline::durability(record, earlier),
+            baseline::durability(record, earlier, &methods),
             slowdown,
         ]);
         notes.extend(notes::differences(record, earlier));
@@ -212,7 +213,6 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
                 listed(&not_compared)
             ));
         }
-        let methods = slowdown::methods_relied_on(earlier);
         cells.extend(
             methods
                 .iter()

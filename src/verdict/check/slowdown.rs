@@ -41,11 +41,12 @@ struct Slowdown {
 pub(super) fn criterion(
     now: &Record,
     earlier: &Record,
+    relied_on: &[String],
     tolerance: f64,
 ) -> (Criterion, Vec<String>) {
     let (mut found, mut not_compared) = (Vec::new(), Vec::new());
-    for (place, method) in methods_relied_on(earlier).into_iter().enumerate() {
-        let before = some_cell_of(earlier, &method);
+    for (place, method) in relied_on.iter().enumerate() {
+        let before = some_cell_of(earlier, method);
         let after = before
             .and_then(|before| now.find("commit", &before.params.clone().without("log_size")));
         let by_cells = before
@@ -54,7 +55,7 @@ pub(super) fn criterion(
         let is_settled = by_cells
             .as_ref()
             .is_some_and(|found| found.grade != Grade::CannotJudge);
-        let by_trials = of_trials(now, earlier, &method, tolerance).filter(|_| !is_settled);
+        let by_trials = of_trials(now, earlier, method, tolerance).filter(|_| !is_settled);
         match (by_cells, by_trials) {
             (_, Some(collapse)) if collapse.grade == Grade::Fail => found.push(collapse),
             (Some(slowdown), _) => found.push(slowdown),
@@ -63,7 +64,7 @@ pub(super) fn criterion(
                 factor: 0.0,
                 text: format!("the records share no commit cell of {method}; make both with `syncprobe check DIR` or `syncprobe run DIR`, and time enough"),
             }),
-            (None, None) => not_compared.push(method),
+            (None, None) => not_compared.push(method.clone()),
             (None, Some(_)) => {}
         }
     }
