@@ -27,6 +27,16 @@ pub(super) enum Cache<'a> {
     InMemory(&'a str),
 }
 
+impl Cache<'_> {
+    pub fn needs_no_flush(self, record: &Record) -> bool {
+        match self {
+            Cache::None => true,
+            Cache::Unknown | Cache::OfDrive(_) => record.run.cache_protected,
+            Cache::InMemory(_) => false,
+        }
+    }
+}
+
 /// The most dangerous cache that a write to `layer` can rest in.
 pub(super) fn cache_of(layer: &Layer) -> Cache<'_> {
     match layer.kind {
@@ -58,11 +68,7 @@ pub(super) fn cache_under(layer: &Layer) -> Cache<'_> {
 
 /// Whether a write that has reached the drives is safe without a flush.
 pub(crate) fn has_no_volatile_cache(record: &Record) -> bool {
-    match cache_under(record.host.layers().storing_filesystem()) {
-        Cache::None => true,
-        Cache::Unknown | Cache::OfDrive(_) => record.run.cache_protected,
-        Cache::InMemory(_) => false,
-    }
+    cache_under(record.host.layers().storing_filesystem()).needs_no_flush(record)
 }
 
 /// A setting that keeps a layer from sending flushes on.

@@ -65,20 +65,16 @@ pub(super) fn external_journal(place: Place<'_>) -> Option<Ruling> {
     else {
         return None;
     };
-    let needs_no_flush = match cache_of(data) {
-        Cache::None => true,
-        Cache::InMemory(_) => false,
-        _ => record.run.cache_protected,
-    };
+    let cache = cache_of(data);
     // The journal's own flush empties the cache of any drive that the two share.
-    let shares_drives = !matches!(cache_of(data), Cache::InMemory(_))
+    let shares_drives = !matches!(cache, Cache::InMemory(_))
         && (data.bottom().iter()).all(|drive| {
             journal
                 .bottom()
                 .iter()
                 .any(|other| other.name == drive.name)
         });
-    let is_safe = needs_no_flush
+    let is_safe = cache.needs_no_flush(record)
         || shares_drives
         || layer.option(&["data=journal"]).is_some()
         || kernel_series(&record.host) >= Some(KEEPS_WITH_EXTERNAL_JOURNAL)
