@@ -181,13 +181,12 @@ impl Judge {
 
 fn failure(record: &Record) -> Option<Ruling> {
     record.run.storage_failed.then(|| {
-        Ruling::Condemns(Finding::new(
-            Severity::Unsafe,
+        Ruling::danger(
             "io-failed",
             "The storage reported an error, and what was being written may be lost.",
             format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
             "Read the system log and the drive's health data. Keep data off this storage until the error is explained.",
-        ))
+        )
     })
 }
 
@@ -195,8 +194,7 @@ fn untried(record: &Record) -> Option<Ruling> {
     let default = record.host.methods.get(record.default_method().name());
     let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
     (record.run.ended != Ending::Complete && !tried).then(|| {
-        Ruling::Hides(Finding::new(
-            Severity::Warning,
+        Ruling::doubt(
             "not-tried",
             "The run ended before the sync calls had been tried, so nothing shows that they work.",
             record
@@ -205,7 +203,7 @@ fn untried(record: &Record) -> Option<Ruling> {
                 .as_deref()
                 .unwrap_or("It was interrupted, or its time was too short."),
             "Run again, and give it a few seconds.",
-        ))
+        )
     })
 }
 

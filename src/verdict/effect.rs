@@ -176,13 +176,12 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
         .iter()
         .any(|drive| drive.name.starts_with("pmem"));
     if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
-        return Some(Ruling::Hides(Finding::new(
-            Severity::Warning,
+        return Some(Ruling::doubt(
             "too-fast",
             "Syncs return sooner than any drive could answer, so they may do nothing.",
             format!("{took}, and what reaches the drive cannot be counted."),
             format!("Look for what intercepts the call or holds this filesystem, or {POWER_CUT}."),
-        )));
+        ));
     }
     let spins = !host.drives.is_empty()
         && host.virtual_machine != Some(true)

@@ -34,10 +34,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
         Ruling::doubt(
             "decided-elsewhere",
             format!("Whether a sync is durable here is decided by {decider}."),
-            match place.above {
-                [] => format!("The filesystem is {name}."),
-                [top, ..] => format!("This {} filesystem is itself stored on {name}.", top.name),
-            },
+            place.filesystem_in_words(),
             format!("Check how that side handles syncs, and {POWER_CUT}."),
         )
     };

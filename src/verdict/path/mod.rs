@@ -262,6 +262,15 @@ impl<'a> Place<'a> {
         }
     }
 
+    /// For a layer that is a filesystem: a sentence that says how the directory depends on it.
+    fn filesystem_in_words(self) -> String {
+        let name = &self.layer.name;
+        match self.above {
+            [] => format!("The filesystem is {name}."),
+            [top, ..] => format!("This {} filesystem is itself stored on {name}.", top.name),
+        }
+    }
+
     /// The role of the nearest layer that has one, going up from this one.
     fn role(self) -> Option<&'a str> {
         let mut upwards = [self.layer]

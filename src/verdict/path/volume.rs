@@ -84,17 +84,9 @@ fn unseen(place: Place<'_>) -> Ruling {
 
 /// What it means that this layer is made of memory.
 pub(super) fn memory(place: Place<'_>) -> Ruling {
-    let Place {
-        record,
-        layer,
-        above,
-    } = place;
-    let evidence = match (layer.kind, above) {
-        (LayerKind::Filesystem, []) => format!("The filesystem is {}.", layer.name),
-        (LayerKind::Filesystem, [top, ..]) => format!(
-            "This {} filesystem is itself stored on {}.",
-            top.name, layer.name
-        ),
+    let Place { record, layer, .. } = place;
+    let evidence = match layer.kind {
+        LayerKind::Filesystem => place.filesystem_in_words(),
         _ => format!("The device {} is made of memory.", layer.name),
     };
     let is_memory = |layer: &&Layer| {
