@@ -10,6 +10,8 @@ mod html;
 mod markdown;
 mod page;
 mod redact;
+#[cfg(test)]
+mod snapshots;
 mod table;
 #[cfg(test)]
 mod tests;

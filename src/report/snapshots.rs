@@ -1,0 +1,124 @@
+//! Every format of report and of settings, for a few fixed records, against `tests/snapshots/`.
+//!
+//! After an intended change, run the tests with `INSTA_UPDATE=always` and read the diff.
+
+use clap::ValueEnum;
+
+use super::{Format, draw, summary};
+use crate::advice::{self, Target};
+use crate::record::{Record, to_json};
+use crate::verdict;
+
+const ENGINES: [&str; 6] = [
+    "postgres", "mysql", "mariadb", "sqlite", "rocksdb", "generic",
+];
+
+macro_rules! sample {
+    ($path:literal) => {
+        Record::parse(include_str!(concat!("../../tests/samples/", $path)), $path).unwrap()
+    };
+}
+
+/// The record as this release judges it. Ratios are rounded, since their last digits depend on
+/// the platform's maths library.
+fn judged(mut record: Record) -> Record {
+    verdict::judge(&mut record);
+    let round = |value: f64| (value * 1e6).round() / 1e6;
+    for comparison in &mut record.comparisons {
+        let speed = &mut comparison.speed;
+        speed.ratio = round(speed.ratio);
+        speed.interval = speed.interval.map(|(low, high)| (round(low), round(high)));
+    }
+    record
+}
+
+fn assert_snapshot(name: &str, text: &str) {
+    insta::with_settings!({
+        snapshot_path => "../../tests/snapshots",
+        prepend_module_to_snapshot => false,
+        omit_expression => true,
+    }, { insta::assert_snapshot!(name, text) });
+}
+
+/// Leaves out the style sheet and the embedded record, which are copies of their sources.
+fn without_copies(html: &str) -> String {
+    let mut page = html.to_owned();
+    for (start, end) in [("<style>", "</style>"), ("<script", "</script>")] {
+        let copy = page.find(start).unwrap() + start.len()..page.find(end).unwrap();
+        page.replace_range(copy, "…");
+    }
+    page
+}
+
+fn assert_reports(name: &str, records: &[Record]) {
+    for &format in Format::value_variants() {
+        let mut report = draw(records, format).unwrap();
+        if format == Format::Html {
+            report = without_copies(&report);
+        }
+        assert_snapshot(&format!("{name}-{format:?}").to_lowercase(), &report);
+    }
+}
+
+fn assert_everything(name: &str, record: Record) {
+    let mut settings = String::new();
+    for engine in ENGINES {
+        for &format in advice::Format::value_variants() {
+            let text = advice::recommend(&record, &Target::parse(engine).unwrap(), format);
+            let text = text.unwrap_or_else(|failure| format!("{failure}\n"));
+            settings += &format!("==== {engine}, {format:?}\n{text}\n");
+        }
+    }
+    assert_snapshot(&format!("{name}-settings"), &settings);
+    assert_snapshot(&format!("{name}-verdict"), &to_json(&record.verdict));
+    assert_snapshot(&format!("{name}-summary"), &summary(&record));
+    assert_reports(name, &[record]);
+}
+
+#[test]
+fn a_record_with_every_workload() {
+    let record = sample!("made-up/every-workload.json");
+    assert_everything("every-workload", judged(record));
+}
+
+#[test]
+fn a_method_that_is_faster_at_one_write_and_slower_in_bulk() {
+    let record = sample!("made-up/slower-in-bulk.json");
+    assert_everything("slower-in-bulk", judged(record));
+}
+
+#[test]
+fn a_winner_that_does_not_suit_every_engine() {
+    let record = sample!("made-up/engine-differs.json");
+    assert_everything("engine-differs", judged(record));
+}
+
+#[test]
+fn unsafe_storage() {
+    assert_everything("unsafe", judged(sample!("made-up/unsafe.json")));
+}
+
+#[test]
+fn other_systems() {
+    assert_everything("macos", judged(sample!("made-up/macos.json")));
+    assert_everything("windows", judged(sample!("made-up/windows.json")));
+}
+
+#[test]
+fn records_as_they_were_stored() {
+    assert_everything("stored-run", sample!("record-1.json"));
+    assert_everything("stored-confirm", sample!("made-up/confirm.json"));
+    assert_everything("stored-power-cuts", sample!("power-cuts-1.json"));
+}
+
+#[test]
+fn the_platform_matrix() {
+    let records = [
+        sample!("made-up/every-workload.json"),
+        sample!("made-up/unsafe.json"),
+        sample!("made-up/macos.json"),
+        sample!("made-up/windows.json"),
+        sample!("power-cuts-1.json"),
+    ];
+    assert_reports("platform-matrix", &records);
+}
