@@ -71,7 +71,7 @@ fn configure() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The items that `src/capabilities.rs` includes.
+/// The items that `src/durable/capabilities.rs` includes.
 fn constants(probed: &[(Probe, Outcome)], method: &str) -> String {
     let rows = probed.iter().map(|(Probe { name, about, .. }, outcome)| {
         format!(

@@ -5,14 +5,16 @@ use std::time::Duration;
 
 use super::publish;
 use super::run::{self, Common};
-use crate::failure::{Exit, Failure, Result};
-use crate::matrix::Matrix;
-use crate::output;
-use crate::record::{self, RECORD_FILE, Record};
-use crate::results::{OutDir, REPORT_FILE};
-use crate::runner::scratch;
-use crate::verdict::check::{self, Check, Demands, Grade};
-use crate::{host, report, runner, units, verdict};
+use crate::cli::results::{OutDir, REPORT_FILE};
+use crate::judge::check::{self, Check, Demands, Grade};
+use crate::judge::verdict;
+use crate::measure::host;
+use crate::measure::matrix::Matrix;
+use crate::measure::runner::{self, scratch};
+use crate::model::record::{self, RECORD_FILE, Record};
+use crate::report;
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::{output, units};
 
 /// As many as the usual fio recipe for etcd makes.
 const COMMITS_FOR_SPEED: u64 = 10_000;

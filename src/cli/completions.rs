@@ -5,8 +5,8 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::Cli;
-use crate::failure::{Exit, Failure, Result};
-use crate::output;
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::output;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{publish, run::Common};
+use crate::cli::results::OutDir;
 use crate::confirm::{self, Programs};
-use crate::failure::{Exit, Result};
-use crate::results::OutDir;
-use crate::runner;
+use crate::measure::runner;
+use crate::support::failure::{Exit, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

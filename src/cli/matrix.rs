@@ -1,7 +1,8 @@
 //! `syncprobe matrix`.
 
-use crate::failure::{Exit, Result};
-use crate::{matrix, output};
+use crate::measure::matrix;
+use crate::support::failure::{Exit, Result};
+use crate::support::output;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

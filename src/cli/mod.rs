@@ -4,19 +4,22 @@ mod check;
 mod completions;
 mod configure;
 mod confirm;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod matrix;
 mod powercut;
 mod publish;
 mod recommend;
 mod report;
+mod results;
 mod run;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::failure::{Exit, Result};
-use crate::output;
+use crate::support::failure::{Exit, Result};
+use crate::support::output;
 
 /// Finds which way of syncing a file is safe and fastest here, and what to set your database to.
 #[derive(Parser)]
@@ -80,7 +83,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Check(args) => check::run(args),
         Command::Confirm(args) => confirm::run(args),
         Command::Powercut(args) => powercut::run(args),
-        Command::Schema => output::print(&crate::record::schema()).map(|()| Exit::Done),
+        Command::Schema => output::print(&crate::model::record::schema()).map(|()| Exit::Done),
         Command::Completions(args) => completions::run(args),
         Command::Manual => completions::manual(),
     }

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use super::publish::publish;
-use crate::failure::{Exit, Result};
-use crate::results::OutDir;
+use crate::cli::results::OutDir;
+use crate::model::record;
+use crate::support::failure::{Exit, Result};
+use crate::support::{names, output, units};
 use crate::sys::rig::{self, Behaviour, Filesystem, Rig, Setup};
-use crate::{DEFAULT_METHOD, Method, names, output, powercut, record, units};
+use crate::{DEFAULT_METHOD, Method, powercut};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use crate::failure::Result;
-use crate::record::Record;
-use crate::results::{self, REPORT_FILE, Results};
-use crate::{advice, output, report};
+use crate::cli::results::{self, REPORT_FILE, Results};
+use crate::judge::advice;
+use crate::model::record::Record;
+use crate::report;
+use crate::support::failure::Result;
+use crate::support::output;
 
 /// Writes `result.json`, `report.html` and `settings/` into `out`. If that fails, the error says
 /// where they are instead.

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::advice::{self, Format, Target};
-use crate::failure::{Exit, Result};
-use crate::output;
-use crate::record::Record;
+use crate::judge::advice::{self, Format, Target};
+use crate::model::record::Record;
+use crate::support::failure::{Exit, Result};
+use crate::support::output;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::failure::{Exit, Failure, Result};
-use crate::output;
-use crate::record::Record;
+use crate::cli::results;
+use crate::model::record::Record;
 use crate::report::{self, Format};
-use crate::results;
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::output;
 
 const MAX_RECORDS: usize = 200;
 

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::publish;
-use crate::failure::{Exit, Result};
-use crate::output;
-use crate::record::{self, Record};
-use crate::results::OutDir;
-use crate::runner::{self, Job, Plan, scratch};
-use crate::{host, matrix, units, workload};
+use crate::cli::results::OutDir;
+use crate::measure::runner::{self, Job, Plan, scratch};
+use crate::measure::{host, matrix, workloads};
+use crate::model::record::{self, Record};
+use crate::support::failure::{Exit, Result};
+use crate::support::{output, units};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -128,11 +128,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
 /// Measures, and if a call hangs until the user gives up, saves what there is into `out`.
 pub(super) fn measure(job: &Job, out: &Path) -> Result<Record> {
-    runner::measure(job, &workload::subject, publish::rescue(out))
+    runner::measure(job, &workloads::subject, publish::rescue(out))
 }
 
 fn dry_run(job: &Job, json: bool) -> Result<Exit> {
-    let plan = Plan::new(&job.matrix, &host::describe(&job.dir), &workload::subject);
+    let plan = Plan::new(&job.matrix, &host::describe(&job.dir), &workloads::subject);
     let (space, written) = (plan.space(), plan.most_written().min(job.max_write));
     let cells = job.matrix.cells.iter().zip(&plan.cells);
     let text = if json {

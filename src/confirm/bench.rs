@@ -7,8 +7,9 @@ use super::Programs;
 use super::cluster::{self, Cluster};
 use super::load::Load;
 use crate::Method;
-use crate::workload::fault::Fault;
-use crate::workload::{Lap, Quota, Site, Subject, Timed, Traits};
+use crate::measure::fault::Fault;
+use crate::measure::work_dir::Site;
+use crate::measure::workloads::{Lap, Quota, Subject, Timed, Traits};
 
 /// Far longer than the runner's own slices, since each starts a program and a session.
 const SLICE_SECONDS: f64 = 0.12;

@@ -8,12 +8,13 @@ use std::time::Duration;
 use super::Programs;
 use super::load::{self, Load};
 use super::process::{Ending, Process};
+use crate::Method;
+use crate::measure::fault::{Blame, Fault};
+use crate::measure::files::GoOn;
+use crate::measure::work_dir::Site;
+use crate::support::units::MIB;
+use crate::support::watchdog;
 use crate::sys::child::{Guest, Stop};
-use crate::units::MIB;
-use crate::workload::Site;
-use crate::workload::fault::{Blame, Fault};
-use crate::workload::files::GoOn;
-use crate::{Method, watchdog};
 
 /// The catalogs, pgbench's tables, and what builds up between checkpoints.
 pub(super) const SPACE: u64 = 256 * MIB;

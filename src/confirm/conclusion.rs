@@ -2,10 +2,12 @@
 
 use super::load::{LOADS, Load};
 use super::{WORKLOAD, methods, predictor, under};
-use crate::advice::standing;
-use crate::record::{Conclusion, Ending, Params, Record};
+use crate::Method;
+use crate::judge::advice::standing;
+use crate::judge::verdict;
+use crate::model::record::{Conclusion, Ending, Params, Record};
 use crate::stats::{Outcome, Ratio};
-use crate::{Method, units, verdict};
+use crate::support::units;
 
 /// One method against the baseline, under one load.
 struct Trial {
@@ -100,7 +102,8 @@ fn compare(record: &Record, load: &Load) -> Option<(Method, f64, Vec<Trial>)> {
     let mut measured: Vec<Method> = methods()
         .filter(|&method| bench(method).is_some())
         .collect();
-    measured.sort_by_key(|&method| crate::matrix::preference(method, record.default_method()));
+    measured
+        .sort_by_key(|&method| crate::measure::matrix::preference(method, record.default_method()));
     let (&baseline, others) = measured.split_first()?;
     let speed = |workload, params: fn(&Load, Method) -> Params, method| {
         let cell = |method| record.find(workload, &params(load, method));
@@ -150,7 +153,7 @@ fn headline(trials: &[Trial], version: &str) -> String {
 mod tests {
     use super::*;
     use crate::Method::{Fdatasync, Fsync};
-    use crate::record::synthetic::Synthetic;
+    use crate::model::record::synthetic::Synthetic;
 
     /// `fsync` takes so many times as long as `fdatasync`, bare and in PostgreSQL.
     fn answers(predicted: f64, found: f64) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The loads that pgbench puts on the server.
 
-use crate::record::Params;
-use crate::units::KIB;
+use crate::model::record::Params;
+use crate::support::units::KIB;
 
 const PAGE: u64 = 8 * KIB;
 /// Kept small, so that a bulk transaction overflows it as a real load overflows the default.

@@ -13,13 +13,13 @@ use std::rc::{Rc, Weak};
 pub(crate) use programs::Programs;
 
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync, OpenSync};
-use crate::failure::Result;
-use crate::matrix::{self, Matrix};
-use crate::record::{Answer, Cell, Host, Params, Record};
-use crate::runner::{self, Job};
-use crate::units::MIB;
-use crate::workload::fault::Fault;
-use crate::workload::{self, Subject};
+use crate::measure::fault::Fault;
+use crate::measure::matrix::{self, Matrix};
+use crate::measure::runner::{self, Job};
+use crate::measure::workloads::{self, Subject};
+use crate::model::record::{Answer, Cell, Host, Params, Record};
+use crate::support::failure::Result;
+use crate::support::units::MIB;
 use bench::{Bench, SharedCluster};
 use load::{LOADS, Load};
 
@@ -79,7 +79,7 @@ pub(crate) fn measure(
     let running: RefCell<Weak<SharedCluster>> = RefCell::default();
     let subject = |cell: &Cell, host: &Host| -> Result<Box<dyn Subject>, Fault> {
         let (Some(load), Some(method)) = (Load::of(&cell.params), cell.params.method()) else {
-            return workload::subject(cell, host);
+            return workloads::subject(cell, host);
         };
         // The server would panic at its first commit.
         if let Some(trial) = host

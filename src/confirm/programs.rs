@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
 use crate::sys::child;
 
 const NEEDED: [&str; 4] = ["postgres", "initdb", "psql", "pgbench"];

@@ -11,8 +11,8 @@ use std::io::{BufRead, Read};
 use std::path::Path;
 
 use super::RunId;
-use crate::failure::{Failure, Result};
-use crate::units::{self, KIB, MIB};
+use crate::support::failure::{Failure, Result};
+use crate::support::units::{self, KIB, MIB};
 use crate::{Method, sys};
 
 const TAG: &str = "syncprobe/";
@@ -306,7 +306,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn a_half_written_last_line_is_left_out(kept in 0..Event::Ack(12).line(RUN).len() - 1) {

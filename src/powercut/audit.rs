@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::RunId;
 use super::log::{self, LOG_FILE, RECORD_BYTES, SECTOR_BYTES, SLOTS, Sector};
-use crate::watchdog;
+use crate::support::watchdog;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -202,7 +202,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn any_flipped_bit_tears_a_record(byte in 0..RECORD_BYTES, bit in 0..8u8) {

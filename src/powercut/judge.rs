@@ -1,9 +1,9 @@
 //! What a grid of simulated cuts means.
 
-use crate::failure::Exit;
-use crate::record::{
+use crate::model::record::{
     CutControl, CutOutcome, CutTrial, Ending, Finding, PowerCuts, Safety, Severity, Verdict,
 };
+use crate::support::failure::Exit;
 
 const SCOPE: &str = "This tested the kernel and the filesystem, not your drive.";
 
@@ -113,8 +113,8 @@ fn data_lost(broken: &[&CutTrial], mount_options: &str) -> Finding {
         ),
         format!(
             "Those trials lost {} of {} records.",
-            crate::units::count(sum(CutTrial::lost)),
-            crate::units::count(sum(CutTrial::acknowledged))
+            crate::support::units::count(sum(CutTrial::lost)),
+            crate::support::units::count(sum(CutTrial::acknowledged))
         ),
         remedy,
     )

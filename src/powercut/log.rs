@@ -7,10 +7,10 @@ use std::path::Path;
 
 use super::RunId;
 use crate::Method;
-use crate::commit::Committer;
+use crate::durable::commit::Committer;
+use crate::measure::fault::{Fault, watched};
+use crate::measure::files::{self, Aligned, FileState, GoOn};
 use crate::sys::{self, Open};
-use crate::workload::fault::{Fault, watched};
-use crate::workload::files::{self, Aligned, FileState, GoOn};
 
 pub(super) const LOG_FILE: &str = "log";
 /// Present beside the log once its writer has been stopped on purpose.

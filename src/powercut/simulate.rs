@@ -4,15 +4,19 @@ use std::time::Instant;
 
 use super::log::{RECORD_BYTES, Style, Writer};
 use super::{RunId, audit, judge};
-use crate::failure::{Exit, Failure, Result};
-use crate::promise::{self, Reach};
-use crate::record::{Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record};
+use crate::measure::fault::Fault;
+use crate::measure::files::FileState;
+use crate::measure::host;
+use crate::model::promise::{self, Reach};
+use crate::model::record::{
+    Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record,
+};
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::units::MIB;
+use crate::support::watchdog::{self, Watchdog};
+use crate::support::{interrupt, output};
 use crate::sys::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setup};
-use crate::units::MIB;
-use crate::watchdog::{self, Watchdog};
-use crate::workload::fault::Fault;
-use crate::workload::files::FileState;
-use crate::{Method, host, interrupt, output, sys};
+use crate::{Method, sys};
 
 /// Records that are committed before a cut is ordered.
 const RECORDS: u64 = 12;

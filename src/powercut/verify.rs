@@ -11,10 +11,10 @@ use super::acks::{self, Acks};
 use super::audit::{self, Audit, Damage, Loss};
 use super::log::STOPPED_FILE;
 use super::write::removal;
-use crate::failure::{Exit, Failure, Result};
-use crate::units::count;
-use crate::watchdog::{self, Watchdog};
-use crate::{interrupt, output};
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::units::count;
+use crate::support::watchdog::{self, Watchdog};
+use crate::support::{interrupt, output};
 
 const DAMAGES: [(Damage, &str); 4] = [
     (Damage::Missing, "missing"),

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use super::RunId;
 use super::acks::Event;
 use super::log::{RING_BYTES, STOPPED_FILE, Style, Writer};
-use crate::failure::{Exit, Failure, Result};
-use crate::promise::Reach;
-use crate::watchdog::{self, Watchdog};
-use crate::workload::fault::Fault;
-use crate::workload::files;
-use crate::{Method, host, interrupt, output, sys, units};
+use crate::measure::fault::Fault;
+use crate::measure::{files, host};
+use crate::model::promise::Reach;
+use crate::support::failure::{Exit, Failure, Result};
+use crate::support::watchdog::{self, Watchdog};
+use crate::support::{interrupt, output, units};
+use crate::{Method, sys};
 
 /// The ring, and as much again: to keep in reserve, and for filesystems that copy on write.
 const SPACE_NEEDED: u64 = 2 * RING_BYTES;

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{content, wording};
-use crate::failure::{Failure, Result};
-use crate::matrix;
-use crate::output::one_line;
-use crate::record::{Cell, Latency, Record, Value};
+use crate::measure::matrix;
+use crate::model::record::{Cell, Latency, Record, Value};
 use crate::stats::Ratio;
+use crate::support::failure::{Failure, Result};
+use crate::support::output::one_line;
 
 /// Each column's title and value. The titles are the same for every row.
 type Row = Vec<(String, String)>;

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::wording::{counted, joined};
-use crate::matrix;
-use crate::promise::{Reach, promise};
-use crate::record::{Cell, Durability, Params, Record, Status, Value};
+use crate::measure::matrix;
+use crate::model::promise::{Reach, promise};
+use crate::model::record::{Cell, Durability, Params, Record, Status, Value};
 use crate::stats::{Outcome, Ratio};
 
 /// It sets how much space a cell takes rather than how it writes, so it hardly sets families apart.

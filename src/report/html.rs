@@ -4,8 +4,8 @@ use minijinja::value::{Serde, Value};
 use minijinja::{Environment, HtmlEscape, UndefinedBehavior, context};
 
 use super::page::{Page, code_spans};
-use crate::failure::{Failure, Result};
-use crate::record::{Cell, Record};
+use crate::model::record::{Cell, Record};
+use crate::support::failure::{Failure, Result};
 
 /// minijinja escapes what it puts into a template whose name ends in `.html`.
 const TEMPLATES: &[(&str, &str)] = &[

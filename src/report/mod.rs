@@ -18,9 +18,9 @@ mod tests;
 mod text;
 mod wording;
 
-use crate::failure::Result;
-use crate::output;
-use crate::record::Record;
+use crate::model::record::Record;
+use crate::support::failure::Result;
+use crate::support::output;
 
 pub(crate) use redact::redact;
 

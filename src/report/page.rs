@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::table::Table;
-use crate::record::{Safety, Severity};
+use crate::model::record::{Safety, Severity};
 
 #[derive(Serialize)]
 pub(super) struct Page {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::failure::{Failure, Result};
-use crate::matrix;
-use crate::record::{Layer, Record};
+use crate::measure::matrix;
+use crate::model::record::{Layer, Record};
+use crate::support::failure::{Failure, Result};
 
 const MARK: &str = "[redacted]";
 

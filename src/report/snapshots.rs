@@ -5,9 +5,9 @@
 use clap::ValueEnum;
 
 use super::{Format, draw, summary};
-use crate::advice::{self, Target};
-use crate::record::{Record, to_json};
-use crate::verdict;
+use crate::judge::advice::{self, Target};
+use crate::judge::verdict;
+use crate::model::record::{Record, to_json};
 
 const ENGINES: [&str; 6] = [
     "postgres", "mysql", "mariadb", "sqlite", "rocksdb", "generic",

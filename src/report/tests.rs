@@ -5,8 +5,8 @@ use textwrap::core::display_width;
 
 use super::*;
 use crate::Method::{self, *};
-use crate::record::synthetic::Synthetic;
-use crate::record::*;
+use crate::model::record::synthetic::Synthetic;
+use crate::model::record::*;
 
 const FORMATS: [Format; 4] = [Format::Html, Format::Text, Format::Markdown, Format::Csv];
 const SPEEDS: &[(Method, f64)] = &[
@@ -260,7 +260,7 @@ fn extreme() -> impl Strategy<Value = u64> {
 }
 
 proptest! {
-    #![proptest_config(proptest::test_runner::Config { cases: 24, ..crate::testing::seeded() })]
+    #![proptest_config(proptest::test_runner::Config { cases: 24, ..crate::support::testing::seeded() })]
 
     #[test]
     fn absurd_numbers_and_words_keep_to_the_width_and_never_panic(

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::family::{Member, rate};
 use super::table::{Entry, Tone};
-use crate::record::{Answer, Cell, Durability, Record, Status};
+use crate::model::record::{Answer, Cell, Durability, Record, Status};
 use crate::stats::{Outcome, Ratio};
-use crate::units;
+use crate::support::units;
 
 const LONGEST_NAME: usize = 80;
 pub(super) const PHASES_IN_ORDER: &[&str] = &[

@@ -73,7 +73,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn swapping_the_cells_mirrors_the_answer(ratios in prop::collection::vec(0.7..2.0f64, 1..80)) {

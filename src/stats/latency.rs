@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hdrhistogram::Histogram;
 
-use crate::record::Latency;
+use crate::model::record::Latency;
 
 /// A percentile is given when at least this many timings lie beyond it.
 const TIMINGS_BEYOND: f64 = 5.0;
@@ -69,7 +69,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn the_summary_agrees_with_sorting(mut times in prop::collection::vec(1..100_000_000_000u64, 1..700)) {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use super::*;
-use crate::record::Host;
+use crate::model::record::Host;
 
 const MIB: u64 = 1 << 20;
 
@@ -99,7 +99,7 @@ fn the_machine_and_the_volume_have_names() {
         mount_point,
         kernel,
         ..
-    } = crate::host::describe(&dir);
+    } = crate::measure::host::describe(&dir);
     assert!(![filesystem, mount_point, kernel].contains(&String::new()));
     assert!(free_space(&dir).unwrap() > 0);
     assert!(free_space(&dir.join("no such directory")).is_err());

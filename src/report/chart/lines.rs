@@ -4,10 +4,11 @@ use serde::Serialize;
 
 use super::scale::{Scale, Tick, rounded, trimmed};
 use super::{Chart, Drawing};
-use crate::record::{Sample, Value};
+use crate::model::record::{Sample, Value};
 use crate::report::family::{Family, Member, Standing, rate};
 use crate::report::wording;
-use crate::{stats, units};
+use crate::stats;
+use crate::support::units;
 
 /// Each has a colour, a dash and a marker of its own in the template.
 const LINE_STYLES: usize = 8;

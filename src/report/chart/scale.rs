@@ -124,7 +124,7 @@ pub(super) fn trimmed(figure: String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::units;
+    use crate::support::units;
     use proptest::prelude::*;
 
     fn labels(scale: Scale) -> Vec<String> {
@@ -141,7 +141,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn every_number_lands_on_the_chart(values in prop::collection::vec(prop::num::f64::ANY, 0..6)) {

@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::scale::{Scale, Tick, rounded, trimmed};
 use super::{Chart, Drawing};
-use crate::record::Latency;
+use crate::model::record::Latency;
 use crate::report::family::{Family, Member, Standing, positive};
 use crate::report::wording;
 use crate::stats::{NOISE_BAND, Outcome};
-use crate::units;
+use crate::support::units;
 
 /// The record's histograms have eight buckets to a doubling.
 const BUCKET_WIDTH: f64 = 1.0905;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::record::{Answer, Capability, Cell, Effect, Record, Trial};
+use crate::Method;
+use crate::model::promise;
+use crate::model::record::{Answer, Capability, Cell, Effect, Record, Trial};
 use crate::report::family::{Families, Standing};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
-use crate::{Method, promise};
 
 pub(super) fn blocks(record: &Record, families: &Families) -> Vec<Block> {
     let mut blocks = Vec::new();

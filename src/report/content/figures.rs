@@ -1,10 +1,11 @@
 //! Tables of what was measured.
 
-use crate::record::{Cell, Latency};
+use crate::measure::matrix;
+use crate::model::record::{Cell, Latency};
 use crate::report::family::{Family, Member, Standing, main_value, rate};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
-use crate::{matrix, units};
+use crate::support::units;
 
 /// Every figure of every member, under what sets its family apart from `lead`.
 /// A column that no cell has a figure for is left out.

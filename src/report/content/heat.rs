@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::record::{Cell, Params, Record, Status, Value};
+use crate::model::record::{Cell, Params, Record, Status, Value};
 use crate::report::family::{Family, Member, Standing, main_value, rate};
 
+use crate::measure::matrix;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
 use crate::stats::{NOISE_BAND, Outcome};
-use crate::{matrix, units};
+use crate::support::units;
 
 /// With more, it would be no map.
 const MOST_COLUMNS: usize = 16;

@@ -1,9 +1,9 @@
 //! Where and how a record was made.
 
-use crate::record::{Drive, Ending, Host, Record, Run, WriteCache};
+use crate::model::record::{Drive, Ending, Host, Record, Run, WriteCache};
 use crate::report::page::{Block, facts};
 use crate::report::wording::{self, counted, joined};
-use crate::units;
+use crate::support::units;
 
 pub(super) fn byline(record: &Record) -> Vec<String> {
     let host = &record.host;
@@ -181,7 +181,7 @@ fn written(run: &Run) -> String {
 
 /// For a POSIX shell, or for PowerShell if the record is from Windows.
 fn quoted(word: &str, os: &str) -> String {
-    let word = crate::output::one_line(word);
+    let word = crate::support::output::one_line(word);
     if os != "windows" {
         return shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into);
     }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{capabilities, gathered, heat, machine, verdict};
-use crate::failure::Result;
-use crate::record::{Answer, Build, Record, Safety, Severity};
+use crate::Method;
+use crate::judge::advice;
+use crate::model::record::{Answer, Build, Record, Safety, Severity};
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Notice, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, counted, joined};
-use crate::{Method, advice};
+use crate::support::failure::Result;
 
 /// As many as fit across a sheet of paper.
 const PLATFORMS_IN_A_TABLE: usize = 10;

@@ -17,9 +17,9 @@ use std::collections::BTreeMap;
 use super::family;
 use super::page::{Page, Section};
 use super::wording;
-use crate::advice;
-use crate::failure::Result;
-use crate::record::{Record, Safety};
+use crate::judge::advice;
+use crate::model::record::{Record, Safety};
+use crate::support::failure::Result;
 
 pub(super) use merged::names;
 pub(super) use path::brief as brief_path;

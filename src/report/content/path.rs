@@ -1,6 +1,6 @@
 //! The layers that a commit passes through, each with its evidence.
 
-use crate::record::{CommitPath, Record};
+use crate::model::record::{CommitPath, Record};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 

@@ -1,11 +1,11 @@
 //! The grid of what survived simulated power cuts.
 
 use super::gathered;
-use crate::record::{CutControl, CutMoment, CutOutcome, CutTrial, PowerCuts};
+use crate::model::record::{CutControl, CutMoment, CutOutcome, CutTrial, PowerCuts};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::joined;
-use crate::units;
+use crate::support::units;
 
 /// There are five file states; only a damaged record has more than this.
 const MOST_COLUMNS: usize = 16;

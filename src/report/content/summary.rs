@@ -1,8 +1,8 @@
 //! The screenful that a measuring command prints.
 
 use super::{figures, machine, path, power_cuts, prediction, verdict};
-use crate::advice;
-use crate::record::{Finding, Record, Severity};
+use crate::judge::advice;
+use crate::model::record::{Finding, Record, Severity};
 use crate::report::family::{self, Families};
 use crate::report::page::{Block, Notice, facts};
 use crate::report::wording::joined;

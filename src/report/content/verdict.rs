@@ -1,11 +1,11 @@
 //! The top of a report: the verdict, the settings and the findings.
 
-use crate::advice::Settings;
-use crate::record::{Finding, Record, Safety};
+use crate::judge::advice::Settings;
+use crate::model::record::{Finding, Record, Safety};
 use crate::report::family::{self, Families, rate};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
 use crate::report::wording::{self, joined};
-use crate::units;
+use crate::support::units;
 
 pub(super) fn banner(record: &Record, families: &Families) -> Block {
     let mut tiles = Vec::new();

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{figures, heat, prediction};
-use crate::matrix::{self, Domain};
-use crate::record::{Cell, Record, Status};
+use crate::measure::matrix::{self, Domain};
+use crate::model::record::{Cell, Record, Status};
 use crate::report::chart;
 use crate::report::family::{Families, Family, main_value};
 use crate::report::page::Block;

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::{Behaviour, Filesystem, Order, Setup, Status};
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
 
 fn needs_linux<T>() -> Result<T> {
     Err(Failure::input("cannot simulate a power cut here")

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::record::Host;
+use crate::model::record::Host;
 
 /// Fills in what the OS itself says of the volume under `dir`. Here, nothing beyond its tables.
 pub(crate) fn describe_volume(_dir: &Path, _host: &mut Host) {}

@@ -14,7 +14,7 @@ use windows_sys::Win32::System::Ioctl::{
 };
 
 use super::control;
-use crate::record::{Drive, Layer, LayerKind, WriteCache};
+use crate::model::record::{Drive, Layer, LayerKind, WriteCache};
 
 /// What hypervisors put in a disk's vendor or product name, in lower case.
 const HYPERVISORS: &[&str] = &[

@@ -12,7 +12,7 @@ use windows_sys::Win32::System::SystemServices::{
 use windows_sys::Win32::System::WindowsProgramming::{DRIVE_RAMDISK, DRIVE_REMOTE};
 
 use super::{checked, drive, from_wide, wide};
-use crate::record::{Drive, Host, Layer};
+use crate::model::record::{Drive, Host, Layer};
 
 /// Room for a filesystem's name or a volume's.
 const NAME_UNITS: usize = 261;

@@ -11,8 +11,8 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use super::{MountOptions, Rig, calls, failed};
-use crate::failure::{Failure, Result};
-use crate::interrupt;
+use crate::support::failure::{Failure, Result};
+use crate::support::interrupt;
 use crate::sys::rig::{Behaviour, Order, Setup};
 
 const ORDERS: &str =

@@ -98,7 +98,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(crate::support::testing::seeded())]
 
         #[test]
         fn it_behaves_like_two_flat_arrays(

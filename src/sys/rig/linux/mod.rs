@@ -23,7 +23,7 @@ pub(crate) use options::MountOptions;
 pub(crate) use server::serve_drive;
 
 use super::{Filesystem, Order, Setup, Status};
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
 use loop_device::LoopDevice;
 
 /// A formatted model drive. It belongs to the thread that started it, and to that thread's

@@ -2,7 +2,7 @@
 
 use libc::c_ulong;
 
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
 
 /// Options that `mount(2)` takes as a flag: the name that sets it, and the name that clears it.
 const FLAGS: &[(&str, &str, c_ulong)] = &[

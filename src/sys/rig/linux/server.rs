@@ -13,7 +13,7 @@ use fuser::{
 
 use super::calls;
 use super::drive::{Drive, Refused};
-use crate::failure::{Failure, Result};
+use crate::support::failure::{Failure, Result};
 
 struct Shared {
     drive: Mutex<Drive>,

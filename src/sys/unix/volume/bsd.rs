@@ -7,7 +7,7 @@ use libc::statfs;
 #[cfg(target_os = "netbsd")]
 use libc::statvfs as statfs;
 
-use crate::record::Host;
+use crate::model::record::Host;
 use crate::sys::unix::checked;
 use crate::sys::unix::process::{c_path, c_text};
 

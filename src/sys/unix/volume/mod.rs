@@ -17,7 +17,7 @@ use std::path::Path;
 use posix::describe_mount;
 
 use super::probed;
-use crate::record::Host;
+use crate::model::record::Host;
 
 /// Fills in what the OS itself says of the volume under `dir`.
 pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::record::Host;
+use crate::model::record::Host;
 
 pub(super) fn describe_mount(dir: &Path, host: &mut Host) {
     let table = std::fs::read("/etc/mnttab").unwrap_or_default();

@@ -1,0 +1,139 @@
+//! Entry points for the targets in `fuzz/`. Each may refuse its input, and none may panic.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use clap::ValueEnum;
+
+use crate::cli::configure;
+use crate::judge::{advice, verdict};
+use crate::measure::host::linux::{mounts, parse_statistics};
+use crate::measure::matrix;
+use crate::model::record::Record;
+use crate::powercut::RunId;
+use crate::powercut::acks::{Acks, Event};
+use crate::powercut::audit::audit;
+use crate::support::{input, units};
+use crate::sys::rig::MountOptions;
+use crate::{Method, report};
+
+fn decoded(data: &[u8]) -> String {
+    input::decode(data.to_vec()).unwrap_or_default()
+}
+
+/// The output of `powercut write`, as it is and with each line's checksum made right.
+pub fn acks(data: &[u8]) {
+    let seal = |line: &str| {
+        let body = line.rsplit_once(' ').map_or(line, |(body, _)| body);
+        format!("{body} {:08x}\n", crc32fast::hash(body.as_bytes()))
+    };
+    let sealed: String = decoded(data).lines().map(seal).collect();
+    for bytes in [data, sealed.as_bytes()] {
+        if let Ok(acks) = Acks::read(bytes, "fuzz") {
+            let line = Event::Ack(acks.last).line(acks.run);
+            let again = Acks::read(line.as_bytes(), "fuzz").map_or(0, |acks| acks.last);
+            assert_eq!(again, acks.last);
+        }
+    }
+}
+
+/// The log of `powercut write`, as it is and with each sector's checksum made right.
+pub fn log(data: &[u8]) {
+    let word = |at: usize| {
+        data.as_chunks()
+            .0
+            .get(at)
+            .copied()
+            .map_or(0, u64::from_le_bytes)
+    };
+    // The first sector names the run, and its filler serves as the last acknowledgement.
+    let (run, last_ack) = (RunId(word(1)), word(4) >> (word(5) % 64));
+    let mut sealed = data.to_vec();
+    for sector in sealed.chunks_exact_mut(512) {
+        let (body, checksum) = sector.split_at_mut(508);
+        checksum.copy_from_slice(&crc32fast::hash(body).to_le_bytes());
+    }
+    for bytes in [data, &sealed] {
+        let found = audit(Some(Cursor::new(bytes)), run, last_ack);
+        let kept = found.checked - found.losses.len() as u64;
+        assert!(found.acknowledged >= last_ack && (last_ack == 0 || found.checked > 0));
+        assert!(kept <= bytes.len().div_ceil(8192) as u64);
+    }
+}
+
+/// A matrix file.
+pub fn matrix(data: &[u8]) {
+    if let Ok(parsed) = matrix::parse(&decoded(data), "fuzz") {
+        assert!((1..=matrix::MAX_CELLS).contains(&parsed.cells.len()));
+    }
+}
+
+/// A record, and all that is made from one: as it was stored, and judged afresh.
+pub fn record(data: &[u8]) {
+    let Ok(stored) = Record::parse(&decoded(data), "fuzz") else {
+        return;
+    };
+    let mut judged = stored.clone();
+    verdict::judge(&mut judged);
+    let both = [stored, judged];
+    for record in &both {
+        report::summary(record);
+        let _ = advice::for_every_engine(record);
+    }
+    for &format in report::Format::value_variants() {
+        for records in [&both[..1], &both[1..], &both[..]] {
+            if let Ok(page) = report::draw(records, format) {
+                assert!(format != report::Format::Html || !page.contains("<script>"));
+            }
+        }
+    }
+    let [stored, judged] = both;
+    let demands = verdict::check::Demands {
+        p99: Some(std::time::Duration::from_millis(1)),
+        min_rate: Some(50.0),
+        baseline: Some((judged, 3.0)),
+        ..Default::default()
+    };
+    let _ = (demands.cells(), verdict::check::check(&stored, &demands));
+    let _ = report::redact(stored);
+}
+
+/// A probe catalogue.
+pub fn catalogue(data: &[u8]) {
+    let text = decoded(data);
+    if let Err(mistake) = configure::catalogues::parse(&text, |_| Ok(String::new())) {
+        assert!(mistake.offset <= text.len());
+    }
+}
+
+/// `/proc/self/mountinfo`.
+pub fn mounts(data: &[u8]) {
+    let table = mounts::parse(&String::from_utf8_lossy(data));
+    for path in ["/", "/data/base", "/var/lib/a b"] {
+        mounts::holding(&table, Path::new(path)).map(|mount| mount.option("upperdir"));
+    }
+}
+
+/// `/sys/block/*/stat`.
+pub fn statistics(data: &[u8]) {
+    parse_statistics(&String::from_utf8_lossy(data));
+}
+
+/// Sizes, times, methods, mount options and engines, as they are typed.
+pub fn arguments(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    if let Ok(bytes) = units::parse_size(&text) {
+        assert_eq!(units::parse_size(&bytes.to_string()), Ok(bytes));
+        units::size(bytes);
+    }
+    let _ = units::parse_duration(&text);
+    let _ = text.parse::<Method>();
+    let _ = MountOptions::parse(&text);
+    let _ = advice::Target::parse(&text).map_err(|failure| failure.to_string());
+}
+
+/// Any text file, in any encoding.
+pub fn text(data: &[u8]) {
+    let text = decoded(data);
+    assert!(!text.contains('\r') && !text.starts_with('\u{feff}'));
+}

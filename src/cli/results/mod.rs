@@ -1,0 +1,65 @@
+//! The files that a command leaves behind. Only what syncprobe wrote is ever replaced.
+
+mod out_dir;
+mod ownership;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub(crate) use out_dir::{OutDir, REPORT_FILE, Results};
+pub(crate) use ownership::checksum;
+
+use crate::support::failure::{Failure, Result};
+use crate::support::output;
+use crate::sys;
+use ownership::Content;
+
+/// Writes a report for `-o`: into a new file, over an earlier report, or to a pipe or a terminal.
+pub(crate) fn write_report(path: &Path, text: &str) -> Result<()> {
+    let written = if sys::is_stream(path) {
+        File::options()
+            .append(true)
+            .open(path)
+            .and_then(|mut stream| stream.write_all(text.as_bytes()))
+    } else {
+        ownership::may_replace(path, Content::Report).map_err(|why| {
+            Failure::input(format!("cannot write the report to {}", path.display()))
+                .why(why)
+                .remedy("give -o another name, or remove that file")
+        })?;
+        Draft::new(path, text).and_then(Draft::put_in_place)
+    };
+    written.map_err(|error| cannot_write(path, &error))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+    output::unwritable(format!("cannot write {}", path.display()), error)
+}
+
+/// A file's new contents, waiting beside it, so that a reader never sees a part of them.
+struct Draft {
+    file: tempfile::TempPath,
+    destination: PathBuf,
+}
+
+impl Draft {
+    fn new(destination: &Path, text: &str) -> io::Result<Self> {
+        let parent = destination.parent().unwrap_or(Path::new("."));
+        let mut file = tempfile::Builder::new()
+            .prefix(".syncprobe-draft-")
+            .make_in(parent, |path| File::create_new(path))?;
+        // No sync: the results may lie on the very storage that has just failed or hung.
+        file.write_all(text.as_bytes())?;
+        Ok(Draft {
+            file: file.into_temp_path(),
+            destination: destination.to_owned(),
+        })
+    }
+
+    fn put_in_place(self) -> io::Result<()> {
+        self.file
+            .persist(self.destination)
+            .map_err(|error| error.error)
+    }
+}

@@ -1,0 +1,134 @@
+//! MariaDB's InnoDB. Unlike MySQL's, it calls `fdatasync`, and from 10.8 writes its log direct.
+
+use super::contest::{Choice, Pattern, standing};
+use super::render::Syntax;
+use super::setting::{Applies::*, Setting};
+use super::version::{ANY, Release, Versions};
+use super::{Engine, Sheet, mysql};
+use crate::Method::{self, OpenDatasync};
+use crate::model::record::Answer;
+use crate::stats::Outcome;
+
+pub(super) const ENGINE: Engine = Engine {
+    name: "mariadb",
+    aliases: &["maria"],
+    title: "MariaDB",
+    file_name: "mariadb.cnf",
+    matrix: "mariadb",
+    supported: &[
+        Versions::new([10, 6, 0], [10, 11, ANY]),
+        Versions::new([11, 0, 0], [11, ANY, ANY]),
+    ],
+    conf: mysql::OPTION_FILE,
+    sql: Some(Syntax::sql(include_str!(
+        "../../../templates/settings/mariadb.sql"
+    ))),
+    advise,
+};
+
+const DIRECT_LOG: Release = [10, 8, 0];
+/// Every release from here has `innodb_log_file_buffering`; only some of 10.8 to 10.10 do.
+const LOG_BUFFERING_ADDED: Release = [10, 11, 0];
+/// Split `innodb_flush_method` into switches. 11.0.0 was a preview, so `11` is taken to have them.
+const SWITCHES: Release = [11, 0, 0];
+
+fn advise(sheet: &mut Sheet) {
+    mysql::sync_each_commit(sheet, 0);
+    let (storage, sync) = (sheet.storage, sheet.storage.data_sync());
+    if storage.is_unsafe() || storage.falls_short(sync) {
+        sheet.commits_with(sync);
+        return;
+    }
+    let no_direct = storage.o_direct() == Answer::No;
+    let direct_log = matches!(storage.os(), "linux" | "windows")
+        && !sheet.versions.all_before(DIRECT_LOG)
+        && storage.record.host.feature("direct") != Answer::No;
+    let mut choice = log_method(sheet, sync, direct_log);
+    if direct_log && let Some(evidence) = log_buffering(sheet, sync, choice.value) {
+        (choice.value, choice.evidence) = (sync, evidence);
+    }
+    sheet.commits_with(choice.value);
+    if sheet.versions.all_from(SWITCHES) {
+        switches(sheet, choice, no_direct);
+    } else if storage.os() != "windows" {
+        flush_method(sheet, choice, no_direct);
+    }
+}
+
+fn redo_log(direct: bool) -> Pattern {
+    let what = match direct {
+        true => "direct rewrites of a 4 KiB redo block",
+        false => "buffered rewrites of a 4 KiB redo block",
+    };
+    Pattern::commit(what)
+        .with("size", 4096)
+        .with("advance", "tail")
+        .with("direct", direct)
+}
+
+fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Choice<Method> {
+    let choice = sheet.best_method(&redo_log(direct), sync, &[OpenDatasync]);
+    if choice.value == sync || !direct || sheet.versions.all_from(DIRECT_LOG) {
+        return choice;
+    }
+    // The older of these versions buffer their log, so it must win there too.
+    let buffered = sheet.best_method(&redo_log(false), sync, &[OpenDatasync]);
+    Choice {
+        evidence: format!(
+            "{} Before 10.8 the log is buffered. {}",
+            choice.evidence, buffered.evidence
+        ),
+        ..buffered
+    }
+}
+
+/// Sets whether the log is buffered. If it is, gives the reason that the sync call must stay.
+fn log_buffering(sheet: &mut Sheet, sync: Method, best_direct: Method) -> Option<String> {
+    let buffered = redo_log(false).with("method", sync);
+    let ratio = sheet.race(&buffered, &redo_log(true).with("method", best_direct), 1)?;
+    let on = ratio.outcome == Outcome::Faster;
+    let evidence = format!(
+        "On rewrites of a 4 KiB redo block, against direct I/O with {best_direct}: buffered I/O \
+         with {sync} {}.",
+        standing(&ratio)
+    );
+    let setting = Setting::new("innodb_log_file_buffering", "OFF", Live)
+        .to(if on { "ON" } else { "OFF" })
+        .because(&evidence);
+    sheet.set(setting.loose(!sheet.versions.all_from(LOG_BUFFERING_ADDED)));
+    (on && best_direct != sync).then_some(evidence)
+}
+
+fn switches(sheet: &mut Sheet, choice: Choice<Method>, no_direct: bool) {
+    let through = if choice.value == OpenDatasync {
+        "ON"
+    } else {
+        "OFF"
+    };
+    let setting = Setting::new("innodb_log_file_write_through", "OFF", Live);
+    sheet.set(setting.to(through).because(choice.evidence));
+    if no_direct {
+        let setting = Setting::new("innodb_data_file_buffering", "OFF", Live).to("ON");
+        sheet.set(setting.because("Direct I/O does not work in this directory."));
+    }
+}
+
+fn flush_method(sheet: &mut Sheet, choice: Choice<Method>, no_direct: bool) {
+    let setting = Setting::new("innodb_flush_method", "O_DIRECT", Restart);
+    let evidence = choice.evidence;
+    if no_direct {
+        sheet.set(
+            setting
+                .to("fsync")
+                .because("Direct I/O does not work in this directory."),
+        );
+    } else if choice.value == OpenDatasync {
+        let evidence = format!("{evidence} The data files are then written through too.");
+        sheet.set(setting.to("O_DSYNC").because(evidence));
+    } else if sheet.versions.all_before(SWITCHES) {
+        sheet.set(setting.because(evidence));
+    } else {
+        // Version 11 complains of the name, so it is written only when it changes something.
+        sheet.note(format!("innodb_flush_method keeps its default. {evidence}"));
+    }
+}

@@ -1,0 +1,188 @@
+//! From a record to the settings of a database engine.
+
+mod contest;
+mod generic;
+mod mariadb;
+mod mysql;
+mod postgres;
+mod render;
+mod rocksdb;
+mod setting;
+mod sheet;
+mod sqlite;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod version;
+
+use crate::model::record::Record;
+use crate::support::failure::{Failure, Result};
+use crate::support::{names, output};
+pub(crate) use contest::standing;
+pub(crate) use render::Format;
+use render::Syntax;
+use sheet::{Advice, Sheet};
+use version::Versions;
+
+const ENGINES: &[&Engine] = &[
+    &postgres::ENGINE,
+    &mysql::ENGINE,
+    &mariadb::ENGINE,
+    &sqlite::ENGINE,
+    &rocksdb::ENGINE,
+    &generic::ENGINE,
+];
+
+struct Engine {
+    name: &'static str,
+    aliases: &'static [&'static str],
+    title: &'static str,
+    file_name: &'static str,
+    /// The built-in matrix that holds every cell that `advise` looks for.
+    matrix: &'static str,
+    /// Oldest first.
+    supported: &'static [Versions],
+    conf: Syntax,
+    sql: Option<Syntax>,
+    advise: fn(&mut Sheet),
+}
+
+/// An engine, and the versions of it that must all accept the advice.
+pub(crate) struct Target {
+    engine: &'static Engine,
+    /// As it was asked for.
+    version: Option<String>,
+    versions: Versions,
+}
+
+impl Target {
+    fn every_version_of(engine: &'static Engine) -> Self {
+        Target {
+            engine,
+            version: None,
+            versions: Versions::spanning(engine.supported),
+        }
+    }
+
+    /// Reads `ENGINE` or `ENGINE@VERSION`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let (name, version) = match text.split_once('@') {
+            Some((name, version)) => (name, Some(version.trim())),
+            None => (text, None),
+        };
+        let engine = engine_named(name)?;
+        let Some(version) = version else {
+            return Ok(Target::every_version_of(engine));
+        };
+        let (number, versions) = version::parse(version)
+            .and_then(|(number, asked)| Some((number, asked.within(engine.supported)?)))
+            .ok_or_else(|| unknown_version(engine, version))?;
+        Ok(Target {
+            engine,
+            version: Some(number.to_owned()),
+            versions,
+        })
+    }
+
+    fn advise(&self, record: &Record) -> Advice {
+        let mut sheet = Sheet::new(record, self);
+        (self.engine.advise)(&mut sheet);
+        sheet.finish()
+    }
+}
+
+fn engine_named(typed: &str) -> Result<&'static Engine> {
+    let name = names::fold(typed);
+    let found = ENGINES
+        .iter()
+        .find(|engine| engine.name == name || engine.aliases.contains(&name.as_str()));
+    found.copied().ok_or_else(|| {
+        let valid: Vec<&str> = ENGINES.iter().map(|engine| engine.name).collect();
+        Failure::input(format!("there is no engine `{}`", output::one_line(typed)))
+            .remedy(names::suggest(typed, &valid))
+    })
+}
+
+fn unknown_version(engine: &Engine, typed: &str) -> Failure {
+    let name = engine.name;
+    let failure = Failure::input(format!(
+        "there is no advice for version `{}` of {name}",
+        output::one_line(typed)
+    ));
+    if engine.supported.is_empty() {
+        return failure
+            .why(format!("{name} has no versions"))
+            .remedy(format!("--for {name}"));
+    }
+    failure
+        .why(format!("valid: {}", version::list(engine.supported)))
+        .remedy(format!(
+            "name one of those, or give `--for {name}` for what all of them accept"
+        ))
+}
+
+fn describes_a_directory(record: &Record) -> bool {
+    record.power_cuts.is_none() && !record.host.os.is_empty()
+}
+
+/// The settings for `target` on the record's platform, ready to print.
+pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Result<String> {
+    if !describes_a_directory(record) {
+        let why = match record.power_cuts {
+            Some(_) => "it describes a simulated drive",
+            None => "it does not name its operating system",
+        };
+        return Err(Failure::input("cannot advise from this record")
+            .why(why)
+            .remedy("give the record of `syncprobe run DIR`"));
+    }
+    render::render(&target.advise(record), target.engine, format)
+}
+
+/// The calls that end a commit under the record's settings, for any engine.
+pub(crate) fn methods_relied_on(record: &Record) -> Vec<crate::Method> {
+    let engines = ENGINES.iter().filter(|_| describes_a_directory(record));
+    engines
+        .filter_map(|&engine| Target::every_version_of(engine).advise(record).commits_with)
+        .collect()
+}
+
+/// The names of all the files that `settings/` can hold.
+pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
+    ENGINES.iter().map(|engine| engine.file_name)
+}
+
+/// One engine's settings, in its own syntax.
+pub(crate) struct Settings {
+    /// Such as `PostgreSQL`.
+    pub title: &'static str,
+    /// Its name in `settings/`.
+    pub file_name: &'static str,
+    /// The whole file, comments included.
+    pub text: String,
+    /// Only the lines that set something, without comments. Empty: keep the defaults.
+    pub lines: Vec<String>,
+    /// The advice in one sentence.
+    pub summary: String,
+}
+
+/// Settings that every supported version accepts. Empty for a record that measured no directory.
+pub(crate) fn for_every_engine(record: &Record) -> Result<Vec<Settings>> {
+    if !describes_a_directory(record) {
+        return Ok(Vec::new());
+    }
+    ENGINES
+        .iter()
+        .map(|&engine| {
+            let advice = Target::every_version_of(engine).advise(record);
+            let text = render::render(&advice, engine, Format::Conf)?;
+            Ok(Settings {
+                title: engine.title,
+                file_name: engine.file_name,
+                lines: engine.conf.assignments(&text),
+                text,
+                summary: advice.summary,
+            })
+        })
+        .collect()
+}

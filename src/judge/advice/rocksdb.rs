@@ -1,0 +1,114 @@
+//! RocksDB. Whether a commit is synced at all is up to the caller, not to the options file.
+
+use super::contest::{Pattern, standing};
+use super::render::Syntax;
+use super::setting::{Applies::Reopen, Setting};
+use super::version::{ANY, Versions};
+use super::{Engine, Sheet};
+use crate::Method::{self, Fsync, FsyncWritethrough};
+use crate::model::record::Answer;
+use crate::stats::Outcome;
+use crate::support::units::MIB;
+
+pub(super) const ENGINE: Engine = Engine {
+    name: "rocksdb",
+    aliases: &["rocks"],
+    title: "RocksDB",
+    file_name: "rocksdb.ini",
+    matrix: "rocksdb",
+    supported: &[Versions::new([7, 0, 0], [11, ANY, ANY])],
+    conf: Syntax::hash(include_str!("../../../templates/settings/rocksdb.ini")),
+    sql: None,
+    advise,
+};
+
+fn advise(sheet: &mut Sheet) {
+    let storage = sheet.storage;
+    let method = match storage.os() {
+        "macos" => FsyncWritethrough,
+        _ => storage.data_sync(),
+    };
+    sheet.commits_with(method);
+    if method == FsyncWritethrough && storage.falls_short(Fsync) {
+        sheet.depends_on_build(
+            "on macOS no setting makes RocksDB durable unless it was built with HAVE_FULLFSYNC: \
+             other builds never issue F_FULLFSYNC, and leave commits in the drive's cache.",
+        );
+    }
+    // Its Windows port never syncs a directory.
+    if storage.record.host.feature("sync_dir") == Answer::No && storage.os() != "windows" {
+        sheet.does_not_run("it must sync its directory, which this filesystem refuses");
+    }
+    sheet.chore(
+        "Write with WriteOptions::sync = true",
+        "RocksDB's default is not durable: it syncs a write only if the caller sets \
+         WriteOptions::sync = true, which an options file cannot do.",
+    );
+    sheet.set(
+        Setting::new("use_fsync", false, Reopen)
+            .because("Turning it on only adds file times to what each sync must store."),
+    );
+    // The calls behind the other options exist on Linux alone.
+    if storage.is_unsafe() || storage.os() != "linux" {
+        return;
+    }
+    allow_fallocate(sheet, method);
+    bytes_per_sync(sheet);
+    recycle_logs(sheet, method);
+}
+
+fn log(method: Method) -> Pattern {
+    Pattern::commit("138-byte log records")
+        .with("size", 138)
+        .with("method", method)
+}
+
+fn allow_fallocate(sheet: &mut Sheet, method: Method) {
+    let (allow, evidence) = if sheet.storage.is_on("btrfs") {
+        let evidence = "btrfs does not give back what RocksDB allocates ahead and leaves unused.";
+        (false, evidence.to_owned())
+    } else if sheet.storage.record.host.feature("fallocate") == Answer::No {
+        (
+            false,
+            "fallocate does not work in this directory.".to_owned(),
+        )
+    } else {
+        let choice = sheet.contest(&log(method), "file", "keep-size", &["append"]);
+        let key = "keep-size is a log allocated ahead, and append one that is not.";
+        let key = if choice.measured { key } else { "" };
+        (
+            choice.value == "keep-size",
+            format!("{} {key}", choice.evidence),
+        )
+    };
+    let setting = Setting::new("allow_fallocate", true, Reopen);
+    sheet.set(setting.to(allow).because(evidence.trim_end()));
+}
+
+fn bytes_per_sync(sheet: &mut Sheet) {
+    let setting = Setting::new("bytes_per_sync", 0, Reopen);
+    if let Some(fault) = sheet.storage.writeback_hint_fault() {
+        sheet.set(setting.because(format!(
+            "{fault}, and RocksDB would put a blocking fdatasync in its place."
+        )));
+    } else if sheet.storage.record.host.feature("writeback_hint") == Answer::Yes {
+        sheet.set(setting.to(MIB).because(
+            "sync_file_range works here, so table files can be written out as they grow rather \
+             than in one burst. It has no part in durability.",
+        ));
+    }
+}
+
+fn recycle_logs(sheet: &mut Sheet, method: Method) {
+    let growing = log(method).with("file", "keep-size");
+    let ratio = sheet.race(&log(method), &growing, 1);
+    if let Some(ratio) = ratio.filter(|ratio| ratio.outcome == Outcome::Faster) {
+        let setting = Setting::new("recycle_log_file_num", 0, Reopen).to(4);
+        sheet.suggest(setting.because(format!(
+            "Overwriting an old log is {} than growing a new one. Some releases silently ignore \
+             this under the default wal_recovery_mode, so read it back from the OPTIONS file; do \
+             not weaken the recovery mode to get it.",
+            standing(&ratio)
+        )));
+    }
+}

@@ -1,0 +1,248 @@
+//! The advice for one engine while it is being drawn up, and when it is done.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Target;
+use super::setting::Setting;
+use super::storage::Storage;
+use super::version::Versions;
+use crate::Method;
+use crate::model::promise::call_name;
+use crate::model::record::{Durability, Finding, Record, Safety, Severity};
+
+/// Of `recommend --format json`.
+const JSON_FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub(super) struct Advice {
+    pub format: u32,
+    pub engine: &'static str,
+    pub version: Option<String>,
+    pub label: String,
+    pub os: String,
+    pub filesystem: String,
+    /// Of the directory.
+    pub safety: Safety,
+    /// Of the engine's commits there, with these settings.
+    pub durability: Durability,
+    pub summary: String,
+    /// Worst first.
+    pub warnings: Vec<String>,
+    /// The recommended part of `details`, as a settings file names it.
+    pub settings: BTreeMap<String, String>,
+    pub details: Vec<Setting>,
+    pub notes: Vec<String>,
+    /// The command that would measure what the record lacks.
+    pub measure: Option<String>,
+    /// The call that ends a commit, with these settings.
+    #[serde(skip)]
+    pub commits_with: Option<Method>,
+}
+
+pub(super) struct Sheet<'a> {
+    pub storage: Storage<'a>,
+    pub versions: Versions,
+    target: &'a Target,
+    durability: Durability,
+    commits_with: Option<Method>,
+    /// What the engine's own weakness does to the summary.
+    caveat: Option<Caveat>,
+    warnings: Vec<String>,
+    settings: Vec<Setting>,
+    notes: Vec<String>,
+    lacks_cells: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Caveat {
+    UnsafeDefault,
+    NoDurableSetting,
+    DoesNotRun,
+    /// Something that no settings file can do.
+    Chore(&'static str),
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(record: &'a Record, target: &'a Target) -> Self {
+        Sheet {
+            storage: Storage { record },
+            versions: target.versions,
+            target,
+            durability: Durability::Unknown,
+            commits_with: None,
+            caveat: None,
+            warnings: Vec::new(),
+            settings: Vec::new(),
+            notes: Vec::new(),
+            lacks_cells: false,
+        }
+    }
+
+    pub fn set(&mut self, setting: Setting) {
+        self.settings.push(setting);
+    }
+
+    pub fn suggest(&mut self, setting: Setting) {
+        self.set(setting.recommended(false));
+    }
+
+    pub fn note(&mut self, note: impl ToString) {
+        self.notes.push(note.to_string());
+    }
+
+    /// The record could have decided something, had it been measured.
+    pub fn lacks_cells(&mut self) {
+        self.lacks_cells = true;
+    }
+
+    /// States the call that ends a commit under the advice. False if that is known to lose data.
+    pub fn commits_with(&mut self, method: Method) -> bool {
+        let (storage, title) = (self.storage, self.target.engine.title);
+        let call = call_name(storage.os(), method);
+        let because = storage.promise(method).because;
+        self.durability = storage.durability(method);
+        self.commits_with = Some(method);
+        let fault = if storage.falls_short(method) {
+            format!(
+                "it commits with {call}, and {because}. Turn the drive's write cache off, or use \
+                 a drive whose cache survives power loss; then measure with --cache protected"
+            )
+        } else if storage.refuses(method) {
+            format!("it needs {call}, which this volume refuses. Keep the data on another volume")
+        } else {
+            if self.durability == Durability::Unknown {
+                self.warnings.push(format!(
+                    "WARNING: nothing shows that {call} is durable in this directory, so the way \
+                     of committing is not tuned."
+                ));
+            }
+            return true;
+        };
+        self.caveat = Some(Caveat::NoDurableSetting);
+        self.warnings.insert(
+            0,
+            format!("NOT DURABLE: no setting makes {title} durable here: {fault}."),
+        );
+        false
+    }
+
+    /// Warns that the engine as installed commits with `method`, which is not enough.
+    pub fn unsafe_default(&mut self, method: Method, remedy: &str) {
+        let warning = format!(
+            "WARNING: {}'s default is not durable here: it commits with {}, and {}. Set {remedy}.",
+            self.target.engine.title,
+            call_name(self.storage.os(), method),
+            self.storage.promise(method).because,
+        );
+        self.warnings.insert(0, warning);
+        self.caveat.get_or_insert(Caveat::UnsafeDefault);
+    }
+
+    /// Warns that the engine fails in this directory, whatever is set.
+    pub fn does_not_run(&mut self, because: &str) {
+        let title = self.target.engine.title;
+        let warning = format!(
+            "WARNING: {title} will not open here: {because}. Keep the data on another filesystem."
+        );
+        self.warnings.insert(0, warning);
+        self.caveat = Some(Caveat::DoesNotRun);
+        if self.durability.is_durable() {
+            self.durability = Durability::Unknown;
+        }
+    }
+
+    /// Warns of a step that durability needs and that no settings file can take.
+    pub fn chore(&mut self, step: &'static str, warning: &str) {
+        self.warnings.push(format!("WARNING: {warning}"));
+        self.caveat.get_or_insert(Caveat::Chore(step));
+    }
+
+    /// Durability hangs on how the engine was built, which a record does not show.
+    pub fn depends_on_build(&mut self, warning: &str) {
+        self.warnings.push(format!("WARNING: {warning}"));
+        if self.durability.is_durable() {
+            self.durability = Durability::Unknown;
+        }
+    }
+
+    pub fn finish(self) -> Advice {
+        let (record, engine) = (self.storage.record, self.target.engine);
+        let summary = self.summary();
+        let (unsafe_findings, doubts) = (
+            findings(record, Severity::Unsafe, "UNSAFE"),
+            findings(record, Severity::Warning, "WARNING"),
+        );
+        let lead = self.storage.is_unsafe().then(|| {
+            "UNSAFE: fix the storage first; this directory can lose acknowledged commits whatever \
+             is set. Below are the platform's safe settings, and nothing is tuned."
+                .to_owned()
+        });
+        let busy = self
+            .storage
+            .busy()
+            .map(|finding| format!("{} Measure again when it is quiet.", finding.message));
+        let recommended = self.settings.iter().filter(|setting| setting.recommended);
+        Advice {
+            format: JSON_FORMAT,
+            engine: engine.name,
+            version: self.target.version.clone(),
+            label: record.label.clone(),
+            os: record.host.os.clone(),
+            filesystem: record.host.filesystem.clone(),
+            safety: record.verdict.safety,
+            durability: self.durability,
+            summary,
+            warnings: [Vec::from_iter(lead), unsafe_findings, self.warnings, doubts].concat(),
+            settings: recommended
+                .map(|setting| (setting.key(), setting.value.clone()))
+                .collect(),
+            details: self.settings,
+            notes: self.notes.into_iter().chain(busy).collect(),
+            measure: self
+                .lacks_cells
+                .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),
+            commits_with: self.commits_with,
+        }
+    }
+
+    fn summary(&self) -> String {
+        let changes: Vec<String> = self
+            .settings
+            .iter()
+            .filter(|setting| setting.recommended && setting.changes_default)
+            .map(|setting| format!("{} = {}", setting.name, setting.value))
+            .collect();
+        let changes = changes.join(", ");
+        match (self.caveat, changes.is_empty()) {
+            _ if self.storage.is_unsafe() => {
+                "Fix the storage first: no setting makes this directory safe.".to_owned()
+            }
+            (Some(Caveat::NoDurableSetting), _) => "No setting makes it durable here.".to_owned(),
+            (Some(Caveat::DoesNotRun), _) => "It will not open in this directory.".to_owned(),
+            (Some(Caveat::UnsafeDefault), _) => {
+                format!("The default is not durable here: set {changes}.")
+            }
+            (Some(Caveat::Chore(step)), true) => format!("{step}, and keep the other defaults."),
+            (Some(Caveat::Chore(step)), false) => format!("{step}, and set {changes}."),
+            (None, true) => "Keep the defaults.".to_owned(),
+            (None, false) => format!("Set {changes}."),
+        }
+    }
+}
+
+fn findings(record: &Record, severity: Severity, lead: &str) -> Vec<String> {
+    // A record from another program may give no severities; then any finding may be the cause.
+    let ungraded = record.verdict.safety == Safety::Unsafe
+        && (record.verdict.findings.iter()).all(|finding| finding.severity == Severity::Note);
+    let grade = |finding: &Finding| match ungraded {
+        true => Severity::Unsafe,
+        false => finding.severity,
+    };
+    (record.verdict.findings.iter())
+        .filter(|finding| grade(finding) == severity)
+        .map(|finding| format!("{lead}: {} {}", finding.message, finding.remedy))
+        .map(|warning| warning.trim_end().to_owned())
+        .collect()
+}

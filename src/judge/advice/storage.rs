@@ -1,0 +1,123 @@
+//! What a record says of its storage, in the terms that advice needs.
+
+use crate::Method;
+use crate::judge::verdict;
+use crate::model::promise::{Promise, Reach};
+use crate::model::record::{Answer, Durability, Finding, Record, Safety, Status};
+
+#[derive(Clone, Copy)]
+pub(super) struct Storage<'a> {
+    pub record: &'a Record,
+}
+
+impl<'a> Storage<'a> {
+    pub fn os(self) -> &'a str {
+        &self.record.host.os
+    }
+
+    pub fn is_unsafe(self) -> bool {
+        self.record.verdict.safety == Safety::Unsafe
+    }
+
+    /// The finding that other work slowed the run, if it did.
+    pub fn busy(self) -> Option<&'a Finding> {
+        let verdict = &self.record.verdict;
+        verdict.finding("busy-cpu").or(verdict.finding("busy"))
+    }
+
+    pub fn is_on(self, filesystem: &str) -> bool {
+        self.record.host.storing_filesystem() == filesystem
+    }
+
+    pub fn copies_on_write(self) -> bool {
+        ["btrfs", "zfs", "bcachefs"]
+            .iter()
+            .any(|name| self.is_on(name))
+    }
+
+    pub fn promise(self, method: Method) -> &'static Promise {
+        self.record.host.promise(method)
+    }
+
+    /// Whether the OS says that `method` leaves data in a cache that a power cut would empty.
+    pub fn falls_short(self, method: Method) -> bool {
+        match self.promise(method).reach {
+            Reach::Flushed | Reach::Unstated => false,
+            Reach::DriveCache => !verdict::has_no_volatile_cache(self.record),
+            Reach::Ordered | Reach::Nothing => true,
+        }
+    }
+
+    /// Whether the call was tried in the directory and failed.
+    pub fn refuses(self, method: Method) -> bool {
+        let trial = self.record.host.methods.get(method.name());
+        let mut cells = self
+            .record
+            .cells
+            .iter()
+            .filter(|cell| cell.params.method() == Some(method) && !cell.params.flag("direct"))
+            .peekable();
+        match trial {
+            Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::No,
+            _ => cells.peek().is_some() && cells.all(|cell| cell.status == Status::Unsupported),
+        }
+    }
+
+    /// Of a commit that ends with `method`, in this directory.
+    pub fn durability(self, method: Method) -> Durability {
+        if self.is_unsafe() || self.falls_short(method) || self.refuses(method) {
+            return Durability::NotDurable;
+        }
+        let of_method = |method| {
+            self.record
+                .measured("commit")
+                .filter(|cell| cell.params.method() == Some(method))
+                .find_map(|cell| cell.durability)
+        };
+        if let Some(measured) = of_method(method) {
+            return measured;
+        }
+        let verdict = &self.record.verdict;
+        let directory = verdict
+            .durability
+            .or_else(|| of_method(self.record.default_method()));
+        let trusted = directory.map_or(verdict.safety == Safety::Ok, Durability::is_durable);
+        if trusted && self.promise(method).reach != Reach::Unstated {
+            Durability::Documented
+        } else {
+            Durability::Unknown
+        }
+    }
+
+    /// What an engine calls that prefers `fdatasync` where a header declares it.
+    pub fn data_sync(self) -> Method {
+        match self.os() {
+            "linux" | "freebsd" | "netbsd" | "openbsd" | "illumos" => Method::Fdatasync,
+            "macos" | "windows" => Method::Fsync,
+            _ if self.record.build.has("fdatasync") => Method::Fdatasync,
+            _ => Method::Fsync,
+        }
+    }
+
+    /// Whether files here can be opened `O_DIRECT`. Unknown on systems that do it another way.
+    pub fn o_direct(self) -> Answer {
+        if self.os() == "linux" || self.record.build.has("O_DIRECT") {
+            self.record.host.feature("direct")
+        } else {
+            Answer::Unknown
+        }
+    }
+
+    /// Why Linux's `sync_file_range` starts no writeback here, if it is known not to.
+    pub fn writeback_hint_fault(self) -> Option<&'static str> {
+        let fails = match self.record.host.feature("writeback_hint") {
+            Answer::Unknown => self.refuses(Method::SyncFileRange),
+            answer => answer == Answer::No,
+        };
+        match self.os() {
+            "linux" if self.is_on("zfs") => Some("On ZFS, sync_file_range starts no writeback"),
+            "linux" if fails => Some("sync_file_range does not work in this directory"),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Limits on latency and rate. One that is clearly broken fails on few samples; a pass needs enough.
+
+use std::time::Duration;
+
+use super::{Criterion, Grade};
+use crate::model::record::{Cell, Latency, Record};
+use crate::stats::binomial_rank;
+use crate::support::units;
+
+/// With so many timings all under a limit, under 1% are over it with 95% confidence.
+const ENOUGH_IF_NONE_OVER: u64 = 299;
+const ENOUGH_FOR_A_RATE: u64 = 50;
+/// One or two slow calls could be anyone's fault.
+pub(super) const ENOUGH_TO_FAIL: u64 = 3;
+
+/// Syncs this many times over a limit fail it, however few there was time for.
+pub(super) const FAR_TOO_SLOW: f64 = 10.0;
+
+/// The shortest sync while `method` was being tried, unless a single stall could explain it.
+pub(super) fn shortest_sync_so_far(record: &Record, method: &str) -> Option<u64> {
+    const NO_MERE_STALL_NS: u64 = 1_000_000_000;
+    let first = record.host.first_sync_ns;
+    match record
+        .host
+        .effect(method)
+        .and_then(|effect| Some((effect.commits, effect.range_ns?.0)))
+    {
+        Some((1, only)) => Some(only.min(first?)),
+        Some((_, shortest)) => Some(shortest),
+        None => first.filter(|&ns| ns >= NO_MERE_STALL_NS),
+    }
+}
+
+/// Fails a criterion that lacked samples only because each sync took far longer than `allowed_ns`.
+pub(super) fn unless_far_too_slow(
+    criterion: Criterion,
+    allowed_ns: f64,
+    shortest_ns: Option<u64>,
+) -> Criterion {
+    match shortest_ns.filter(|&ns| ns as f64 >= FAR_TOO_SLOW * allowed_ns) {
+        Some(ns) if criterion.result == Grade::CannotJudge => Criterion {
+            result: Grade::Fail,
+            measured: format!(
+                "too slow to measure: the shortest sync took {}",
+                units::nanos(ns as f64)
+            ),
+            ..criterion
+        },
+        _ => criterion,
+    }
+}
+
+/// `cell` is the cell to judge, or why there is none.
+fn criterion(
+    name: &'static str,
+    limit: String,
+    cell: Result<&Cell, &str>,
+    judge: impl FnOnce(&Cell) -> Option<(Grade, String)>,
+) -> Criterion {
+    let judged = cell.and_then(|cell| judge(cell).ok_or("the record lacks that figure"));
+    let (result, measured) =
+        judged.unwrap_or_else(|reason| (Grade::CannotJudge, reason.to_owned()));
+    Criterion {
+        name,
+        result,
+        limit,
+        measured,
+    }
+}
+
+pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
+    let limit_ns = limit.as_nanos() as u64;
+    let shown = |ns: u64| units::nanos(ns as f64);
+    criterion(
+        "sync p99",
+        format!("under {}", shown(limit_ns)),
+        cell,
+        |cell| {
+            // Where the write itself waits, or was timed in batches, the whole commit stands in.
+            let whole = cell.latency_ns.as_ref()?;
+            let sync = cell
+                .phases_ns
+                .get("sync")
+                .filter(|sync| count(sync) == cell.ops)
+                .unwrap_or(whole);
+            let calls = cell.ops;
+            Some(match sync.p99 {
+                Some(p99) if calls >= ENOUGH_IF_NONE_OVER => {
+                    (Grade::passing_if(p99 < limit_ns), shown(p99))
+                }
+                _ if calls >= ENOUGH_IF_NONE_OVER && (1..limit_ns).contains(&sync.max) => {
+                    (Grade::Pass, format!("at most {}", shown(sync.max)))
+                }
+                _ if has_clearly_too_many_over(sync, limit_ns, calls)
+                    || (calls >= 2 * ENOUGH_TO_FAIL && sync.p50 > limit_ns) =>
+                {
+                    (
+                        Grade::Fail,
+                        format!(
+                            "median {}, worst {}, of {calls} calls",
+                            shown(sync.p50),
+                            shown(sync.max)
+                        ),
+                    )
+                }
+                _ => (
+                    Grade::CannotJudge,
+                    format!("{calls} calls are too few: it takes 300 to 500; give a longer --time"),
+                ),
+            })
+        },
+    )
+}
+
+fn count(latency: &Latency) -> u64 {
+    latency
+        .histogram
+        .iter()
+        .fold(0, |total, bucket| total.saturating_add(bucket.1))
+}
+
+/// Timings in buckets that lie wholly over the limit. A bucket is 9% wide.
+fn certainly_over(latency: &Latency, limit_ns: u64) -> u64 {
+    let over = latency
+        .histogram
+        .iter()
+        .filter(|(bound, _)| *bound as f64 > limit_ns as f64 * 1.1);
+    over.fold(0, |total, bucket| total.saturating_add(bucket.1))
+}
+
+/// Whether a drive that meets the limit would do this badly less than once in a thousand runs.
+pub(super) fn has_clearly_too_many_over(latency: &Latency, limit_ns: u64, calls: u64) -> bool {
+    let (over, calls) = (certainly_over(latency, limit_ns), calls.min(10_000));
+    over >= ENOUGH_TO_FAIL
+        && binomial_rank(calls, 0.99, 0.001).is_some_and(|few| calls.saturating_sub(over) <= few)
+}
+
+pub(super) fn rate(cell: Result<&Cell, &str>, limit: f64) -> Criterion {
+    criterion(
+        "commit rate",
+        format!("at least {}/s", units::three_figures(limit)),
+        cell,
+        |cell| {
+            let rate = cell.ops_per_s?;
+            let measured = format!("{}/s", units::three_figures(rate));
+            let typical = 1e9
+                / cell
+                    .latency_ns
+                    .as_ref()
+                    .map_or(1.0, |latency| latency.p50 as f64);
+            Some(if cell.ops >= ENOUGH_FOR_A_RATE {
+                (Grade::passing_if(rate >= limit), measured)
+            } else if cell.ops >= ENOUGH_TO_FAIL && rate.max(typical) * 1.25 < limit {
+                (Grade::Fail, measured)
+            } else {
+                let advice = format!("it takes {ENOUGH_FOR_A_RATE}; give a longer --time");
+                (
+                    Grade::CannotJudge,
+                    format!("{measured}, but {} commits are too few: {advice}", cell.ops),
+                )
+            })
+        },
+    )
+}

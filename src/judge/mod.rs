@@ -1,0 +1,7 @@
+//! From a record to its verdict, checks and advice. Nothing here does I/O, so a record made on
+//! one OS is judged on any other.
+
+pub(crate) mod advice;
+pub(crate) mod check;
+pub(crate) mod verdict;
+mod workloads;

@@ -1,0 +1,181 @@
+//! Notes on the conditions of a run, which bear on its figures and not on safety.
+
+use super::effect;
+use crate::model::record::{Ending, Finding, Host, Record, Sample, Severity, Status};
+use crate::stats::median;
+use crate::support::units::{self, MIB};
+
+const BUSY_BYTES_PER_S: f64 = 10.0 * MIB as f64;
+/// A share of the run.
+const BUSY_CPU_WAIT: f64 = 0.2;
+/// Stretches of a run that differ by this factor are drift.
+const DRIFT: f64 = 1.5;
+const BURST: f64 = 3.0;
+const LEAST_WINDOW: usize = 4;
+
+pub(super) fn findings(record: &Record) -> Vec<Finding> {
+    let mut findings = neighbours(&record.host);
+    findings.extend(busy_processors(record));
+    findings.extend(cut_short(record));
+    findings.extend(drift(record));
+    findings.extend(paused(record));
+    findings
+}
+
+/// What is known before measuring about others who use the same storage.
+pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
+    let bytes = host.idle_bytes_per_s.unwrap_or(0.0);
+    let already_busy = (effect::was_busy(host) || bytes >= BUSY_BYTES_PER_S).then(|| {
+        Finding::new(
+            Severity::Note,
+            "busy",
+            "The drive is busy with other work, which these measurements compete with.",
+            format!(
+                "While syncprobe was idle it received {} flushes and {} a second.",
+                units::count(host.idle_flushes_per_s.unwrap_or(0.0) as u64),
+                units::size(bytes as u64)
+            ),
+            "Run when it is quiet, for truer figures and so that flushes can be attributed.",
+        )
+    });
+    let inside = host.inside_engine.as_ref().map(|engine| {
+        Finding::new(
+            Severity::Note,
+            "inside-data-directory",
+            format!("The directory is inside a data directory of {engine}."),
+            "The engine's own files are in it or above it. None was touched.",
+            "Measure beside it on the same filesystem, so that no backup picks up the scratch files.",
+        )
+    });
+    already_busy.into_iter().chain(inside).collect()
+}
+
+fn paused(record: &Record) -> Option<Finding> {
+    (record.run.pauses > 0).then(|| {
+        Finding::new(
+            Severity::Note,
+            "paused",
+            "syncprobe was stopped or frozen for a while, and what it was timing then is left out.",
+            format!(
+                "That happened {} time(s), as it does with Ctrl-Z, `docker pause` or a suspended machine.",
+                record.run.pauses
+            ),
+            "Nothing is needed, unless nobody paused it: a database would have stalled too.",
+        )
+    })
+}
+
+fn busy_processors(record: &Record) -> Option<Finding> {
+    let share = record.run.cpu_wait_share?;
+    (share >= BUSY_CPU_WAIT).then(|| {
+        Finding::new(
+            Severity::Note,
+            "busy-cpu",
+            "The processors are busy with other work, which slows every method and can make different ones tie.",
+            format!("syncprobe spent up to {:.0}% of its time waiting for a processor.", share.min(1.0) * 100.0),
+            "Run when the machine is quiet.",
+        )
+    })
+}
+
+fn cut_short(record: &Record) -> Option<Finding> {
+    let skipped = record
+        .cells
+        .iter()
+        .filter(|cell| cell.status == Status::Skipped)
+        .count();
+    let (code, message, remedy) = match record.run.ended {
+        Ending::Time if skipped > 0 => (
+            "out-of-time",
+            "The time ran out before every cell was measured.",
+            "Give it a longer --time.",
+        ),
+        Ending::MaxWrite => (
+            "max-write",
+            "The limit on writing cut the run short.",
+            "Raise --max-write.",
+        ),
+        Ending::Interrupted => (
+            "interrupted",
+            "The run was interrupted.",
+            "Run it again to the end.",
+        ),
+        Ending::NoSpace => (
+            "no-space",
+            "Space ran out during the run.",
+            "Free some space, or raise the quota.",
+        ),
+        Ending::Failed if !record.run.storage_failed => (
+            "stopped",
+            "The run could not go on.",
+            "Remove that cause and run again.",
+        ),
+        Ending::Complete | Ending::Time | Ending::Failed | Ending::Newer(_) => return None,
+    };
+    let trouble = record
+        .run
+        .trouble
+        .as_ref()
+        .map(|trouble| format!(" The cause: {trouble}."));
+    let evidence = format!(
+        "After {} and {} written, {skipped} of {} cells had not been measured.{}",
+        units::nanos(record.run.elapsed_ms as f64 * 1e6),
+        units::size(record.run.bytes_written),
+        record.cells.len(),
+        trouble.unwrap_or_default()
+    );
+    Some(Finding::new(
+        Severity::Note,
+        code,
+        message,
+        evidence,
+        remedy,
+    ))
+}
+
+/// Follows the default method's best-sampled cell through the run.
+fn drift(record: &Record) -> Vec<Finding> {
+    let of_default = record
+        .measured("commit")
+        .filter(|cell| cell.params.method() == Some(record.default_method()));
+    let Some(cell) = of_default.max_by_key(|cell| cell.samples.len()) else {
+        return Vec::new();
+    };
+    let window = (cell.samples.len() / 8).max(LEAST_WINDOW);
+    let rate = |samples: &[Sample]| median(samples.iter().map(Sample::ops_per_s));
+    let rates: Vec<f64> = cell.samples.chunks_exact(window).filter_map(rate).collect();
+    let most = |rates: &[f64]| rates.iter().copied().fold(0.0, f64::max);
+    let (fastest, slowest) = (
+        most(&rates),
+        rates.iter().copied().fold(f64::INFINITY, f64::min),
+    );
+    let [high, low] = [fastest, slowest].map(units::three_figures);
+    let mut findings = Vec::new();
+    if rates.len() >= 3 && fastest >= DRIFT * slowest {
+        findings.push(Finding::new(
+            Severity::Note,
+            "drift",
+            "The storage's speed drifted during the run. Ratios are not affected; absolute figures are.",
+            format!("{} ranged from {low} to {high} commits a second.", record.default_method()),
+            "Plan capacity on the slower figure.",
+        ));
+    }
+    let (opening, later) = (
+        rate(&cell.samples[..LEAST_WINDOW.min(cell.samples.len())]),
+        most(&rates[rates.len() / 2..]),
+    );
+    if let Some(opening) = opening.filter(|&opening| rates.len() >= 3 && opening >= BURST * later) {
+        findings.push(Finding::new(
+            Severity::Note,
+            "burst-credit",
+            "The storage started fast, slowed down and stayed slow, as when burst credit runs out.",
+            format!(
+                "It began at {} commits a second, and in the second half never passed {}.",
+                units::three_figures(opening),
+                units::three_figures(later)
+            ),
+            "Plan on the later figure, and check the volume's provisioned rate.",
+        ));
+    }
+    findings
+}

@@ -1,0 +1,266 @@
+//! The durability of a method, and of a cell, in one directory.
+
+use super::effect::{self, Shortfall};
+use super::path;
+use super::ruling::{self, POWER_CUT, Ruling};
+use crate::Method;
+use crate::model::promise::{self, Reach};
+use crate::model::record::{
+    Answer, Cell, CommitPath, Durability, Ending, Finding, LayerEvidence, Record, Severity, Status,
+};
+
+pub(super) struct Judge {
+    pub findings: Vec<Finding>,
+    /// Why no method is durable here.
+    pub condemned: Option<String>,
+    /// Why no method can be called durable here.
+    pub hidden: Option<String>,
+    pub path: CommitPath,
+    shortfalls: Vec<(Method, Shortfall)>,
+    no_volatile_cache: bool,
+    busy: bool,
+}
+
+impl Judge {
+    pub fn new(record: &Record) -> Self {
+        let (mut of_layers, path) = path::examine(record);
+        // Nothing else about the layers matters then.
+        if of_layers
+            .iter()
+            .any(|ruling| ruling.finding().code == "in-memory")
+        {
+            of_layers.retain(|ruling| ruling.finding().code == "in-memory");
+        }
+        let mut judge = Judge {
+            findings: Vec::new(),
+            condemned: None,
+            hidden: None,
+            path,
+            shortfalls: Vec::new(),
+            no_volatile_cache: path::has_no_volatile_cache(record),
+            busy: effect::was_busy(&record.host),
+        };
+        let of_run = [
+            emulator(record),
+            protected_cache(record),
+            no_directory_sync(record),
+        ];
+        let rulings = (failure(record).into_iter().chain(of_layers))
+            .chain(of_run.into_iter().flatten())
+            .chain(from_a_newer_release(record));
+        for ruling in rulings {
+            judge.apply(ruling);
+        }
+        if judge.condemned.is_none() {
+            judge.weigh_effects(record);
+        }
+        for doubt in [untried, effect::implausible_speed] {
+            if let Some(ruling) = doubt(record).filter(|_| judge.is_open()) {
+                judge.apply(ruling);
+            }
+        }
+        judge
+    }
+
+    fn is_open(&self) -> bool {
+        self.condemned.is_none() && self.hidden.is_none()
+    }
+
+    fn apply(&mut self, ruling: Ruling) {
+        let (finding, effect) = match ruling {
+            Ruling::Condemns(finding) => (finding, Some(&mut self.condemned)),
+            Ruling::Hides(finding) => (finding, Some(&mut self.hidden)),
+            Ruling::Remarks(finding) => (finding, None),
+        };
+        if let Some(reason) = effect {
+            reason.get_or_insert_with(|| finding.message.clone());
+        }
+        self.findings.push(finding);
+    }
+
+    fn weigh_effects(&mut self, record: &Record) {
+        let default = record.default_method();
+        let others = Method::ALL
+            .iter()
+            .copied()
+            .filter(|&method| method != default);
+        for method in [default].into_iter().chain(others) {
+            let promised = record.host.promise(method).reach == Reach::Flushed;
+            let Some(shortfall) = effect::shortfall(record, method).filter(|_| promised) else {
+                continue;
+            };
+            // Every engine relies on these two, whichever method its log uses.
+            let essential = matches!(method, Method::Fsync | Method::Fdatasync);
+            let severity = if essential {
+                Severity::Unsafe
+            } else {
+                Severity::Warning
+            };
+            let message = format!("{}.", shortfall.because);
+            let finding = Finding::new(
+                severity,
+                shortfall.code,
+                message,
+                &shortfall.evidence,
+                shortfall.remedy,
+            );
+            if essential {
+                self.findings
+                    .retain(|earlier| earlier.code != shortfall.code);
+                let call = LayerEvidence {
+                    layer: method.to_string(),
+                    standing: "unsafe".to_owned(),
+                    evidence: shortfall.evidence,
+                    source: String::new(),
+                };
+                self.path.layers.insert(0, call);
+                return self.apply(Ruling::Condemns(finding));
+            }
+            self.apply(Ruling::Remarks(finding));
+            self.shortfalls.push((method, shortfall));
+        }
+    }
+
+    /// With the reason, as a sentence. Never `FlushObserved`, which takes a measured cell.
+    pub fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
+        let promise = record.host.promise(method);
+        let said = |durability: Durability, because: &str| {
+            let word = match durability {
+                Durability::NotDurable => "Not durable",
+                Durability::Unknown => "Unknown",
+                _ => "Durable",
+            };
+            (durability, format!("{word}: {because}."))
+        };
+        let no_volatile_cache = self.no_volatile_cache;
+        // Where something else decides, as on a share, the weaker call may be all that there is.
+        let is_last_resort = self.hidden.is_some() && record.host.refuses(record.default_method());
+        if matches!(promise.reach, Reach::Nothing | Reach::Ordered)
+            || (promise.reach == Reach::DriveCache && !no_volatile_cache && !is_last_resort)
+        {
+            return said(Durability::NotDurable, promise.because);
+        }
+        if let Some(reason) = &self.condemned {
+            return (Durability::NotDurable, reason.clone());
+        }
+        if let Some((_, shortfall)) = self.shortfalls.iter().find(|(short, _)| *short == method) {
+            return said(Durability::NotDurable, &shortfall.because);
+        }
+        match (&self.hidden, promise.reach) {
+            (Some(reason), _) => (Durability::Unknown, reason.clone()),
+            (None, Reach::Flushed) => said(Durability::Documented, promise.because),
+            _ if no_volatile_cache => said(
+                Durability::Documented,
+                "it reaches the drive, whose cache is protected or off",
+            ),
+            _ => said(Durability::Unknown, promise.because),
+        }
+    }
+
+    pub fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
+        let method = match (cell.workload.as_str(), cell.params.name("strategy")) {
+            ("copy", "none") => Method::None,
+            ("copy" | "segment", _) => promise::whole_file_sync(record.default_method()),
+            _ => cell.params.method()?,
+        };
+        let (durability, reason) = self.of_method(record, method);
+        match cell.status {
+            Status::Unsupported | Status::Skipped => None,
+            Status::Measured
+                if durability == Durability::Documented && !self.busy && effect::flushed(cell) =>
+            {
+                Some((
+                    Durability::FlushObserved,
+                    format!("{reason} The drive's flush count advanced with the operations."),
+                ))
+            }
+            Status::Measured | Status::Failed => Some((durability, reason)),
+        }
+    }
+}
+
+fn failure(record: &Record) -> Option<Ruling> {
+    record.run.storage_failed.then(|| {
+        Ruling::danger(
+            "io-failed",
+            "The storage reported an error, and what was being written may be lost.",
+            format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
+            "Read the system log and the drive's health data. Keep data off this storage until the error is explained.",
+        )
+    })
+}
+
+fn untried(record: &Record) -> Option<Ruling> {
+    let default = record.host.methods.get(record.default_method().name());
+    let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
+    (record.run.ended != Ending::Complete && !tried).then(|| {
+        Ruling::doubt(
+            "not-tried",
+            "The run ended before the sync calls had been tried, so nothing shows that they work.",
+            record
+                .run
+                .trouble
+                .as_deref()
+                .unwrap_or("It was interrupted, or its time was too short."),
+            "Run again, and give it a few seconds.",
+        )
+    })
+}
+
+fn emulator(record: &Record) -> Option<Ruling> {
+    let name = record.host.emulator.as_ref()?;
+    let finding = |severity| {
+        Finding::new(
+            severity,
+            "emulated",
+            format!(
+                "This ran under {name}, so the figures describe that and not the real platform."
+            ),
+            format!("The process was found to be running under {name}."),
+            "Run on the real platform before relying on them.",
+        )
+    };
+    // An emulated processor passes system calls on as they are. Wine reinterprets them.
+    Some(match name.to_lowercase().contains("wine") {
+        true => Ruling::Hides(finding(Severity::Warning)),
+        false => Ruling::Remarks(finding(Severity::Note)),
+    })
+}
+
+fn protected_cache(record: &Record) -> Option<Ruling> {
+    record.run.cache_protected.then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Note,
+            "cache-protected",
+            "The verdict takes the operator's word that the drive's cache survives power loss.",
+            "`--cache protected` was given, so missing flushes are excused.",
+            format!("Monitor the battery or capacitor, and {POWER_CUT}."),
+        ))
+    })
+}
+
+fn no_directory_sync(record: &Record) -> Option<Ruling> {
+    let trial = record.host.features.get("sync_dir")?;
+    (trial.answer == Answer::No).then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Warning,
+            "no-directory-sync",
+            "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
+            format!("{}.", trial.reason.as_deref().unwrap_or("It is refused")),
+            "Keep the data on a filesystem that can sync a directory.",
+        ))
+    })
+}
+
+fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Ruling> {
+    let was_unknown = record.verdict.durability == Some(Durability::Unknown);
+    let findings = record.verdict.findings.iter();
+    let newer = findings
+        .filter(|finding| !ruling::is_known(finding))
+        .cloned();
+    newer.map(move |finding| match finding.severity {
+        Severity::Unsafe => Ruling::Condemns(finding),
+        Severity::Warning if was_unknown => Ruling::Hides(finding),
+        _ => Ruling::Remarks(finding),
+    })
+}

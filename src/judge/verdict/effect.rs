@@ -1,0 +1,201 @@
+//! What the calls were seen to do, as against what they promise.
+//!
+//! Other processes can only add to a drive's counts. So a raw count that is far too low condemns,
+//! and one that is high enough proves nothing unless the drive was quiet.
+
+use super::ruling::{POWER_CUT, Ruling};
+use crate::Method;
+use crate::model::promise::{self, Keeping};
+use crate::model::record::{
+    Answer, Cell, Drive, Effect, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
+};
+use crate::support::units;
+
+pub(super) const FIND_WHAT_DROPS_FLUSHES: &str = "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.";
+
+const LEAST_COMMITS: u64 = 8;
+const BUSY_FLUSHES_PER_S: f64 = 5.0;
+/// No block device acknowledges a write sooner.
+const FASTEST_DRIVE_NS: u64 = 8_000;
+/// Half a turn of the fastest spindle, at 15,000 rpm.
+const FASTEST_SPINDLE_NS: u64 = 2_000_000;
+
+/// A method that promises durability, seen not to give it.
+#[derive(Clone, Debug)]
+pub(super) struct Shortfall {
+    pub code: &'static str,
+    /// A clause that can follow "because".
+    pub because: String,
+    pub evidence: String,
+    pub remedy: &'static str,
+}
+
+/// Whether there was a flush for each commit, give or take those that merged.
+pub(super) fn keeps_up(flushes: u64, commits: u64) -> bool {
+    flushes > 0 && flushes as f64 >= 0.8 * commits as f64
+}
+
+pub(super) fn is_far_too_few(flushes: u64, commits: u64) -> bool {
+    commits >= LEAST_COMMITS && flushes < commits / 4
+}
+
+/// The devices whose counts hold all that a commit sends. `None` if it could go anywhere else.
+fn counted_devices<'a>(os: &str, filesystem: &'a Layer) -> Option<Vec<&'a Drive>> {
+    let keeping = promise::filesystem(os, &filesystem.name)?.keeping;
+    let journal_is_lost =
+        filesystem.option(&["data=journal"]).is_some() && filesystem.setting("journal").is_none();
+    filesystem
+        .nearest_counters()
+        .filter(|_| keeping == Keeping::Flushes && !journal_is_lost)
+}
+
+pub(super) fn shortfall(record: &Record, method: Method) -> Option<Shortfall> {
+    let stack = record.host.layers();
+    let filesystem = stack.storing_filesystem();
+    stayed_in_memory(&record.host, filesystem, method)
+        .or_else(|| sent_no_flush(record, filesystem, method))
+}
+
+fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<Shortfall> {
+    let effect = host
+        .effect(method.name())
+        .filter(|effect| effect.commits >= LEAST_COMMITS)?;
+    // Pages rightly stay dirty once they are in a journal. A file with journalled data of its own
+    // refuses direct I/O.
+    let cleans_pages = ["ext4", "xfs", "btrfs"].contains(&host.filesystem.as_str())
+        && filesystem.option(&["data=journal"]).is_none()
+        && host.feature("direct") == Answer::Yes;
+    let dirty = effect
+        .left_dirty
+        .filter(|&dirty| cleans_pages && dirty.saturating_mul(2) > effect.commits);
+    let written = effect.commits.saturating_mul(Effect::COMMIT_BYTES);
+    let sent = effect.bytes_sent.filter(|&sent| {
+        counted_devices(&host.os, filesystem).is_some() && !effect.is_fair_share(sent)
+    });
+    let evidence = match (dirty, sent) {
+        (Some(dirty), _) => format!(
+            "After {dirty} of {} commits the pages were still dirty in memory.",
+            effect.commits
+        ),
+        (_, Some(sent)) => format!(
+            "Of {} committed, the drive was sent {}.",
+            units::size(written),
+            units::size(sent)
+        ),
+        (None, None) => return None,
+    };
+    Some(Shortfall {
+        code: "sync-does-nothing",
+        because: format!(
+            "{method} returns without the data having left memory, so no flush covers it"
+        ),
+        evidence,
+        remedy: "Look for what intercepts the call: LD_PRELOAD (eatmydata), a seccomp filter or a sandbox.",
+    })
+}
+
+fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<Shortfall> {
+    let host = &record.host;
+    let devices = counted_devices(&host.os, filesystem)?;
+    // Such a layer can turn a flush into FUA writes, which are not counted.
+    let may_use_fua = devices.iter().any(|device| device.fua == Some(true))
+        && (filesystem.all().iter())
+            .any(|layer| matches!(layer.kind, LayerKind::Integrity | LayerKind::Mapped));
+    let all_need_flushes = devices
+        .iter()
+        .all(|device| device.write_cache == Some(WriteCache::WriteBack));
+    if record.run.cache_protected || may_use_fua || !all_need_flushes {
+        return None;
+    }
+    // Writers at once share flushes, and a direct write may go through the cache without one.
+    let serial_and_buffered = |cell: &&Cell| {
+        cell.params.method() == Some(method)
+            && cell.params.number("writers") == 1
+            && !cell.params.flag("direct")
+    };
+    let cells = || record.measured("commit").filter(serial_and_buffered);
+    let counts = |cell: &Cell| Some((cell.ops, cell.flushes?));
+    // On a slow machine no one cell has commits enough, so those that fell short are added up.
+    let together = (cells().filter_map(counts))
+        .filter(|&(commits, flushes)| flushes.saturating_mul(4) < commits)
+        .fold((0u64, 0u64), |sum, more| {
+            (sum.0.saturating_add(more.0), sum.1.saturating_add(more.1))
+        });
+    let trial = host
+        .effect(method.name())
+        .and_then(|effect| Some((effect.commits, effect.flushes?)));
+    let (commits, flushes) = [together]
+        .into_iter()
+        .chain(trial)
+        .find(|&(commits, flushes)| is_far_too_few(flushes, commits))?;
+    Some(Shortfall {
+        code: "no-flush",
+        because: format!("{method} sends no flush to the drive, whose cache is write-back"),
+        evidence: format!(
+            "During {} commits the drive received {} flushes.",
+            units::count(commits),
+            units::count(flushes)
+        ),
+        remedy: FIND_WHAT_DROPS_FLUSHES,
+    })
+}
+
+/// Whether someone else's flushes were reaching the drives while we were idle.
+pub(super) fn was_busy(host: &Host) -> bool {
+    host.idle_flushes_per_s
+        .is_some_and(|rate| rate >= BUSY_FLUSHES_PER_S)
+}
+
+/// Whether the count advanced with the cell's operations.
+pub(super) fn flushed(cell: &Cell) -> bool {
+    let expected = cell.ops / cell.params.number("writers").max(1);
+    cell.flushes
+        .is_some_and(|flushes| keeps_up(flushes, expected))
+}
+
+/// Commits that come back sooner than the storage could possibly store them.
+pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
+    let host = &record.host;
+    let of_default = |cell: &&Cell| {
+        cell.params.method() == Some(record.default_method()) && cell.ops >= LEAST_COMMITS
+    };
+    let median = |cell: &Cell| cell.latency_ns.as_ref().map(|latency| latency.p50);
+    let fastest = record
+        .measured("commit")
+        .filter(of_default)
+        .filter_map(median)
+        .min()?;
+    let took = format!(
+        "A commit with {} takes {}",
+        record.default_method(),
+        units::nanos(fastest as f64)
+    );
+    let is_counted = host.layers().nearest_counters().is_some();
+    let is_persistent_memory = host
+        .drives
+        .iter()
+        .any(|drive| drive.name.starts_with("pmem"));
+    if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
+        return Some(Ruling::doubt(
+            "too-fast",
+            "Syncs return sooner than any drive could answer, so they may do nothing.",
+            format!("{took}, and what reaches the drive cannot be counted."),
+            format!("Look for what intercepts the call or holds this filesystem, or {POWER_CUT}."),
+        ));
+    }
+    let spins = !host.drives.is_empty()
+        && host.virtual_machine != Some(true)
+        && host
+            .drives
+            .iter()
+            .all(|drive| drive.rotational == Some(true) && !drive.is_virtual);
+    (spins && fastest < FASTEST_SPINDLE_NS && !record.run.cache_protected).then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Warning,
+            "faster-than-it-turns",
+            "This spinning disk commits faster than it turns: it has a battery-backed cache, or it lies.",
+            format!("{took}; one turn takes 4 ms or more."),
+            format!("If the cache is protected, say so with `--cache protected`. Otherwise {POWER_CUT}."),
+        ))
+    })
+}

@@ -1,0 +1,280 @@
+//! A device that takes flushes: they were observed, it needs none, or they cannot be counted.
+
+use super::cache::{self, Cache, cache_of};
+use super::{Assessment, Place, Standing, Support, Trust, volume};
+use crate::Method;
+use crate::judge::verdict::effect::{FIND_WHAT_DROPS_FLUSHES, is_far_too_few, keeps_up, was_busy};
+use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::model::promise::{self, Keeping};
+use crate::model::record::{Drive, Effect, Finding, Layer, LayerKind, Record, Severity};
+
+/// Amazon's, Google's (SCSI and NVMe) and Azure's.
+const INSTANCE_STORAGE: &[&str] = &[
+    "instance storage",
+    "ephemeraldisk",
+    "nvme_card",
+    "nvme direct disk",
+];
+
+pub(super) fn assess(place: Place<'_>) -> Assessment {
+    let unknown = Drive::named(&place.layer.name);
+    let drive = place.layer.device.as_ref().unwrap_or(&unknown);
+    if drive.in_memory {
+        return Err(volume::memory(place)).into();
+    }
+    Assessment::from(flushes(place, drive)).and([
+        cache::dropped_flushes(place),
+        instance_storage(drive),
+        virtual_disk(place, drive),
+    ])
+}
+
+fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Ruling> {
+    let Place {
+        record,
+        layer,
+        above,
+    } = place;
+    let cache = cache_of(layer);
+    if above
+        .last()
+        .is_some_and(|head| head.kind == LayerKind::Multipath)
+    {
+        return Ok(Support::new(
+            Standing::Documented,
+            "A path to the drive; the evidence is given above.",
+        ));
+    }
+    if layer.kind == LayerKind::Image && record.host.os == "macos" {
+        return Err(Ruling::doubt(
+            "not-promised",
+            "The directory is in a disk image, and macOS does not promise to pass a flush on to its file.",
+            "The volume is a disk image.",
+            format!("Keep the data outside the image, or {POWER_CUT}."),
+        ));
+    }
+    if cache == Cache::None {
+        return word_of_no_cache(drive);
+    }
+    let trials = trials(record);
+    let is_journal = matches!(place.role(), Some("journal" | "log"));
+    let shortest = (trials.iter())
+        .filter(|trial| fell_short(trial, &drive.name, is_journal))
+        .max_by_key(|trial| is_far_too_few(flushes_in(trial, &drive.name), trial.commits));
+    let flushed = trials.iter().find(|trial| was_flushed(trial, &drive.name));
+    if let (None, Some(trial)) = (shortest, flushed.filter(|_| !was_busy(&record.host))) {
+        let support = Support::new(
+            Standing::Observed,
+            format!("{}.", count_in_words(trial, &drive.name)),
+        );
+        return Ok(match layer.kind {
+            LayerKind::Image => support,
+            _ => support.trusting(Trust::HonoursFlushes),
+        });
+    }
+    if record.run.cache_protected && !matches!(cache, Cache::InMemory(_)) {
+        let evidence = "The operator states that its cache survives power loss.";
+        return Ok(Support::new(Standing::Stated, evidence).trusting(Trust::CacheIsProtected));
+    }
+    // That layer's own finding says what this means.
+    if above
+        .iter()
+        .chain([&layer])
+        .any(|layer| cache::drops_flushes(layer))
+    {
+        return Ok(Support::new(Standing::Unused, "It is sent no flushes."));
+    }
+    if let Some(trial) = shortest {
+        return missing_flushes(place, drive, trial);
+    }
+    let why = if !drive.counts_flushes {
+        "The OS does not count its flushes"
+    } else if !trials
+        .iter()
+        .any(|trial| trial.devices.contains_key(&drive.name))
+    {
+        "Its flushes were not counted"
+    } else if flushed.is_some() {
+        "It is busy, so the flushes may be someone else's"
+    } else {
+        return Ok(Support::new(
+            Standing::Unused,
+            "None of the commits that were tried went to it.",
+        )
+        .trusting(Trust::IsSentFlushes));
+    };
+    Ok(Support::new(
+        Standing::Documented,
+        format!("{why}; the OS's promise stands."),
+    )
+    .trusting(Trust::IsSentFlushes))
+}
+
+fn word_of_no_cache(drive: &Drive) -> Result<Support, Ruling> {
+    // For these, "write through" means only that the program behind them offers no flush.
+    if ["nbd", "ublk"]
+        .iter()
+        .any(|kind| drive.name.starts_with(kind))
+    {
+        return Err(Ruling::doubt(
+            "decided-elsewhere",
+            format!(
+                "Whether a sync is durable here is decided by the program that serves {}.",
+                drive.name
+            ),
+            "It takes no flushes, and may still keep writes in memory.",
+            format!("Turn flushes on in that program, or {POWER_CUT}."),
+        ));
+    }
+    let evidence = "It says that it writes through, so it needs no flush.";
+    Ok(Support::new(Standing::Stated, evidence).trusting(Trust::HasNoCache))
+}
+
+/// The trials of the calls that every engine relies on.
+fn trials(record: &Record) -> Vec<&Effect> {
+    let host = &record.host;
+    let methods = [Method::Fdatasync, Method::Fsync].into_iter();
+    methods
+        .filter_map(|method| host.effect(method.name()))
+        .chain(&host.growing_log)
+        .collect()
+}
+
+fn flushes_in(trial: &Effect, device: &str) -> u64 {
+    trial.devices.get(device).map_or(0, |counts| counts.flushes)
+}
+
+pub(super) fn was_flushed(trial: &Effect, device: &str) -> bool {
+    keeps_up(flushes_in(trial, device), trial.commits)
+}
+
+/// Whether the device was sent the commits' data, and not a flush for each. A journal takes part
+/// in only some commits, so it falls short only with no flush at all.
+fn fell_short(trial: &Effect, device: &str, is_journal: bool) -> bool {
+    let counts = trial.devices.get(device);
+    let lacks_flushes = match is_journal {
+        true => flushes_in(trial, device) == 0,
+        false => !was_flushed(trial, device),
+    };
+    lacks_flushes && counts.is_some_and(|counts| trial.is_fair_share(counts.bytes))
+}
+
+fn count_in_words(trial: &Effect, device: &str) -> String {
+    let flushes = flushes_in(trial, device);
+    let plural = |count: u64, ending| if count == 1 { "" } else { ending };
+    let commits = trial.commits;
+    format!(
+        "{flushes} flush{} during {commits} commit{}",
+        plural(flushes, "es"),
+        plural(commits, "s")
+    )
+}
+
+fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Support, Ruling> {
+    let name = &drive.name;
+    let trusted = |evidence: String| {
+        Ok(Support::new(Standing::Documented, evidence).trusting(Trust::IsSentFlushes))
+    };
+    let is_served = |layer: &&Layer| match layer.counted_device() {
+        Some(device) => cache_of(layer) == Cache::None || was_flushed(trial, &device.name),
+        None => true,
+    };
+    let has_a_served_member = |set: &Layer| {
+        let members = set.first_on_each_branch(&|layer| layer.counted_device().is_some());
+        members.iter().any(is_served)
+    };
+    let has_fua = drive.fua == Some(true);
+
+    let keeper = place
+        .ancestors()
+        .find(|(set, member)| commits_without(set, member) && has_a_served_member(set));
+    if let Some((keeper, _)) = keeper {
+        return trusted(format!(
+            "{} commits to its other members, and flushes this one later.",
+            keeper.name
+        ));
+    }
+    let integrity = place
+        .above
+        .iter()
+        .find(|layer| layer.kind == LayerKind::Integrity);
+    if let Some(integrity) = integrity.filter(|_| has_fua) {
+        return trusted(format!(
+            "{} answers a flush with FUA writes, which are not counted.",
+            integrity.name
+        ));
+    }
+    let evidence = format!(
+        "{name} was sent the data, and {}.",
+        count_in_words(trial, name)
+    );
+    let flushes = flushes_in(trial, name);
+    // A layer whose ways are not known may use FUA, or keep the commits on another member.
+    let is_of_unknown_kind = |layer: &Layer| match layer.kind {
+        LayerKind::Filesystem => promise::filesystem(&place.record.host.os, &layer.name)
+            .is_none_or(|known| matches!(known.keeping, Keeping::DecidedBy(_))),
+        kind => kind == LayerKind::Mapped,
+    };
+    let may_be_harmless = (place.above.iter())
+        .any(|set| is_of_unknown_kind(set) && (has_fua || has_a_served_member(set)));
+    Err(
+        if may_be_harmless || !is_far_too_few(flushes, trial.commits) {
+            Ruling::doubt(
+                "flush-unseen",
+                format!(
+                    "{name} does not get a flush for each commit, and a layer above it may or may not make up for that."
+                ),
+                evidence,
+                format!(
+                    "See what that layer is with `lsblk -s` or `dmsetup table`, and {POWER_CUT}."
+                ),
+            )
+        } else {
+            let message = format!("A sync can send no flush to {name}, whose cache is write-back.");
+            Ruling::danger("no-flush", message, evidence, FIND_WHAT_DROPS_FLUSHES)
+        },
+    )
+}
+
+/// Whether `set` can make a commit durable without flushing `member`.
+fn commits_without(set: &Layer, member: &Layer) -> bool {
+    let has_a_log = set.option(&["data=journal"]).is_some()
+        || set.setting("consistency_policy") == Some("journal")
+        || ["zfs", "bcachefs"].contains(&set.name.as_str());
+    match (set.kind, &member.role) {
+        (LayerKind::Cache, Some(_)) => set.setting("mode") != Some("writeback"),
+        (LayerKind::Cache | LayerKind::Thin, None) => true,
+        (_, role) => role.is_none() && has_a_log,
+    }
+}
+
+fn instance_storage(drive: &Drive) -> Option<Ruling> {
+    let model = drive.model.to_lowercase();
+    // Google's persistent disks are `nvme_card-pd`.
+    let is_local =
+        INSTANCE_STORAGE.iter().any(|mark| model.contains(mark)) && !model.ends_with("-pd");
+    is_local.then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Warning,
+            "instance-storage",
+            "This is a cloud's instance storage: fast, and gone when the machine stops.",
+            format!("The model of {} is \"{}\".", drive.name, drive.model),
+            "Keep the data on a persistent volume, or replicate every commit to another machine.",
+        ))
+    })
+}
+
+fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Ruling> {
+    (drive.is_virtual && place.layer.kind == LayerKind::Drive).then(|| {
+        Ruling::Remarks(Finding::new(
+            Severity::Note,
+            "virtual-disk",
+            "The disk is virtual: the host behind it decides what a flush does.",
+            format!(
+                "From here, flushes can be seen going to {}, but not being honoured.",
+                drive.name
+            ),
+            format!("Check the host's cache setting, or {POWER_CUT}."),
+        ))
+    })
+}

@@ -1,0 +1,90 @@
+//! The two ways of making an ext4 that lose commits on some kernels.
+//!
+//! Both were seen in power cuts (docs/stacks.md). The releases that mended them are not known, so
+//! a kernel between those that were tried must show the flushes, or be doubted.
+
+use super::Place;
+use super::cache::{Cache, cache_of};
+use super::device::was_flushed;
+use crate::judge::verdict::effect::was_busy;
+use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::model::record::{Effect, Host, Layer};
+
+const LOSES_WITHOUT_JOURNAL: (u32, u32) = (6, 1);
+const KEEPS_WITHOUT_JOURNAL: (u32, u32) = (6, 12);
+const KEEPS_WITH_EXTERNAL_JOURNAL: (u32, u32) = (7, 3);
+
+/// `(6, 1)` for `6.1.0-59-amd64`.
+fn kernel_series(host: &Host) -> Option<(u32, u32)> {
+    let mut numbers = host.kernel.split(|letter: char| !letter.is_ascii_digit());
+    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+}
+
+/// Whether every drive under `data` was seen to get a flush for each commit of `trial`.
+fn shows_flushes(place: Place<'_>, data: &Layer, trial: Option<&Effect>) -> bool {
+    let Some((trial, devices)) = trial.zip(data.nearest_counters()) else {
+        return false;
+    };
+    !was_busy(&place.record.host)
+        && devices
+            .iter()
+            .all(|device| was_flushed(trial, &device.name))
+}
+
+pub(super) fn no_journal(place: Place<'_>) -> Option<Ruling> {
+    let host = &place.record.host;
+    let series = kernel_series(host);
+    if place.layer.setting("journal") != Some("none") || series >= Some(KEEPS_WITHOUT_JOURNAL) {
+        return None;
+    }
+    // A loop device turns every sync into a full one, so its flushes show nothing of fdatasync.
+    let is_synced_directly = place.above.iter().all(|layer| layer.passes_through());
+    if is_synced_directly && shows_flushes(place, place.layer, host.effect("fdatasync")) {
+        return None;
+    }
+    let evidence = format!(
+        "This {} has no journal, and the kernel is {}.",
+        place.layer.name, host.kernel
+    );
+    let remedy = "Add a journal (`tune2fs -j`, while it is unmounted), or use Linux 6.12 or later.";
+    Some(match series {
+        Some(LOSES_WITHOUT_JOURNAL) if is_synced_directly => {
+            let message = "Without a journal, ext4 on Linux 6.1 loses commits, even on a drive with no volatile cache.";
+            Ruling::danger("no-journal", message, evidence, remedy)
+        }
+        _ => {
+            let message = "Without a journal, ext4 loses commits on some kernels before 6.12.";
+            Ruling::doubt("no-journal", message, evidence, remedy)
+        }
+    })
+}
+
+pub(super) fn external_journal(place: Place<'_>) -> Option<Ruling> {
+    let Place { record, layer, .. } = place;
+    let ([data, journal], Some("external")) = (layer.below.as_slice(), layer.setting("journal"))
+    else {
+        return None;
+    };
+    let cache = cache_of(data);
+    // The journal's own flush empties the cache of any drive that the two share.
+    let shares_drives = !matches!(cache, Cache::InMemory(_))
+        && (data.bottom().iter()).all(|drive| {
+            journal
+                .bottom()
+                .iter()
+                .any(|other| other.name == drive.name)
+        });
+    let is_safe = cache.needs_no_flush(record)
+        || shares_drives
+        || layer.option(&["data=journal"]).is_some()
+        || kernel_series(&record.host) >= Some(KEEPS_WITH_EXTERNAL_JOURNAL)
+        || shows_flushes(place, data, record.host.growing_log.as_ref());
+    (!is_safe).then(|| {
+        Ruling::doubt(
+            "external-journal",
+            "With its journal on another drive, ext4 on Linux 6.1 and 6.12 does not flush the data drive when a file grows.",
+            "The journal is external, and no such flush was observed.",
+            format!("Move the journal into the filesystem, mount with `data=journal`, or {POWER_CUT}."),
+        )
+    })
+}

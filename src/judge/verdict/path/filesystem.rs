@@ -1,0 +1,147 @@
+//! A filesystem: its promise, and the settings that take it back.
+
+use super::cache::{self, has_no_volatile_cache};
+use super::{Assessment, Place, Standing, Support, ext4, volume};
+use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::model::promise::{self, Keeping};
+use crate::model::record::Layer;
+
+/// Mount options under which a sync stores nothing, whatever the drive is like.
+const SYNCS_OFF: &[&str] = &["journal_flush_disabled", "checkpoint=disable"];
+
+pub(super) fn assess(place: Place<'_>) -> Assessment {
+    let layer = place.layer;
+    Assessment::from(promise_of(place)).and([
+        volatile_overlay(layer),
+        syncs_off(layer),
+        cache::dropped_flushes(place),
+        (layer.name == "zfs").then(|| zfs_sync(layer)).flatten(),
+        netbsd_log(place),
+        ext4::no_journal(place),
+        ext4::external_journal(place),
+    ])
+}
+
+fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
+    let Place { record, layer, .. } = place;
+    let name = &layer.name;
+    let known = promise::filesystem(&record.host.os, name);
+    let documented = |evidence: &str| Support {
+        source: known.map_or("", |known| known.source),
+        ..Support::new(Standing::Documented, evidence)
+    };
+    let decided_by = |decider: &str| {
+        Ruling::doubt(
+            "decided-elsewhere",
+            format!("Whether a sync is durable here is decided by {decider}."),
+            place.filesystem_in_words(),
+            format!("Check how that side handles syncs, and {POWER_CUT}."),
+        )
+    };
+    match known.map(|known| known.keeping) {
+        Some(Keeping::DecidedBy(decider)) => Err(decided_by(decider)),
+        Some(Keeping::InMemory) => Err(volume::memory(place)),
+        _ if layer.setting("remote").is_some() => Err(decided_by("the file server")),
+        Some(Keeping::PassesOn) => Ok(documented("It hands each sync to the filesystem under it.")),
+        Some(Keeping::Flushes) if cache::drops_flushes(layer) => Ok(documented(
+            "A sync writes to its devices, but sends no flush.",
+        )),
+        Some(Keeping::Flushes) => Ok(documented("A sync writes to its devices and flushes them.")),
+        Some(Keeping::Writes) if has_no_volatile_cache(record) => Ok(documented(
+            "A sync writes to its devices, which need no flush.",
+        )),
+        Some(Keeping::Writes) => Err(Ruling::doubt(
+            "not-promised",
+            "The OS does not promise that a sync empties the drive's cache here.",
+            format!("Nothing says that {name} sends a flush."),
+            format!(
+                "Turn the drive's write cache off and measure with `--cache protected`, or {POWER_CUT}."
+            ),
+        )),
+        None if name.is_empty() => Err(Ruling::doubt(
+            "filesystem-unknown",
+            "The filesystem could not be identified, so it may not be on a disk at all.",
+            "The OS gave no entry for the directory's mount.",
+            format!(
+                "Run where the mount table can be read (on Linux, with /proc mounted), or {POWER_CUT}."
+            ),
+        )),
+        None => Err(Ruling::doubt(
+            "filesystem-unknown",
+            format!("What a sync promises on {name} is not known."),
+            format!(
+                "{name} is not among the filesystems whose promise syncprobe knows on this OS."
+            ),
+            format!("Look up what its makers promise of fsync, and {POWER_CUT}."),
+        )),
+    }
+}
+
+fn volatile_overlay(layer: &Layer) -> Option<Ruling> {
+    Some(Ruling::danger(
+        "volatile-overlay",
+        "The directory is on a volatile overlay, where syncs do nothing.",
+        format!(
+            "It is mounted with `{}`.",
+            layer.option(&["volatile", "fsync=volatile"])?
+        ),
+        "Keep the data on a volume outside the container's overlay.",
+    ))
+}
+
+fn syncs_off(layer: &Layer) -> Option<Ruling> {
+    // f2fs adds a size: `checkpoint=disable:0`.
+    let is_off =
+        |option: &&String| SYNCS_OFF.contains(&option.split(':').next().unwrap_or_default());
+    let option = layer.options.iter().find(is_off)?;
+    Some(Ruling::danger(
+        "sync-disabled",
+        format!(
+            "This {} filesystem is set so that a sync stores nothing.",
+            layer.name
+        ),
+        format!("The mount options include `{option}`."),
+        format!("Mount without `{option}`."),
+    ))
+}
+
+/// Of a ZFS dataset, or of a zvol.
+pub(super) fn zfs_sync(layer: &Layer) -> Option<Ruling> {
+    if let Some(tunable) = cache::tunable_that_is_set(layer, &["replay_disable"]) {
+        return Some(Ruling::danger(
+            "sync-disabled",
+            "ZFS is set to discard its log after a crash, and the latest commits with it.",
+            format!("`{tunable}` is set."),
+            format!("Set `{tunable}` to 0."),
+        ));
+    }
+    match layer.setting("sync") {
+        Some("disabled") => Some(Ruling::danger(
+            "zfs-sync-disabled",
+            "This ZFS dataset ignores syncs.",
+            "Its `sync` property is `disabled`.",
+            "Run `zfs set sync=standard` on the dataset.",
+        )),
+        Some(_) => None,
+        None => Some(Ruling::doubt(
+            "zfs-sync-unknown",
+            "The ZFS dataset's `sync` property decides whether syncs are honoured.",
+            "`zfs get sync` could not be run here.",
+            "Check with `zfs get sync DATASET` that it is not `disabled`.",
+        )),
+    }
+}
+
+/// Source: the WAPBL branches of `ffs_fsync`, in NetBSD's sys/ufs/ffs/ffs_vnops.c.
+fn netbsd_log(Place { record, layer, .. }: Place<'_>) -> Option<Ruling> {
+    let applies =
+        record.host.os == "netbsd" && layer.name == "ffs" && layer.option(&["log"]).is_some();
+    applies.then(|| {
+        Ruling::doubt(
+            "not-promised",
+            "On NetBSD's journalled FFS, a sync can return before the journal and the drive's cache are flushed.",
+            "It is mounted with `log`, under which FDISKSYNC is ignored and a data-only sync skips the journal.",
+            format!("Mount without `log`, or {POWER_CUT}."),
+        )
+    })
+}

@@ -1,0 +1,128 @@
+//! The layers between a filesystem and its drives, and those that could not be found.
+
+use super::{Assessment, Place, Standing, Support, Trust, cache, filesystem};
+use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::model::promise::{self, Keeping};
+use crate::model::record::{Layer, LayerKind};
+
+pub(super) fn assess(place: Place<'_>) -> Assessment {
+    let layer = place.layer;
+    let documented = |evidence| Support::new(Standing::Documented, evidence);
+    let support = match layer.kind {
+        LayerKind::Unseen => return Err(unseen(place)).into(),
+        LayerKind::Cache | LayerKind::Thin | LayerKind::Integrity => {
+            documented("A flush stores both the data and its own records.")
+        }
+        LayerKind::Mapped => {
+            documented("Its kind could not be told, so the devices under it must show the flushes.")
+                .trusting(Trust::SurvivesRestart)
+        }
+        _ if layer.name == "LVM RAID" => {
+            documented("It passes each flush on to its members.").trusting(Trust::SetIsWhole)
+        }
+        _ => documented("It passes each flush on."),
+    };
+    Assessment::from(Ok(support)).and([
+        cache::dropped_flushes(place),
+        write_hole(layer),
+        (layer.name == "zvol")
+            .then(|| filesystem::zfs_sync(layer))
+            .flatten(),
+    ])
+}
+
+/// A missing member's blocks exist only as parity, which a cut can leave out of step with the data.
+fn write_hole(layer: &Layer) -> Option<Ruling> {
+    let missing = layer
+        .setting("degraded")
+        .filter(|&missing| missing != "0")?;
+    let has_parity = ["RAID4", "RAID5", "RAID6"].contains(&layer.name.as_str());
+    let logs_parity = matches!(layer.setting("consistency_policy"), Some("journal" | "ppl"));
+    (has_parity && !logs_parity).then(|| {
+        Ruling::doubt(
+            "raid-degraded",
+            format!("This {} is degraded, so a power cut during a write can damage data that was already committed.", layer.name),
+            format!("It lacks {missing} of its members, and keeps no journal or parity log."),
+            "Replace the member and let the array rebuild; /proc/mdstat shows when it has.",
+        )
+    })
+}
+
+fn unseen(place: Place<'_>) -> Ruling {
+    let parent = place
+        .above
+        .last()
+        .map_or("the directory", |parent| &parent.name);
+    let what = place.layer.role.as_ref().unwrap_or(&place.layer.name);
+    let (evidence, remedy) = match parent {
+        "overlay" => (
+            "The overlay's upper directory is out of sight, as it is in a container. In a sandbox such as gVisor it can be memory.".to_owned(),
+            "Keep the data on a volume, and measure there".to_owned(),
+        ),
+        "f2fs" => (
+            "It is larger than the one device that it names.".to_owned(),
+            "See with `dump.f2fs` which devices it has, and check the write cache of each".to_owned(),
+        ),
+        "zfs" | "zvol" => (
+            "`zpool status` did not lead to the pool's members.".to_owned(),
+            "Run where `zpool status` works and /sys can be read".to_owned(),
+        ),
+        _ => (
+            format!("The OS does not show the {what} of {parent} to this process."),
+            "Look at it from the host (on Linux, with `lsblk -s` and `losetup`), and measure there".to_owned(),
+        ),
+    };
+    Ruling::doubt(
+        "device-unknown",
+        format!(
+            "The {what} under {parent} could not be found, so nothing shows that a sync reaches a drive."
+        ),
+        evidence,
+        format!("{remedy}; or {POWER_CUT}."),
+    )
+}
+
+/// What it means that this layer is made of memory.
+pub(super) fn memory(place: Place<'_>) -> Ruling {
+    let Place { record, layer, .. } = place;
+    let evidence = match layer.kind {
+        LayerKind::Filesystem => place.filesystem_in_words(),
+        _ => format!("The device {} is made of memory.", layer.name),
+    };
+    let is_memory = |layer: &&Layer| {
+        let keeping = promise::filesystem(&record.host.os, &layer.name).map(|known| known.keeping);
+        layer
+            .device
+            .as_ref()
+            .map_or(keeping == Some(Keeping::InMemory), |device| {
+                device.in_memory
+            })
+    };
+    let may_have_a_copy = |&(set, member): &(&Layer, &Layer)| match set.kind {
+        LayerKind::Raid => member.role.is_none() && !set.bottom().iter().all(is_memory),
+        LayerKind::Cache => member.role.is_some() && set.setting("mode") != Some("writeback"),
+        _ => false,
+    };
+    if let Some((set, _)) = place.ancestors().find(may_have_a_copy) {
+        return Ruling::doubt(
+            "member-in-memory",
+            format!(
+                "A part of this {} lives in memory, so commits survive only if the rest holds a full copy.",
+                set.name
+            ),
+            evidence,
+            format!("Replace that part with a drive, or {POWER_CUT}."),
+        );
+    }
+    let (message, remedy) = match place.role() {
+        Some(role) => (
+            format!("The {role} device lives in memory, so a power cut takes commits with it."),
+            format!("Move the {role} to a drive."),
+        ),
+        None => (
+            "The directory lives in memory, so a sync there reaches no disk.".to_owned(),
+            "Choose a directory on the disk that will hold the database.".to_owned(),
+        ),
+    };
+    Ruling::danger("in-memory", message, evidence, remedy)
+}

@@ -1,0 +1,169 @@
+//! What the `commit` cells say.
+
+use super::{RIVALS, contrast, nearest, relation, typical, varied};
+use crate::Method;
+use crate::judge::verdict::listed;
+use crate::measure::matrix;
+use crate::model::record::{Cell, Durability, Params, Record};
+use crate::stats::Outcome;
+use crate::support::units;
+
+pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+    let method = record
+        .verdict
+        .method
+        .as_ref()
+        .unwrap_or(&record.build.default_method);
+    let Some(cell) = nearest(
+        record,
+        "commit",
+        &Params::default().with("method", method.as_str()),
+    ) else {
+        return Vec::new();
+    };
+    let file = |name: &str, subject: &str| {
+        contrast(
+            record,
+            cell,
+            ("file", name),
+            &format!("With {method}, {subject}"),
+            "overwriting a zero-filled log",
+        )
+        .filter(|_| cell.params.name("file") == "zero-filled")
+    };
+    let not_durable = format!("{method}, and is not durable");
+    vec![
+        Some(headline(record, cell)),
+        said_of(&record.verdict.tied, "within 5% of it, which is a tie"),
+        fdatasync_against_fsync(record, cell),
+        several_writes(record, cell),
+        file("append", "appending"),
+        file("fallocated", "a first write to a preallocated log"),
+        varied(record, cell, "direct", true)
+            .filter(|_| !cell.params.flag("direct"))
+            .and_then(|direct| {
+                Some(format!(
+                    "Direct I/O is {} buffered I/O.",
+                    relation(direct, cell)?
+                ))
+            }),
+        crowd(record, cell),
+        contrast(
+            record,
+            cell,
+            ("method", Method::SyncFileRange.name()),
+            "sync_file_range",
+            &not_durable,
+        ),
+    ]
+}
+
+fn headline(record: &Record, cell: &Cell) -> String {
+    let method = cell.params.name("method");
+    let unusual = matrix::unusual("commit", &cell.params.clone().without("log_size"));
+    let commit = match unusual.as_str() {
+        "" => "An 8 KiB commit into a zero-filled log".to_owned(),
+        _ => format!("A commit ({unusual})"),
+    };
+    let caveat = if record.verdict.method.is_none() {
+        ", but is not durable here"
+    } else {
+        ""
+    };
+    let rate = units::three_figures(cell.ops_per_s.unwrap_or(0.0));
+    format!(
+        "{commit} takes {} with {method} ({rate} a second){caveat}.",
+        typical(cell)
+    )
+}
+
+/// "a is `predicate`." or "a and b are `predicate`.", and nothing if there are no methods.
+fn said_of(methods: &[impl ToString], predicate: &str) -> Option<String> {
+    let verb = if methods.len() == 1 { "is" } else { "are" };
+    (!methods.is_empty()).then(|| format!("{} {verb} {predicate}.", listed(methods)))
+}
+
+fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
+    let fdatasync = varied(record, cell, "method", Method::Fdatasync)?;
+    let fsync = varied(record, cell, "method", Method::Fsync)?;
+    let answer = match fdatasync.against(fsync, RIVALS)?.outcome {
+        Outcome::Tied => "fdatasync is no cheaper than fsync here.".to_owned(),
+        Outcome::Slower => format!(
+            "fdatasync is no cheaper than fsync here: it is {} fsync.",
+            relation(fdatasync, fsync)?
+        ),
+        _ => format!("fdatasync is {} fsync.", relation(fdatasync, fsync)?),
+    };
+    Some(answer + &warning(record, &[fdatasync, fsync]))
+}
+
+/// Follows a comparison, lest speed alone sell a method. Where none is durable, the headline says so.
+fn warning(record: &Record, compared: &[&Cell]) -> String {
+    let lacking: Vec<&str> = compared
+        .iter()
+        .filter(|cell| cell.durability == Some(Durability::NotDurable))
+        .map(|cell| cell.params.name("method"))
+        .collect();
+    match said_of(&lacking, "not durable here") {
+        Some(sentence) if record.verdict.method.is_some() => format!(" {sentence}"),
+        _ => String::new(),
+    }
+}
+
+/// `open_*` and `rwf_dsync` pay on every write.
+fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
+    let chosen = cell.params.method()?;
+    let each = if chosen.syncs_each_write() {
+        chosen
+    } else {
+        Method::OpenDatasync
+    };
+    let family = cell.params.clone().without("writes").with("method", each);
+    let bulk = record
+        .measured("commit")
+        .filter(|other| other.params.includes(&family) && other.params.number("writes") > 1);
+    let compared = bulk
+        .max_by_key(|other| other.params.number("writes"))
+        .and_then(|bulk| {
+            let mut once = [record.default_method(), Method::Fdatasync, Method::Fsync].into_iter();
+            let once = once.find_map(|method| {
+                varied(record, bulk, "method", method).filter(|_| !method.syncs_each_write())
+            })?;
+            let writes = bulk.params.number("writes");
+            Some(format!(
+                "at {writes} writes per commit it is {} {}.{}",
+                relation(bulk, once)?,
+                once.params.name("method"),
+                warning(record, &[bulk, once])
+            ))
+        });
+    let unmeasured = || {
+        "what that costs at several writes per commit was not measured (`--matrix quick` does)."
+            .to_owned()
+    };
+    let cost = compared.or_else(|| chosen.syncs_each_write().then(unmeasured))?;
+    Some(format!("{each} pays on every write: {cost}"))
+}
+
+fn crowd(record: &Record, cell: &Cell) -> Option<String> {
+    let family = cell.params.clone().without("writers");
+    let crowds = record
+        .measured("commit")
+        .filter(|other| other.params.includes(&family));
+    let crowd = crowds
+        .max_by_key(|other| other.params.number("writers"))
+        .filter(|crowd| crowd.params != cell.params)?;
+    let merging = crowd.flushes.map(|flushes| {
+        format!(
+            ", with {:.2} flushes to a commit",
+            flushes as f64 / crowd.ops.max(1) as f64
+        )
+    });
+    Some(format!(
+        "{} writers together are {} {}{}.",
+        crowd.params.number("writers"),
+        relation(crowd, cell)?,
+        cell.params.number("writers"),
+        merging.unwrap_or_default()
+    ))
+}

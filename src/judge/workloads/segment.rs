@@ -1,0 +1,111 @@
+//! What the `segment` cells say.
+
+use super::{contrast, median_ns, nearest, relation, varied};
+use crate::model::record::{Cell, Params, Record};
+use crate::stats::Outcome;
+use crate::support::units;
+
+pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+    let Some(zeroed) = nearest(
+        record,
+        "segment",
+        &Params::default().with("prepare", "zero-fill"),
+    ) else {
+        return Vec::new();
+    };
+    let preallocated = ["posix_fallocate", "fallocate"]
+        .into_iter()
+        .find_map(|call| varied(record, zeroed, "prepare", call));
+    let mut answers = Vec::new();
+    if let Some(preallocated) = preallocated {
+        answers.extend([
+            whole_life(preallocated, zeroed),
+            phases(preallocated, zeroed),
+            small_commits(record, preallocated, zeroed),
+        ]);
+    }
+    answers.push(contrast(
+        record,
+        zeroed,
+        ("prepare", "sparse"),
+        "A sparse file",
+        "zero-fill over its life",
+    ));
+    answers.push(contrast(
+        record,
+        zeroed,
+        ("prepare", "recycle"),
+        "Recycling an old segment",
+        "zero-filling a new one",
+    ));
+    answers
+}
+
+fn phase_ns(cell: &Cell, phase: &str) -> Option<f64> {
+    cell.phases_ns.get(phase).map(|latency| latency.p50 as f64)
+}
+
+fn whole_life(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+    let emulated = preallocated
+        .notes
+        .iter()
+        .any(|note| note.starts_with("emulated"));
+    Some(format!(
+        "Over the life of a {} segment written in bulk, {}{} is {} zero-fill.",
+        units::size(zeroed.params.number("size")),
+        preallocated.params.name("prepare"),
+        if emulated {
+            " (emulated here, by writing)"
+        } else {
+            ""
+        },
+        relation(preallocated, zeroed)?
+    ))
+}
+
+fn phases(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+    let both = |phase: &str| {
+        let (ours, theirs) = (phase_ns(preallocated, phase)?, phase_ns(zeroed, phase)?);
+        Some(format!(
+            "{} against {}",
+            units::nanos(ours),
+            units::nanos(theirs)
+        ))
+    };
+    Some(format!(
+        "Creating it takes {}, and the first write {}.",
+        both("create")?,
+        both("first-write")?
+    ))
+}
+
+/// A log is filled by commits, each of which may pay for converting its blocks.
+fn small_commits(record: &Record, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+    let wanted = Params::default()
+        .with("method", record.default_method())
+        .with("file", "fallocated");
+    let first = nearest(record, "commit", &wanted)?;
+    let over = varied(record, first, "file", "zero-filled")?;
+    let saving = phase_ns(zeroed, "create")? - phase_ns(preallocated, "create")?;
+    let size = first.params.number("size");
+    let commits =
+        zeroed.params.number("size") / size.saturating_mul(first.params.number("writes")).max(1);
+    let speed = first.against(over, super::RIVALS)?;
+    let extra = median_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
+    let (size, relation) = (units::size(size), relation(first, over)?);
+    let ending = match speed.outcome {
+        _ if saving <= 0.0 => {
+            return Some("Preallocating saves nothing at creation here.".to_owned());
+        }
+        Outcome::Slower if extra > saving => "does not survive",
+        Outcome::Unsettled => "may or may not survive",
+        Outcome::Slower | Outcome::Tied | Outcome::Faster => "survives",
+    };
+    let sum = (speed.outcome == Outcome::Slower)
+        .then(|| format!(", which adds {} over the segment", units::nanos(extra)));
+    Some(format!(
+        "The {} saved at creation {ending} {size} commits: each first write is {relation} an overwrite{}.",
+        units::nanos(saving),
+        sum.unwrap_or_default()
+    ))
+}

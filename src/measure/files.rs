@@ -1,0 +1,249 @@
+//! Preparing files, and the data to write to them.
+
+use std::fs::File;
+use std::ops::{Deref, DerefMut};
+use std::path::Path;
+
+use super::fault::{Blame, Fault, SYNC_DIR, watched};
+use crate::durable::commit::{sync_range, write_all_at};
+use crate::model::promise;
+use crate::support::watchdog;
+use crate::{Method, sys};
+
+/// Enough for direct I/O on any device.
+const ALIGNMENT: usize = 64 << 10;
+/// How much PostgreSQL zeroes with one call.
+pub(crate) const CHUNK: usize = 256 << 10;
+
+/// Zeroed memory that starts on a boundary fit for direct I/O.
+pub(crate) struct Aligned {
+    bytes: Vec<u8>,
+    start: usize,
+}
+
+impl Aligned {
+    pub fn new(length: usize) -> Self {
+        let mut bytes = vec![0; length + ALIGNMENT];
+        let start = bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        bytes.truncate(start + length);
+        Aligned { bytes, start }
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+}
+
+impl DerefMut for Aligned {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[self.start..]
+    }
+}
+
+/// Data that neither compresses nor deduplicates, at next to no cost for each write.
+pub(crate) struct Payload {
+    pool: Aligned,
+    position: usize,
+    stamp: u64,
+}
+
+impl Payload {
+    /// For writes of up to `longest` bytes.
+    pub fn new(longest: usize, random: &mut fastrand::Rng) -> Self {
+        // Longer than a compression window of btrfs or ZFS, so that none sees a repeat.
+        let mut pool = Aligned::new(longest.max(CHUNK));
+        random.fill(&mut pool);
+        Payload {
+            pool,
+            position: 0,
+            stamp: random.u64(..),
+        }
+    }
+
+    pub fn longest(&self) -> usize {
+        self.pool.len()
+    }
+
+    /// The next stretch of the pool, page-aligned, with a new number in each of its pages.
+    pub fn next(&mut self, length: usize) -> &[u8] {
+        const PAGE: usize = 4096;
+        if self.position + length > self.pool.len() {
+            self.position = 0;
+        }
+        let data = &mut self.pool[self.position..self.position + length];
+        self.position += length.next_multiple_of(PAGE);
+        for page in data.chunks_mut(PAGE) {
+            self.stamp = self.stamp.wrapping_add(1);
+            match page.first_chunk_mut() {
+                Some(head) => *head = self.stamp.to_le_bytes(),
+                None => page[0] = page[0].wrapping_add(1),
+            }
+        }
+        data
+    }
+}
+
+/// What a log is like before the first commit reaches a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileState {
+    ZeroFilled,
+    Append,
+    Sparse,
+    Fallocated,
+    /// Allocated, yet growing.
+    KeepSize,
+}
+
+impl FileState {
+    pub const ALL: [FileState; 5] = [
+        FileState::ZeroFilled,
+        FileState::Append,
+        FileState::Sparse,
+        FileState::Fallocated,
+        FileState::KeepSize,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            FileState::ZeroFilled => "zero-filled",
+            FileState::Append => "append",
+            FileState::Sparse => "sparse",
+            FileState::Fallocated => "fallocated",
+            FileState::KeepSize => "keep-size",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|state| state.name() == name)
+    }
+
+    /// Whether each commit makes the file longer.
+    pub fn grows(self) -> bool {
+        matches!(self, FileState::Append | FileState::KeepSize)
+    }
+
+    /// Brings an empty file into this state, unsynced. `go_on` is asked between long writes.
+    pub fn apply(self, file: &File, length: u64, go_on: GoOn<'_>) -> Result<(), Fault> {
+        match self {
+            FileState::Append => Ok(()),
+            FileState::ZeroFilled => {
+                static ZEROS: [u8; CHUNK] = [0; CHUNK];
+                in_chunks(length, go_on, |offset, size| {
+                    write_all_at(file, &ZEROS[..size], offset)
+                })
+            }
+            FileState::Sparse => watched("ftruncate", || sys::make_sparse(file, length)),
+            FileState::KeepSize => {
+                watched(sys::ALLOCATE_CALL, || sys::allocate(file, length, true))
+            }
+            FileState::Fallocated => {
+                match watched(sys::ALLOCATE_CALL, || sys::allocate(file, length, false)) {
+                    // On the BSDs and illumos the POSIX call is the OS's own.
+                    Err(Fault::Unsupported(_)) if !sys::EMULATES_POSIX_FALLOCATE => {
+                        watched("posix_fallocate", || sys::posix_fallocate(file, length))
+                    }
+                    outcome => outcome,
+                }
+            }
+        }
+    }
+}
+
+/// Told how many bytes are about to be written, it says whether to go on.
+pub(crate) type GoOn<'a> = &'a dyn Fn(u64) -> Result<(), Fault>;
+
+/// Calls `write` with the offset and size of each chunk of `length` bytes.
+pub(crate) fn in_chunks(
+    length: u64,
+    go_on: GoOn<'_>,
+    mut write: impl FnMut(u64, usize) -> std::io::Result<()>,
+) -> Result<(), Fault> {
+    watchdog::during("pwrite", || {
+        (0..length).step_by(CHUNK).try_for_each(|offset| {
+            let size = (length - offset).min(CHUNK as u64);
+            go_on(size)?;
+            watchdog::beat();
+            write(offset, size as usize).blame("pwrite")
+        })
+    })
+}
+
+/// Creates a file that must not exist yet.
+pub(crate) fn create(path: &Path) -> Result<File, Fault> {
+    watched("open", || File::create_new(path))
+}
+
+pub(crate) const FULL_SYNC: Method = promise::whole_file_sync(crate::DEFAULT_METHOD);
+
+pub(crate) fn call_of(method: Method) -> &'static str {
+    promise::call_name(std::env::consts::OS, method)
+}
+
+/// Syncs a whole file with `method`'s own call.
+pub(crate) fn sync(file: &File, method: Method) -> Result<(), Fault> {
+    watched(call_of(method), || sync_range(file, method, 0..0))
+}
+
+/// Syncs a whole file in the strongest way that works here, and says which that is. An error
+/// comes with the method that failed.
+pub(crate) fn first_working_sync(file: &File) -> Result<Method, (Method, Fault)> {
+    for method in [FULL_SYNC, Method::Fsync, Method::Fdatasync] {
+        match sync(file, method) {
+            Ok(()) => return Ok(method),
+            Err(Fault::Unsupported(_)) => {}
+            Err(fault) => return Err((method, fault)),
+        }
+    }
+    Ok(Method::None)
+}
+
+/// For when a directory's sync is not what is being measured.
+pub(crate) fn sync_dir_if_possible(path: &Path) -> Result<(), Fault> {
+    match sync_dir(path) {
+        Err(Fault::Unsupported(_)) => Ok(()),
+        outcome => outcome,
+    }
+}
+
+pub(crate) fn sync_dir(path: &Path) -> Result<(), Fault> {
+    watched(SYNC_DIR, || sys::sync_dir(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_page_of_the_payload_ever_repeats() {
+        let mut payload = Payload::new(8192, &mut fastrand::Rng::with_seed(1));
+        let mut pages = std::collections::HashSet::new();
+        for _ in 0..200 {
+            let data = payload.next(8192);
+            assert_eq!(data.as_ptr().addr() % 4096, 0);
+            for page in data.chunks(4096) {
+                assert!(pages.insert(page.to_vec()));
+                let values: std::collections::HashSet<&u8> = page.iter().collect();
+                assert!(values.len() > 250, "it would compress");
+            }
+        }
+    }
+
+    #[test]
+    fn each_state_leaves_the_file_at_its_length() {
+        let dir = tempfile::tempdir().unwrap();
+        for state in FileState::ALL {
+            let file = create(&dir.path().join(state.name())).unwrap();
+            match state.apply(&file, 300_000, &|_| Ok(())) {
+                Ok(()) => {
+                    let expected = if state.grows() { 0 } else { 300_000 };
+                    assert_eq!(file.metadata().unwrap().len(), expected, "{state:?}");
+                }
+                Err(fault) => assert!(matches!(fault, Fault::Unsupported(_)), "{fault}"),
+            }
+        }
+    }
+}

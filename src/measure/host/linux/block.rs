@@ -1,0 +1,176 @@
+//! Block devices, from `/sys`.
+
+use std::path::{Path, PathBuf};
+
+use super::mounts::Mount;
+use super::{names_in, read};
+use crate::model::record::{Counts, Drive, WriteCache};
+
+/// How the kernel names a file from `memfd_create`.
+pub(super) const ANONYMOUS_MEMORY: &str = "/memfd:";
+
+/// Marks of a hypervisor's disk in its vendor or model.
+const VIRTUAL_MODELS: &[&str] = &[
+    "qemu",
+    "vbox",
+    "vmware",
+    "virtual",
+    "msft",
+    "google",
+    "amazon",
+    "blockvolume",
+    "xen",
+];
+
+pub(super) struct Devices {
+    root: PathBuf,
+}
+
+impl Devices {
+    pub fn new(root: &Path) -> Self {
+        Devices {
+            root: root.to_owned(),
+        }
+    }
+
+    /// The whole disks, as opposed to partitions.
+    pub fn disks(&self) -> Vec<String> {
+        names_in(&self.root.join("sys/block"))
+    }
+
+    pub fn disk(&self, name: &str) -> PathBuf {
+        self.root.join("sys/block").join(name)
+    }
+
+    /// One of a disk's files in `/sys`.
+    pub fn fact(&self, disk: &str, file: &str) -> String {
+        read(&self.disk(disk).join(file))
+    }
+
+    /// The kernel's name for the device that `mount` is on.
+    pub fn name_of(&self, mount: &Mount) -> Option<String> {
+        // btrfs and its like have a number of their own, which is no device's.
+        self.numbered(&mount.device)
+            .or_else(|| self.named_by(&mount.source))
+    }
+
+    /// The device with this `major:minor`.
+    fn numbered(&self, number: &str) -> Option<String> {
+        let event = read(&self.root.join("sys/dev/block").join(number).join("uevent"));
+        if let Some(name) = event.lines().find_map(|line| line.strip_prefix("DEVNAME=")) {
+            return Some(name.replace('/', "!"));
+        }
+        // Podman hides that index from its containers.
+        self.disks().into_iter().find_map(|disk| {
+            if self.fact(&disk, "dev") == number {
+                return Some(disk);
+            }
+            let mut partitions = names_in(&self.disk(&disk)).into_iter();
+            partitions.find(|name| {
+                name.starts_with(&disk) && self.fact(&disk, &format!("{name}/dev")) == number
+            })
+        })
+    }
+
+    /// The device at a path in `/dev`, which in a container may lack its node.
+    pub fn named_by(&self, path: &str) -> Option<String> {
+        let name = path.strip_prefix("/dev/")?;
+        if let Some(mapped) = name.strip_prefix("mapper/") {
+            let mut disks = self.disks().into_iter();
+            return disks.find(|disk| self.fact(disk, "dm/name") == mapped);
+        }
+        let node = self.root.join("dev").join(name);
+        let node = node.canonicalize().unwrap_or(node);
+        let name = node.strip_prefix(self.root.join("dev")).ok()?.to_str()?;
+        let name = name.replace('/', "!");
+        self.whole_disk(&name).map(|_| name)
+    }
+
+    pub fn whole_disk(&self, device: &str) -> Option<String> {
+        if self.disk(device).exists() {
+            return Some(device.to_owned());
+        }
+        let holds = |disk: &String| self.disk(disk).join(device).join("partition").exists();
+        self.disks().into_iter().find(holds)
+    }
+
+    pub fn size(&self, device: &str) -> Option<u64> {
+        let sectors = read(&self.root.join("sys/class/block").join(device).join("size"));
+        sectors.parse::<u64>().ok()?.checked_mul(512)
+    }
+
+    pub fn drive(&self, name: &str) -> Drive {
+        let fact = |file: &str| self.fact(name, file);
+        let flag = |file: &str| fact(file).parse::<u8>().ok().map(|flag| flag == 1);
+        let vendor = Some(fact("device/vendor")).filter(|vendor| !vendor.starts_with("0x"));
+        let model = format!("{} {}", vendor.unwrap_or_default(), fact("device/model"));
+        let is_kind = |kinds: &[&str]| kinds.iter().any(|kind| name.starts_with(kind));
+        let (write_cache, flushes_off) = match fact("queue/write_cache").as_str() {
+            "write back" => (Some(WriteCache::WriteBack), None),
+            "write through" => match self.sign_of_a_cache(name) {
+                Some(sign) => (
+                    Some(WriteCache::WriteBack),
+                    Some(format!(
+                        "its `queue/write_cache` says \"write through\", but {sign}"
+                    )),
+                ),
+                None => (Some(WriteCache::WriteThrough), None),
+            },
+            _ => (None, None),
+        };
+        Drive {
+            name: name.to_owned(),
+            write_cache,
+            fua: flag("queue/fua"),
+            rotational: flag("queue/rotational"),
+            sector_size: fact("queue/logical_block_size").parse().ok(),
+            in_memory: is_kind(&["zram", "ram", "nullb"])
+                || model.ends_with("scsi_debug")
+                || fact("loop/backing_file").starts_with(ANONYMOUS_MEMORY),
+            is_virtual: is_kind(&["vd", "xvd", "loop", "nbd", "rbd", "ublk"])
+                || VIRTUAL_MODELS
+                    .iter()
+                    .any(|mark| model.to_lowercase().contains(mark)),
+            // Only drivers with a request queue count flushes.
+            counts_flushes: self.has_request_queue(name)
+                && flag("queue/iostats") != Some(false)
+                && parse_statistics(&fact("stat")).is_some(),
+            model: model.trim().to_owned(),
+            flushes_off,
+        }
+    }
+
+    pub fn has_request_queue(&self, name: &str) -> bool {
+        self.disk(name).join("mq").exists()
+    }
+
+    /// Writing "write through" to `queue/write_cache` stops the flushes and leaves the cache on.
+    fn sign_of_a_cache(&self, name: &str) -> Option<&'static str> {
+        let scsi = names_in(&self.disk(name).join("device/scsi_disk")).into_iter();
+        let mut own_words = scsi
+            .map(|id| format!("device/scsi_disk/{id}/cache_type"))
+            .chain(["cache_type".to_owned()]);
+        if own_words.any(|file| self.fact(name, &file).starts_with("write back")) {
+            Some("its own `cache_type` says \"write back\"")
+        } else if name.starts_with("loop") {
+            Some("a loop device leaves its writes in the page cache")
+        } else if self.has_request_queue(name) && self.fact(name, "queue/fua") == "1" {
+            Some("it offers FUA, which Linux shows only for a drive with a cache")
+        } else {
+            None
+        }
+    }
+}
+
+pub(crate) fn statistics_path(root: &Path, drive: &str) -> PathBuf {
+    Devices::new(root).disk(drive).join("stat")
+}
+
+/// Reads a drive's `stat` line. Kernels before 5.5 have no flush count in it.
+pub(crate) fn parse_statistics(line: &str) -> Option<Counts> {
+    let field = |number: usize| line.split_whitespace().nth(number - 1)?.parse::<u64>().ok();
+    Some(Counts {
+        flushes: field(16)?,
+        bytes: field(7)?.checked_mul(512)?,
+    })
+}

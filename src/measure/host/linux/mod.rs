@@ -1,0 +1,67 @@
+//! What Linux tells in `/proc` and `/sys`. Only files are read, so tests can bring their own.
+
+mod block;
+mod journal;
+pub(crate) mod mounts;
+#[cfg(test)]
+mod tests;
+mod volumes;
+mod walk;
+
+use std::io::Read;
+use std::path::Path;
+use std::time::Duration;
+
+pub(crate) use block::{parse_statistics, statistics_path};
+
+use super::RunTool;
+use crate::model::record::Host;
+use walk::Walk;
+
+/// Room for some 100,000 mounts.
+const LONGEST_TABLE: u64 = 32 << 20;
+
+pub(super) fn describe(root: &Path, run_tool: RunTool<'_>, dir: &Path, host: &mut Host) {
+    let processor = read(&root.join("proc/cpuinfo"));
+    let flags = processor.lines().find(|line| line.starts_with("flags"));
+    host.virtual_machine = flags.map(|flags| flags.contains(" hypervisor"));
+
+    let table = mounts::parse(&read(&root.join("proc/self/mountinfo")));
+    let Some(mount) = mounts::holding(&table, dir) else {
+        return;
+    };
+    let stack = Walk::new(root, &table, run_tool).filesystem(mount);
+    host.filesystem = mount.filesystem.clone();
+    host.mount_point = mount.point.clone();
+    host.mount_source = mount.source.clone();
+    host.mount_options = stack.options.clone();
+    host.set_stack(stack);
+}
+
+/// How long the main thread has waited for a processor so far. `None` on other systems.
+pub(crate) fn cpu_wait() -> Option<Duration> {
+    let statistics = read(Path::new("/proc/self/schedstat"));
+    Some(Duration::from_nanos(
+        statistics.split(' ').nth(1)?.parse().ok()?,
+    ))
+}
+
+/// Empty if the file cannot be read: such a fact is then unknown.
+fn read(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    match std::fs::File::open(path)
+        .and_then(|file| file.take(LONGEST_TABLE).read_to_end(&mut bytes))
+    {
+        Ok(_) => String::from_utf8_lossy(&bytes).trim().to_owned(),
+        Err(_) => String::new(),
+    }
+}
+
+fn names_in(dir: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    names.sort();
+    names
+}

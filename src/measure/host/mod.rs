@@ -1,0 +1,65 @@
+//! The machine under a directory: its filesystem, its drives, and what works there.
+
+mod counter;
+mod engine;
+pub(crate) mod idle;
+pub(crate) mod linux;
+mod other_systems;
+pub(crate) mod trial;
+mod zfs;
+
+use std::env::consts::{ARCH, OS};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+pub(crate) use counter::Counter;
+pub(crate) use engine::is_data_directory;
+
+use crate::model::record::Host;
+use crate::sys;
+
+/// How many layers deep a stack is followed, and how many layers in all. The rest is unseen.
+const DEEPEST: usize = 24;
+const MOST_LAYERS: usize = 4096;
+
+/// Runs a system tool with these arguments, and gives its output if it succeeds.
+type RunTool<'a> = &'a dyn Fn(&str, &[&str]) -> Option<String>;
+
+/// The machine alone.
+pub(crate) fn machine() -> Host {
+    let (hostname, kernel) = sys::host_and_kernel();
+    Host {
+        os: OS.to_owned(),
+        arch: ARCH.to_owned(),
+        kernel,
+        hostname,
+        emulator: sys::emulator(),
+        cpus: std::thread::available_parallelism().map_or(0, |cpus| cpus.get() as u32),
+        ..Host::default()
+    }
+}
+
+/// All that can be learnt without privilege and without writing. `dir` must be canonical.
+pub(crate) fn describe(dir: &Path) -> Host {
+    let mut host = machine();
+    if matches!(OS, "linux" | "android") {
+        linux::describe(Path::new("/"), &run_tool, dir, &mut host);
+    } else {
+        other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
+    }
+    host.inside_engine = engine::owning(dir).map(str::to_owned);
+    host
+}
+
+fn run_tool(name: &str, arguments: &[&str]) -> Option<String> {
+    // An ordinary user's PATH often lacks the sbin directories.
+    let tool = which::which(name).or_else(|_| which::which_in(name, Some("/usr/sbin:/sbin"), "/"));
+    let output = Command::new(tool.ok()?)
+        .args(arguments)
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    output.status.success().then(|| text.trim().to_owned())
+}

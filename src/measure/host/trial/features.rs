@@ -1,0 +1,126 @@
+//! Trying the calls that an engine can do without. No error from one is held against the disk.
+
+use std::fs::File;
+use std::path::Path;
+
+use super::{BLOCK, LENGTH, answer};
+use crate::durable::commit::write_all_at;
+use crate::measure::fault::{self, Fault, WRITEBACK_HINT, watched};
+use crate::measure::files;
+use crate::measure::work_dir::Site;
+use crate::model::record::{Answer, Host, Trial};
+use crate::sys;
+
+/// Fills in `host.features` and `host.direct_alignment`.
+pub(super) fn try_all(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), Fault> {
+    // btrfs takes less than a block, by writing through the cache and then dropping the page.
+    let least = if host.storing_filesystem() == "btrfs" {
+        4096
+    } else {
+        0
+    };
+    let direct = answer(direct_alignment(log, site, least).map(|alignment| {
+        host.direct_alignment = Some(alignment);
+        Trial::yes()
+    }))?;
+    host.features.insert("direct".to_owned(), direct);
+    try_features(host, site, log)
+}
+
+/// The smallest direct write that is taken and really goes round the cache.
+///
+/// Success alone proves nothing: tmpfs takes any direct write, and keeps it in memory.
+fn direct_alignment(log: &Path, site: &mut Site<'_>, least: u64) -> Result<u64, Fault> {
+    let how = sys::Open {
+        direct: true,
+        ..sys::Open::default()
+    };
+    let file = watched("opening for direct I/O", || sys::open(log, how))?;
+    let mut refusal = Fault::unsupported(
+        "direct I/O is accepted here, but the data still stays in the page cache",
+    );
+    for size in (9..=16)
+        .map(|power| 1u64 << power)
+        .filter(|&size| size >= least)
+    {
+        (site.go_on)(size)?;
+        let _ = sys::evict(log);
+        let data = site.payloads(1, size as usize)[0].next(size as usize);
+        match watched("a direct write", || {
+            write_all_at(&file, data, size).map_err(fault::refusal_unless_storage_failed)
+        }) {
+            Ok(()) => {
+                let buffered = sys::cached_share(&file, LENGTH).is_ok_and(|share| share > 0.0);
+                site.settle_file(&file)?;
+                if !buffered {
+                    return Ok(size);
+                }
+            }
+            Err(fault @ Fault::Unsupported(_)) => refusal = fault,
+            Err(fault) => return Err(fault),
+        }
+    }
+    Err(refusal)
+}
+
+fn try_features(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), Fault> {
+    let source = watched("open", || File::open(log))?;
+    let empty_file = |site: &mut Site<'_>| files::create(&site.new_path("trial"));
+    let is_on_zfs = host.storing_filesystem() == "zfs";
+    let mut note = |name: &str, outcome: Result<(), Fault>| {
+        let trial = answer(outcome.map(|()| Trial::yes()))?;
+        host.features.insert(name.to_owned(), trial);
+        Ok::<(), Fault>(())
+    };
+    (site.go_on)(3 * LENGTH)?;
+    let file = empty_file(site)?;
+    note(
+        "fallocate",
+        watched(sys::ALLOCATE_CALL, || sys::allocate(&file, LENGTH, false)),
+    )?;
+    let file = empty_file(site)?;
+    note(
+        "posix_fallocate",
+        watched("posix_fallocate", || sys::posix_fallocate(&file, LENGTH)),
+    )?;
+    note(
+        "posix_fadvise",
+        watched(sys::ADVISE_CALL, || {
+            sys::advise(&file, 0..0, sys::Advice::DontNeed)
+        }),
+    )?;
+    let hint = watched(WRITEBACK_HINT, || sys::sync_file_range(&file, 0..0, false));
+    let on_zfs = Fault::unsupported("on ZFS, sync_file_range succeeds but starts no writing");
+    note(
+        "writeback_hint",
+        hint.and(if is_on_zfs { Err(on_zfs) } else { Ok(()) }),
+    )?;
+    let file = empty_file(site)?;
+    note(
+        "copy_file_range",
+        watched("copy_file_range", || {
+            sys::copy_range(&source, &file, BLOCK as usize)
+        })
+        .map(drop),
+    )?;
+    let clone = site.new_path("trial");
+    note(
+        "clone",
+        watched("cloning", || sys::clone_file(&source, &clone)).map(drop),
+    )?;
+    (site.go_on)(0)?;
+    note("sync_dir", files::sync_dir(&site.dir))?;
+
+    let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature("fallocate") == Answer::No;
+    if let Some(trial) = host
+        .features
+        .get_mut("posix_fallocate")
+        .filter(|trial| emulated && trial.answer == Answer::Yes)
+    {
+        trial.reason = Some(
+            "emulated: this filesystem has no fallocate, so the C library writes to every block"
+                .to_owned(),
+        );
+    }
+    Ok(())
+}

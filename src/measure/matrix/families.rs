@@ -1,0 +1,120 @@
+//! Which cells are compared with which.
+//!
+//! A family is the cells of a workload that differ only in its main axis.
+
+use std::collections::BTreeMap;
+
+use super::{main_axis, usual};
+use crate::Method;
+use crate::model::record::{Cell, Params};
+
+/// The methods that may be chosen, the most preferred first after the platform's default.
+///
+/// `msync` is measured but never chosen, since it changes how a program writes.
+const CHOOSABLE: [Method; 7] = [
+    Method::FsyncWritethrough,
+    Method::FsyncRange,
+    Method::Fdatasync,
+    Method::Fsync,
+    Method::OpenDatasync,
+    Method::OpenSync,
+    Method::RwfDsync,
+];
+
+/// Lower is better. `None` for a method that is never chosen.
+pub(crate) fn preference(method: Method, default: Method) -> Option<usize> {
+    [default]
+        .iter()
+        .chain(&CHOOSABLE)
+        .position(|&known| known == method)
+}
+
+/// The indices of the cells that pass `include`, by family, in the order of the matrix.
+pub(crate) fn families(cells: &[Cell], include: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
+    let mut found: BTreeMap<(&str, Params), Vec<usize>> = BTreeMap::new();
+    for (index, cell) in cells
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| include(index))
+    {
+        let shared = cell.params.clone().without(main_axis(&cell.workload));
+        found
+            .entry((&cell.workload, shared))
+            .or_default()
+            .push(index);
+    }
+    let mut families: Vec<Vec<usize>> = found.into_values().collect();
+    families.sort();
+    families
+}
+
+/// The cells that the verdict chooses among, the most preferred first: one 8 KiB write per commit
+/// into a zero-filled log of any size.
+pub(crate) fn contenders(
+    cells: &[Cell],
+    default: Method,
+    include: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let question = usual("commit").without("log_size");
+    let rank = |index: usize| preference(cells[index].params.method()?, default);
+    let contends = |index: usize| {
+        let cell = &cells[index];
+        include(index)
+            && cell.workload == "commit"
+            && cell.params.includes(&question)
+            && rank(index).is_some()
+    };
+    let largest = families(cells, contends)
+        .into_iter()
+        .rev()
+        .max_by_key(Vec::len);
+    let mut family = largest.unwrap_or_default();
+    family.sort_by_key(|&index| rank(index));
+    family
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pairing {
+    pub cell: usize,
+    pub baseline: usize,
+    /// How many cells are compared with that baseline in the same way.
+    pub rivals: usize,
+}
+
+/// Each cell with its family's baseline, and each baseline with the first of its workload.
+pub(crate) fn pairings(
+    cells: &[Cell],
+    default: Method,
+    include: impl Fn(usize) -> bool,
+) -> Vec<Pairing> {
+    let rank = |&index: &usize| {
+        let method = cells[index].params.method();
+        method
+            .and_then(|method| preference(method, default))
+            .unwrap_or(usize::MAX)
+    };
+    let mut baselines: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let mut pairings = Vec::new();
+    let mut pair_up = |members: &[usize], baseline: usize| {
+        let others = members.iter().filter(|&&cell| cell != baseline);
+        pairings.extend(others.map(|&cell| Pairing {
+            cell,
+            baseline,
+            rivals: members.len() - 1,
+        }));
+    };
+    for family in families(cells, include) {
+        if let Some(baseline) = family.iter().copied().min_by_key(rank) {
+            pair_up(&family, baseline);
+            baselines
+                .entry(&cells[baseline].workload)
+                .or_default()
+                .push(baseline);
+        }
+    }
+    for members in baselines.values() {
+        pair_up(members, members[0]);
+    }
+    pairings.sort_by_key(|pairing| pairing.cell);
+    pairings
+}

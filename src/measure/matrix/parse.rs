@@ -1,0 +1,391 @@
+//! From the text of a matrix file to its cells.
+
+use std::collections::BTreeSet;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Axis, Domain, MAX_CELLS, MAX_ROUNDS, Matrix, WORKLOADS};
+use crate::Method;
+use crate::model::record::{Cell, Params, Value};
+use crate::support::failure::{Failure, Result};
+use crate::support::{input, names, units};
+
+const FORMAT: u64 = 1;
+const TOP_KEYS: &[&str] = &["format", "description", "time", "rounds", "group"];
+
+type Node<'a> = Spanned<DeValue<'a>>;
+
+struct Source<'a> {
+    text: &'a str,
+    origin: &'a str,
+}
+
+/// `origin` names the file in errors.
+pub(crate) fn parse(text: &str, origin: &str) -> Result<Matrix> {
+    let source = Source { text, origin };
+    let table = DeTable::parse(text).map_err(|error| {
+        source
+            .error(error.span().map_or(0, |span| span.start), error.message())
+            .remedy("a matrix is TOML, with names and sizes in straight quotes; `syncprobe matrix quick` prints one")
+    })?;
+    let table = table.get_ref();
+    if let Some(format) = table.get("format") {
+        let number = source.count(format, 1, u64::MAX)?;
+        if number > FORMAT {
+            let why = format!(
+                "it has the newer format {number}, and this syncprobe reads format {FORMAT}"
+            );
+            return Err(source.at(format, why).remedy("upgrade syncprobe"));
+        }
+    }
+    let mut matrix = Matrix::of(Vec::new());
+    for (key, node) in table {
+        match source.choose(
+            key.span().start,
+            key.get_ref(),
+            TOP_KEYS,
+            "a key outside a [[group]]",
+        )? {
+            "description" => matrix.description = source.word(node)?,
+            "time" => {
+                matrix.time = units::parse_duration(&source.word(node)?)
+                    .map_err(|why| source.at(node, why).remedy("write, say, time = \"30s\""))?;
+            }
+            "rounds" => matrix.rounds = source.count(node, 1, MAX_ROUNDS.into())? as u32,
+            "group" => matrix.cells = source.groups(node)?,
+            _ => {}
+        }
+    }
+    if matrix.cells.is_empty() {
+        return Err(source
+            .error(0, "it has no [[group]], so there is nothing to measure")
+            .remedy("`syncprobe matrix quick` prints a matrix to start from"));
+    }
+    Ok(matrix)
+}
+
+/// One value, or a list of them.
+fn members<'a, 'text>(node: &'a Node<'text>) -> &'a [Node<'text>] {
+    match node.get_ref() {
+        DeValue::Array(list) => list,
+        _ => std::slice::from_ref(node),
+    }
+}
+
+/// Long enough to recognise, short enough for a message.
+fn excerpt(text: &str) -> String {
+    text.chars().take(40).collect()
+}
+
+impl Source<'_> {
+    fn error(&self, offset: usize, why: impl std::fmt::Display) -> Failure {
+        let line = input::line_of(self.text, offset);
+        Failure::input(format!(
+            "cannot use the matrix {}, line {line}",
+            self.origin
+        ))
+        .why(why)
+    }
+
+    fn at(&self, node: &Node<'_>, why: impl std::fmt::Display) -> Failure {
+        self.error(node.span().start, why)
+    }
+
+    fn groups(&self, node: &Node<'_>) -> Result<Vec<Cell>> {
+        let (mut cells, mut seen, mut listed) = (Vec::new(), BTreeSet::new(), 0usize);
+        for group in members(node) {
+            let (workload, choices) = self.group(group)?;
+            let size = choices.iter().fold(1usize, |size, (_, values)| {
+                size.saturating_mul(values.len())
+            });
+            listed = listed.saturating_add(size);
+            if listed > MAX_CELLS {
+                let limit = units::count(MAX_CELLS as u64);
+                return Err(self
+                    .at(
+                        group,
+                        format!("with this group it is over the limit of {limit} cells"),
+                    )
+                    .remedy(
+                        "a group is the cross product of its lists: shorten them, or split the run",
+                    ));
+            }
+            let new = cross_product(&choices)
+                .into_iter()
+                .filter(|params| seen.insert((workload, params.clone())));
+            cells.extend(new.map(|params| Cell::new(workload, params)));
+        }
+        Ok(cells)
+    }
+
+    fn group(&self, group: &Node<'_>) -> Result<(&'static str, Vec<Choice>)> {
+        let DeValue::Table(table) = group.get_ref() else {
+            return Err(self
+                .at(group, "`group` is not a table")
+                .remedy("start each group with [[group]]"));
+        };
+        let workloads: Vec<&str> = WORKLOADS.iter().map(|axes| axes.workload).collect();
+        let named = table
+            .iter()
+            .find(|(key, _)| names::fold(key.get_ref()) == "workload");
+        let workload = match named {
+            Some((_, node)) => self.choose(
+                node.span().start,
+                &self.word(node)?,
+                &workloads,
+                "a workload",
+            )?,
+            None => workloads[0],
+        };
+        let axes = super::axes_of(workload);
+        let keys: Vec<&str> = axes
+            .iter()
+            .map(|axis| axis.name)
+            .chain(["workload"])
+            .collect();
+        let mut given: Vec<Option<Vec<Value>>> = vec![None; axes.len()];
+        for (key, node) in table {
+            let what = format!("a key of the {workload} workload");
+            let name = self.choose(key.span().start, key.get_ref(), &keys, &what)?;
+            if let Some(place) = axes.iter().position(|axis| axis.name == name)
+                && given[place]
+                    .replace(self.values(&axes[place], node)?)
+                    .is_some()
+            {
+                return Err(self
+                    .at(node, format!("`{name}` is given twice"))
+                    .remedy("put its values in one list"));
+            }
+        }
+        let choices = axes
+            .iter()
+            .zip(given)
+            .enumerate()
+            .map(|(place, (axis, given))| {
+                let left_out = || match place {
+                    0 => axis.every_name().into_iter().map(Value::from).collect(),
+                    _ => axis.usual().into_iter().collect(),
+                };
+                (axis.name, given.unwrap_or_else(left_out))
+            });
+        Ok((workload, choices.collect()))
+    }
+
+    fn values(&self, axis: &Axis, node: &Node<'_>) -> Result<Vec<Value>> {
+        if members(node).is_empty() {
+            return Err(self
+                .at(
+                    node,
+                    format!(
+                        "`{}` is an empty list, so the group has no cells",
+                        axis.name
+                    ),
+                )
+                .remedy("give it a value, or leave the key out"));
+        }
+        members(node)
+            .iter()
+            .map(|member| self.value(axis, member))
+            .collect()
+    }
+
+    fn value(&self, axis: &Axis, node: &Node<'_>) -> Result<Value> {
+        let word = self.word(node)?;
+        let choose = |valid: &[&'static str]| {
+            self.choose(
+                node.span().start,
+                &word,
+                valid,
+                &format!("a value of `{}`", axis.name),
+            )
+        };
+        Ok(match axis.domain {
+            Domain::Method => match word.parse::<Method>() {
+                Ok(method) => method.into(),
+                Err(_) => choose(&axis.every_name())?.into(),
+            },
+            Domain::Names(valid) => choose(valid)?.into(),
+            Domain::Flag => (choose(&["true", "false"])? == "true").into(),
+            Domain::Count { least, most, .. } => self.count(node, least, most)?.into(),
+            Domain::Size { most, .. } => {
+                let remedy = format!(
+                    "give `{}` from 1 byte to the limit of {}",
+                    axis.name,
+                    units::size(most)
+                );
+                match units::parse_size(&word) {
+                    Ok(size) if (1..=most).contains(&size) => size.into(),
+                    Ok(_) => {
+                        return Err(self
+                            .at(node, format!("`{}` is out of range", excerpt(&word)))
+                            .remedy(remedy));
+                    }
+                    Err(why) => return Err(self.at(node, why).remedy(remedy)),
+                }
+            }
+        })
+    }
+
+    /// A single value as text, so that `8` and `"8"` mean the same.
+    fn word(&self, node: &Node<'_>) -> Result<String> {
+        match node.get_ref() {
+            DeValue::String(text) => Ok(text.to_string()),
+            DeValue::Boolean(flag) => Ok(flag.to_string()),
+            DeValue::Integer(number) => Ok(i128::from_str_radix(number.as_str(), number.radix())
+                .map_or_else(|_| number.to_string(), |number| number.to_string())),
+            other => Err(self
+                .at(
+                    node,
+                    format!("a value of type {} cannot stand here", other.type_str()),
+                )
+                .remedy("give one name, size or whole number")),
+        }
+    }
+
+    fn count(&self, node: &Node<'_>, least: u64, most: u64) -> Result<u64> {
+        let word = self.word(node)?;
+        let number = word
+            .trim()
+            .parse()
+            .ok()
+            .filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| {
+            self.at(
+                node,
+                format!(
+                    "`{}` is out of range, or not a whole number",
+                    excerpt(&word)
+                ),
+            )
+            .remedy(format!(
+                "give a number from {least} to the limit of {}",
+                units::count(most)
+            ))
+        })
+    }
+
+    fn choose(
+        &self,
+        offset: usize,
+        typed: &str,
+        valid: &[&'static str],
+        what: &str,
+    ) -> Result<&'static str> {
+        let folded = names::fold(typed);
+        valid
+            .iter()
+            .copied()
+            .find(|name| names::fold(name) == folded)
+            .ok_or_else(|| {
+                self.error(offset, format!("`{}` is not {what}", excerpt(typed)))
+                    .remedy(names::suggest(typed, valid))
+            })
+    }
+}
+
+/// An axis, and the values that a group gives it.
+type Choice = (&'static str, Vec<Value>);
+
+/// The first axis changes fastest, so that cells to compare stand together.
+fn cross_product(choices: &[Choice]) -> Vec<Params> {
+    choices
+        .iter()
+        .fold(vec![Params::default()], |cells, (axis, values)| {
+            values
+                .iter()
+                .flat_map(|value| {
+                    cells
+                        .iter()
+                        .map(|params| params.clone().with(axis, value.clone()))
+                })
+                .collect()
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    fn refusal(text: &str) -> String {
+        let message = parse(text, "m.toml").unwrap_err().to_string();
+        message.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    fn params(text: &str) -> Vec<Params> {
+        parse(text, "m.toml")
+            .unwrap()
+            .cells
+            .into_iter()
+            .map(|cell| cell.params)
+            .collect()
+    }
+
+    #[test]
+    fn left_out_keys_mean_every_method_and_the_usual_values() {
+        let cells = params("[[group]]\nworkload = 'commit'");
+        assert_eq!(cells.len(), Method::ALL.len());
+        assert_eq!(
+            (cells[0].name("file"), cells[0].number("size")),
+            ("zero-filled", 8192)
+        );
+    }
+
+    #[test]
+    fn spellings_of_one_cell_give_one_cell() {
+        let text = "[[group]]\nmethod = ['O_DSYNC', 'Open_DataSync']\nsize = ['8k', '8kB', '8 KiB', 8192, 0x2000]\nFile = 'Zero_Filled'";
+        assert_eq!(params(text), params("[[group]]\nmethod = 'open_datasync'"));
+    }
+
+    #[test]
+    fn a_misspelling_gets_its_line_and_the_nearest_name() {
+        let key = refusal("[[group]]\nworkload = 'commit'\nmethd = 'fsync'");
+        assert!(
+            key.contains("m.toml, line 3") && key.contains("did you mean `method`"),
+            "{key}"
+        );
+        let value = refusal("[[group]]\nmethod = [\n'fsync',\n'fdatasink']");
+        assert!(
+            value.contains("line 4") && value.contains("did you mean `fdatasync`"),
+            "{value}"
+        );
+        assert!(refusal("[[groups]]").contains("did you mean `group`"));
+    }
+
+    #[test]
+    fn limits_are_named() {
+        assert!(refusal("[[group]]\nwriters = 100000").contains("limit of 64"));
+        assert!(refusal("[[group]]\nsize = '1TiB'").contains("limit of 16 MiB"));
+        let sizes: Vec<u32> = (1..1000).collect();
+        let huge = format!("[[group]]\nsize = {sizes:?}\nwrites = {sizes:?}\nlog_size = {sizes:?}");
+        assert!(refusal(&huge).contains("limit of 10,000 cells"));
+        assert!(refusal("format = 2\nnews = 1").contains("newer format 2"));
+        assert!(refusal(&format!("group = {}", "[".repeat(100_000))).contains("line 1"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::testing::seeded())]
+
+        #[test]
+        fn a_group_is_the_cross_product_of_its_lists(
+            sizes in prop::collection::btree_set(1..99_999u64, 1..6),
+            writers in prop::collection::btree_set(1..=64u64, 1..6),
+        ) {
+            let list = |set: &BTreeSet<u64>| format!("{:?}", Vec::from_iter(set));
+            let cells = params(&format!("[[group]]\nmethod='fsync'\nsize={}\nwriters={}", list(&sizes), list(&writers)));
+            let found: BTreeSet<_> = cells.iter().map(|cell| (cell.number("size"), cell.number("writers"))).collect();
+            prop_assert_eq!(found.len(), sizes.len() * writers.len());
+            prop_assert!(found.iter().all(|(size, count)| sizes.contains(size) && writers.contains(count)));
+        }
+
+        #[test]
+        fn a_damaged_matrix_loads_or_names_its_line(cut in 0..600usize, junk in "[ -~\n]{0,6}") {
+            let mut text = super::super::built_in("quick").unwrap().to_owned();
+            text.insert_str(cut.min(text.len()), &junk);
+            if let Err(failure) = parse(&text, "m.toml") {
+                prop_assert!(failure.to_string().contains("m.toml, line "));
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Dividing a matrix into stages whose cells run side by side.
+
+use std::collections::BTreeMap;
+
+use super::Subjects;
+use super::rounds::{MOST_SLICE_BYTES, generations};
+use crate::measure::fault::Fault;
+use crate::measure::matrix::{self, MAX_ROUNDS, Matrix};
+use crate::measure::workloads::Traits;
+use crate::model::record::Host;
+use crate::support::units::MIB;
+
+/// A workload that needs more than either is split into stages, between families.
+const MOST_STAGE_SPACE: u64 = 768 * MIB;
+const MOST_STAGE_CELLS: usize = 200;
+/// For the trials, and for the filesystem's own use.
+const OVERHEAD: u64 = 2 * MIB;
+
+/// The order of the workloads, and their shares of the time.
+const SHARES: [(&str, f64); 5] = [
+    ("commit", 5.0),
+    ("pgbench", 30.0),
+    ("read", 1.0),
+    ("segment", 1.5),
+    ("copy", 2.5),
+];
+
+#[derive(Debug, Default)]
+pub(super) struct Stage {
+    /// Indices into the matrix's cells.
+    pub cells: Vec<usize>,
+    /// Those that answer the main question, and are served first. The first is the baseline.
+    pub leaders: Vec<usize>,
+    share: f64,
+}
+
+pub(crate) struct Plan {
+    /// For each cell, what it needs or why it cannot run.
+    pub cells: Vec<Result<Traits, Fault>>,
+    pub(super) stages: Vec<Stage>,
+    /// The cell that is run twice.
+    pub control: Option<usize>,
+    rounds: u32,
+}
+
+impl Plan {
+    pub fn new(matrix: &Matrix, host: &Host, subjects: Subjects<'_>) -> Self {
+        let cells = matrix
+            .cells
+            .iter()
+            .map(|cell| Ok(subjects(cell, host)?.traits()))
+            .collect();
+        let mut plan = Plan {
+            cells,
+            stages: Vec::new(),
+            control: None,
+            rounds: matrix.rounds,
+        };
+        let contenders = matrix::contenders(&matrix.cells, crate::DEFAULT_METHOD, |index| {
+            plan.cells[index].is_ok()
+        });
+        let contenders = if contenders.len() > 1 {
+            contenders
+        } else {
+            Vec::new()
+        };
+        plan.control = contenders.first().copied();
+        for (workload, share) in SHARES {
+            let runs = |index: usize| {
+                plan.cells[index].is_ok() && matrix.cells[index].workload == workload
+            };
+            let mut families = matrix::families(&matrix.cells, runs);
+            families.sort_by_key(|family| !family.iter().any(|cell| contenders.contains(cell)));
+            let leaders = match workload {
+                "commit" => contenders.clone(),
+                "pgbench" => families.first().cloned().unwrap_or_default(),
+                _ => Vec::new(),
+            };
+            plan.add_stages(families, leaders, share);
+        }
+        plan
+    }
+
+    fn add_stages(&mut self, families: Vec<Vec<usize>>, mut leaders: Vec<usize>, share: f64) {
+        let count: usize = families.iter().map(Vec::len).sum();
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for family in families {
+            let joined = groups
+                .last()
+                .map(|last| [last.as_slice(), &family].concat());
+            match joined.filter(|cells| {
+                cells.len() <= MOST_STAGE_CELLS && self.space_of(cells) <= MOST_STAGE_SPACE
+            }) {
+                Some(cells) => *groups.last_mut().expect("it was joined to the last") = cells,
+                None => groups.push(family),
+            }
+        }
+        self.stages.extend(groups.into_iter().map(|cells| Stage {
+            share: share * cells.len() as f64 / count as f64,
+            leaders: std::mem::take(&mut leaders),
+            cells,
+        }));
+    }
+
+    fn traits_of<'a>(
+        &'a self,
+        cells: &'a [usize],
+    ) -> impl Iterator<Item = (usize, &'a Traits)> + Clone {
+        let twin = self.control.filter(|original| cells.contains(original));
+        let all = cells.iter().copied().chain(twin);
+        all.filter_map(|index| Some((index, self.cells[index].as_ref().ok()?)))
+    }
+
+    fn shared_space(&self, cells: &[usize]) -> u64 {
+        let shared = self
+            .traits_of(cells)
+            .filter_map(|(_, traits)| traits.shared_space.clone());
+        shared.collect::<BTreeMap<String, u64>>().values().sum()
+    }
+
+    fn space_of(&self, cells: &[usize]) -> u64 {
+        let own = self.traits_of(cells).map(|(_, traits)| traits.space);
+        // A cell holds two files for a moment while it is renewed.
+        own.clone().sum::<u64>() + own.max().unwrap_or(0) + self.shared_space(cells)
+    }
+
+    /// The most disk space in use at one time.
+    pub fn space(&self) -> u64 {
+        let stages = self.stages.iter().map(|stage| self.space_of(&stage.cells));
+        OVERHEAD + stages.max().unwrap_or(0)
+    }
+
+    /// What would be written if nothing settled early and time were no object.
+    pub fn most_written(&self) -> u64 {
+        OVERHEAD + self.written_by(&self.stages)
+    }
+
+    fn written_by(&self, stages: &[Stage]) -> u64 {
+        let of_stage = |stage: &Stage| {
+            let of_cell = |(index, traits): (usize, &Traits)| {
+                let rounds = self.rounds
+                    + if stage.leaders.contains(&index) {
+                        MAX_ROUNDS
+                    } else {
+                        0
+                    };
+                let files = if traits.renewable {
+                    generations(rounds)
+                } else {
+                    1
+                };
+                let slice = match traits.bytes_per_op {
+                    0 => 0,
+                    bytes => (bytes * traits.least_ops).max(MOST_SLICE_BYTES),
+                };
+                files * traits.bytes_to_prepare + (u64::from(rounds) + files) * slice
+            };
+            self.traits_of(&stage.cells).map(of_cell).sum::<u64>() + self.shared_space(&stage.cells)
+        };
+        stages.iter().map(of_stage).sum()
+    }
+
+    /// The shares of the time and of the writing that are left, that the stage at `place` may take.
+    pub(super) fn shares_of_the_rest(&self, place: usize) -> (f64, f64) {
+        let rest = &self.stages[place..];
+        let time = rest[0].share / rest.iter().map(|stage| stage.share).sum::<f64>();
+        let appetite = self.written_by(&rest[..1]) as f64 / self.written_by(rest).max(1) as f64;
+        (time, time.max(appetite))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::units::GIB;
+
+    fn plan(text: &str) -> Plan {
+        Plan::new(
+            &matrix::parse(text, "test").unwrap(),
+            &Host::default(),
+            &crate::measure::workloads::subject,
+        )
+    }
+
+    #[test]
+    fn no_built_in_matrix_needs_a_gibibyte() {
+        for (name, text) in matrix::BUILT_IN {
+            assert!(plan(text).space() < GIB, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_large_workload_is_split_between_families_and_the_leaders_go_first() {
+        let plan = plan(
+            "[[group]]\nmethod = ['fsync', 'open_datasync']\nsize = [512, 1024, 8192]\nlog_size = '180MiB'",
+        );
+        let stages: Vec<&[usize]> = plan.stages.iter().map(|stage| &stage.cells[..]).collect();
+        assert_eq!(stages, [[4, 5], [0, 1], [2, 3]]);
+        assert_eq!(plan.stages[0].leaders.len(), 2);
+    }
+}

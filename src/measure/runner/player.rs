@@ -1,0 +1,184 @@
+//! One cell's turn in a round: getting ready, warming up, the timed slice, and settling.
+
+use std::time::Duration;
+
+use super::budget::{Budget, Mark};
+use super::ledger::Observation;
+use crate::measure::fault::Fault;
+use crate::measure::host::Counter;
+use crate::measure::work_dir::Site;
+use crate::measure::workloads::{Quota, Subject, Traits};
+use crate::support::{pauses, watchdog};
+use crate::sys;
+
+const MOST_SLICE_OPS: u64 = 4096;
+/// Below this, reading the clock would be a noticeable part of an operation.
+const BATCH_BELOW_NS: u64 = 3000;
+const BATCH: u64 = 16;
+/// An operation longer than a kernel's clock tick is the same after a pause as in a series.
+const RUN_UP_BELOW_NS: u64 = 4_000_000;
+/// A warm-up this long is kept as a sample: it is too dear to waste, and warm for most of its time.
+const DEAR_WARM_UP: Duration = Duration::from_millis(250);
+
+pub(super) struct Player {
+    /// Into the ledger's cells.
+    pub index: usize,
+    pub traits: Traits,
+    pub leads: bool,
+    /// Its slices follow each other, and none of its operations may go untimed.
+    pub is_unbroken: bool,
+    /// What preparing took, once it has been done.
+    pub preparing: Option<Duration>,
+    /// What the last slice took, with the work around it.
+    pub turn: Duration,
+    subject: Box<dyn Subject>,
+    warm: bool,
+    /// The mean of the last slice.
+    op_ns: Option<u64>,
+}
+
+impl Player {
+    pub fn new(index: usize, subject: Box<dyn Subject>, leads: bool) -> Self {
+        Player {
+            index,
+            traits: subject.traits(),
+            leads,
+            is_unbroken: false,
+            preparing: None,
+            turn: Duration::ZERO,
+            subject,
+            warm: false,
+            op_ns: None,
+        }
+    }
+
+    pub fn least_bytes(&self) -> u64 {
+        self.traits.least_ops * self.traits.bytes_per_op
+    }
+
+    fn is_faster_than(&self, ns: u64) -> bool {
+        self.op_ns.is_some_and(|op_ns| op_ns < ns)
+    }
+
+    pub fn prepare(&mut self, budget: &Budget<'_>, site: &mut Site<'_>) -> Result<(), Fault> {
+        let bytes = self.traits.bytes_to_prepare + self.least_bytes();
+        budget.afford(Mark {
+            // For the file, for its directory, and for one operation.
+            time: 3 * budget.sync_time(),
+            bytes,
+        })?;
+        budget.keep_reserve(self.traits.space)?;
+        let start = budget.used().time;
+        self.subject.prepare(site)?;
+        if self.preparing.replace(budget.used().time - start).is_none() {
+            budget.expect_to_remove(self.traits.bytes_to_prepare);
+        }
+        self.traits = self.subject.traits();
+        self.warm = false;
+        Ok(())
+    }
+
+    /// `most` is the time and the bytes that a slice may take.
+    pub fn take_turn(
+        &mut self,
+        budget: &Budget<'_>,
+        counter: &Counter,
+        site: &mut Site<'_>,
+        most: Mark,
+    ) -> Result<Observation, Fault> {
+        if self.preparing.is_none() {
+            self.prepare(budget, site)?;
+        }
+        budget.keep_reserve(0)?;
+        let mut seen = self.slice(budget, counter, site, most)?;
+        if !std::mem::replace(&mut self.warm, true)
+            && Duration::from_nanos(seen.timed.ns) < DEAR_WARM_UP
+        {
+            seen = self.slice(budget, counter, site, most)?;
+        }
+        self.traits = self.subject.traits();
+        Ok(seen)
+    }
+
+    fn slice(
+        &mut self,
+        budget: &Budget<'_>,
+        counter: &Counter,
+        site: &mut Site<'_>,
+        most: Mark,
+    ) -> Result<Observation, Fault> {
+        budget.afford(Mark {
+            time: self.turn,
+            bytes: self.least_bytes(),
+        })?;
+        let start = budget.used().time;
+        let Traits {
+            bytes_per_op,
+            least_ops,
+            waits_in,
+            needs_run_up,
+            ..
+        } = self.traits;
+        let bytes = most.bytes.min(budget.until(budget.limit()).bytes);
+        let ops = bytes.checked_div(bytes_per_op).unwrap_or(u64::MAX);
+        let mut quota = Quota {
+            time: most.time,
+            ops: ops.min(MOST_SLICE_OPS).max(least_ops),
+            batch: if self.is_faster_than(BATCH_BELOW_NS) {
+                BATCH
+            } else {
+                1
+            },
+            least_ops,
+        };
+        self.subject.ready(site, &mut quota)?;
+
+        let has_worked = self.op_ns.is_some();
+        let sharpen = |fault: Fault| {
+            if has_worked {
+                fault.after_success()
+            } else {
+                fault
+            }
+        };
+        if needs_run_up
+            && !self.is_unbroken
+            && self.is_faster_than(RUN_UP_BELOW_NS)
+            && quota.ops > 1
+        {
+            watchdog::during(waits_in, || self.subject.slice(site, quota.once()))
+                .map_err(sharpen)?;
+            budget.count(bytes_per_op);
+            quota.ops -= 1;
+        }
+        let written = budget.used().bytes;
+        let (((timed, before, after), traffic), was_paused) = watchdog::during(waits_in, || {
+            pauses::during(|| {
+                counter.during(|| {
+                    let before = sys::cpu_time();
+                    (self.subject.slice(site, quota), before, sys::cpu_time())
+                })
+            })
+        });
+        let timed = timed.map_err(sharpen)?;
+        // Long operations have announced their writes as they went.
+        let announced = budget.used().bytes - written;
+        budget.count((timed.ops() * bytes_per_op).saturating_sub(announced));
+        self.subject.settle(site)?;
+
+        self.turn = budget.used().time - start;
+        self.op_ns = timed
+            .laps
+            .iter()
+            .map(|lap| lap.ns)
+            .sum::<u64>()
+            .checked_div(timed.ops());
+        Ok(Observation {
+            timed,
+            user: after.0.saturating_sub(before.0),
+            system: after.1.saturating_sub(before.1),
+            flushes: traffic.total.map(|total| total.flushes),
+            was_paused,
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! The private directory that all measuring happens in.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::support::failure::{Failure, Result};
+use crate::support::{output, watchdog};
+use crate::sys;
+
+const PREFIX: &str = ".syncprobe-scratch-";
+/// Locked for as long as its run lives, so that a later run can tell the dead from the living.
+const MARKER: &str = "owner";
+const MARK: &[u8] = b"syncprobe scratch directory: safe to remove when no syncprobe is running\n";
+const WORK: &str = "work";
+
+/// Removed when dropped.
+pub(crate) struct Scratch {
+    root: PathBuf,
+    marker: Option<File>,
+}
+
+/// The canonical path of `dir`, which must be a directory.
+pub(crate) fn resolve(dir: &Path) -> Result<PathBuf> {
+    let refuse = |why: &dyn std::fmt::Display| {
+        Failure::input(format!("cannot measure in {}", dir.display()))
+            .why(why)
+            .remedy("name a directory on the filesystem that will hold the database")
+    };
+    match dir.metadata() {
+        Ok(meta) if !meta.is_dir() => Err(refuse(&"it is a file, not a directory")),
+        // Some Windows volumes have no canonical name.
+        Ok(_) => dir
+            .canonicalize()
+            .or_else(|_| std::path::absolute(dir))
+            .map_err(|error| refuse(&error)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Err(refuse(&"it does not exist")),
+        Err(error) => Err(refuse(&error)),
+    }
+}
+
+/// A resolved path as people write it, without the `\\?\` that Windows puts before a drive.
+pub(crate) fn plain_name(dir: &Path) -> String {
+    let name = dir.display().to_string();
+    match name.strip_prefix(r"\\?\") {
+        Some(rest) if rest.get(1..2) == Some(":") => rest.to_owned(),
+        _ => name,
+    }
+}
+
+impl Scratch {
+    pub fn create(dir: &Path) -> Result<Self> {
+        let unwritable = |error: io::Error| {
+            let failure =
+                output::unwritable(format!("cannot measure in {}", dir.display()), &error);
+            match error.kind() {
+                io::ErrorKind::ReadOnlyFilesystem => failure
+                    .why("its filesystem is mounted read-only")
+                    .remedy("name a directory that can be written to"),
+                io::ErrorKind::PermissionDenied => failure
+                    .why(format!("you may not write there: {error}"))
+                    .remedy("run as the user who owns it, or name another directory on the same filesystem"),
+                _ => failure,
+            }
+        };
+        let root = dir.join(format!(
+            "{PREFIX}{}-{:08x}",
+            std::process::id(),
+            fastrand::u32(..)
+        ));
+        sys::create_private_dir(&root).map_err(unwritable)?;
+        let mut scratch = Scratch { root, marker: None };
+        let mut marker = File::create_new(scratch.root.join(MARKER)).map_err(unwritable)?;
+        // Where locks do not work the marker stays empty, and no other run will touch this one.
+        if marker.try_lock().is_ok() {
+            marker.write_all(MARK).map_err(unwritable)?;
+        }
+        scratch.marker = Some(marker);
+        Ok(scratch)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// An empty directory to work in. The one handed out before is removed.
+    pub fn fresh_work_dir(&self) -> io::Result<PathBuf> {
+        let work = self.root.join(WORK);
+        remove_tree(&work)?;
+        fs::create_dir(&work)?;
+        Ok(work)
+    }
+
+    /// If DIR has been renamed, finds the scratch directory again or says that it is left.
+    fn follow_any_move(&mut self) {
+        let Some(marker) = self.marker.as_ref().filter(|_| !self.root.exists()) else {
+            return;
+        };
+        let name = self.root.file_name().unwrap_or_default();
+        match sys::path_of(marker) {
+            Some(moved) if moved.ends_with(Path::new(name).join(MARKER)) => {
+                self.root = moved.parent().unwrap_or(&self.root).to_owned();
+            }
+            // It has been removed.
+            Some(_) => {}
+            None => {
+                let warning = format!(
+                    "the scratch directory {} is gone. If it was moved, remove it from its new place.",
+                    name.display()
+                );
+                output::note(&output::hang("warning: ", &warning, output::WIDTH));
+            }
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.follow_any_move();
+        // The marker goes last, so that a kill in between leaves something recognisable.
+        let _ = remove_tree(&self.root.join(WORK));
+        self.marker = None;
+        remove(&self.root);
+    }
+}
+
+fn remove_tree(path: &Path) -> io::Result<()> {
+    match watchdog::during("removing the scratch files", || fs::remove_dir_all(path)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// Removes a scratch directory, or tells the user that it is left.
+pub(super) fn remove(root: &Path) {
+    if let Err(error) = remove_tree(root).or_else(|_| remove_tree(root)) {
+        let warning = format!(
+            "cannot remove {}: {error}. The next run there will, or remove it by hand.",
+            root.display()
+        );
+        output::note(&output::hang("warning: ", &warning, output::WIDTH));
+    }
+}
+
+/// Removes what killed runs left in `dir`.
+pub(super) fn sweep(dir: &Path) {
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let ours = entry.file_name().to_string_lossy().starts_with(PREFIX);
+        if ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_abandoned(&entry.path())
+        {
+            output::note(&format!(
+                "Removing {}, left by a run that was killed.",
+                entry.file_name().display()
+            ));
+            remove(&entry.path());
+        }
+    }
+}
+
+fn is_abandoned(root: &Path) -> bool {
+    let path = root.join(MARKER);
+    // By its size first: to lock a marker that is still empty would race with its owner.
+    let is_marked = path
+        .symlink_metadata()
+        .is_ok_and(|meta| meta.is_file() && meta.len() == MARK.len() as u64);
+    let mut mark = Vec::new();
+    is_marked
+        && sys::open(&path, sys::Open::default()).is_ok_and(|mut marker| {
+            marker.try_lock().is_ok() && marker.read_to_end(&mut mark).is_ok()
+        })
+        && mark == MARK
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sweep_takes_the_dead_and_spares_the_living_and_the_foreign() {
+        let dir = tempfile::tempdir().unwrap();
+        let living = Scratch::create(dir.path()).unwrap();
+        let [dead, foreign] = [("dead", MARK), ("foreign", b"mine")].map(|(name, mark)| {
+            let root = dir.path().join(format!("{PREFIX}{name}"));
+            fs::create_dir(&root).unwrap();
+            fs::write(root.join(MARKER), mark).unwrap();
+            root
+        });
+        sweep(dir.path());
+        assert!(living.root().exists() && foreign.exists() && !dead.exists());
+        let root = living.root().to_owned();
+        drop(living);
+        assert!(!root.exists());
+    }
+}

@@ -1,0 +1,399 @@
+//! `commit`: write to a log and sync, as an engine does for each transaction.
+
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use super::timing::{self, Split};
+use super::{Quota, Subject, Timed, Traits};
+use crate::durable::commit::Committer;
+use crate::measure::fault::{Blame, Fault, watched};
+use crate::measure::files::{FileState, Payload, call_of};
+use crate::measure::work_dir::Site;
+use crate::model::promise::Reach;
+use crate::model::record::{Answer, Host, Params};
+use crate::support::units::{self, MIB};
+use crate::{Method, sys};
+
+/// With `advance = "tail"`, this many commits fill a block.
+const COMMITS_PER_TAIL_BLOCK: u64 = 8;
+/// Each writer holds a buffer of `size`.
+const MOST_BUFFER_BYTES: u64 = 256 * MIB;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Call {
+    Pwrite,
+    Write,
+    LseekWrite,
+}
+
+#[derive(Clone, Copy)]
+struct Pattern {
+    method: Method,
+    state: FileState,
+    size: u64,
+    writes: u64,
+    /// Commits to one place before moving on.
+    repeats: u64,
+    call: Call,
+    direct: bool,
+    reopen: bool,
+    /// Of each writer's own file.
+    length: u64,
+}
+
+pub(super) struct Commit {
+    pattern: Pattern,
+    writers: u64,
+    /// Whether the method leaves work that another cell's sync would have to do.
+    leaves_work: bool,
+    note: Option<String>,
+    logs: Vec<Log>,
+}
+
+struct Log {
+    path: PathBuf,
+    committer: Option<Committer>,
+    /// Since the start of the file.
+    commits: u64,
+}
+
+impl Commit {
+    pub fn new(params: &Params, host: &Host) -> Result<Self, Fault> {
+        let writers = params.number("writers");
+        let pattern = Pattern {
+            method: params.method().unwrap_or(crate::DEFAULT_METHOD),
+            state: FileState::named(params.name("file")).unwrap_or(FileState::ZeroFilled),
+            size: params.number("size"),
+            writes: params.number("writes"),
+            repeats: match params.name("advance") {
+                "tail" => COMMITS_PER_TAIL_BLOCK,
+                "fixed" => u64::MAX,
+                _ => 1,
+            },
+            call: match params.name("call") {
+                "write" => Call::Write,
+                "lseek-write" => Call::LseekWrite,
+                _ => Call::Pwrite,
+            },
+            direct: params.flag("direct"),
+            reopen: params.flag("reopen"),
+            length: params.number("log_size") / writers,
+        };
+        if let Some(reason) = pattern
+            .refused_by(host)
+            .or_else(|| pattern.senseless(writers).map(str::to_owned))
+        {
+            return Err(Fault::Unsupported(reason));
+        }
+        let reach = host.promise(pattern.method).reach;
+        Ok(Commit {
+            pattern,
+            writers,
+            leaves_work: reach != Reach::Flushed,
+            note: pattern.unmet_alignment(host).map(|alignment| {
+                format!("only a multiple of {alignment} bypasses the page cache here, so these writes go through it")
+            }),
+            logs: Vec::new(),
+        })
+    }
+}
+
+impl Pattern {
+    fn refused_by(&self, host: &Host) -> Option<String> {
+        if !sys::is_built(self.method) {
+            return Some(sys::absent(call_of(self.method)).to_string());
+        }
+        let direct = host.features.get("direct").filter(|_| self.direct);
+        let mut trials = host
+            .methods
+            .get(self.method.name())
+            .into_iter()
+            .chain(direct);
+        if let Some(trial) = trials.find(|trial| trial.answer == Answer::No) {
+            return trial.reason.clone();
+        }
+        // macOS takes any size, and passes what does not fit through the cache.
+        let alignment = self.unmet_alignment(host).filter(|_| host.os != "macos")?;
+        Some(format!("direct I/O here needs a multiple of {alignment}"))
+    }
+
+    fn unmet_alignment(&self, host: &Host) -> Option<String> {
+        let alignment = host.direct_alignment.filter(|_| self.direct)?;
+        (!self.size.is_multiple_of(alignment)).then(|| units::size(alignment))
+    }
+
+    fn senseless(&self, writers: u64) -> Option<&'static str> {
+        let mapped = self.method == Method::Msync;
+        let faults = [
+            (
+                mapped && self.state.grows(),
+                "a store into a mapping cannot make a file grow",
+            ),
+            (
+                mapped && self.direct,
+                "a mapping is the page cache, which direct I/O bypasses",
+            ),
+            (
+                (mapped || self.method == Method::RwfDsync) && self.call != Call::Pwrite,
+                "this method has its own way of writing",
+            ),
+            (
+                self.reopen && (mapped || !self.has_sync_call()),
+                "this method has no call to make on another descriptor",
+            ),
+            (
+                self.call == Call::Write && self.repeats > 1,
+                "a plain write cannot go back to rewrite a block",
+            ),
+            (
+                self.repeats == u64::MAX && self.state != FileState::ZeroFilled,
+                "at a fixed offset only the first commit would meet this kind of file",
+            ),
+            (
+                self.commit_bytes() > self.length,
+                "one commit is larger than a writer's share of log_size",
+            ),
+            (
+                self.size * writers > MOST_BUFFER_BYTES,
+                "size times writers is over the limit of 256 MiB",
+            ),
+        ];
+        faults
+            .into_iter()
+            .find(|(applies, _)| *applies)
+            .map(|(_, reason)| reason)
+    }
+
+    fn has_sync_call(&self) -> bool {
+        !self.method.syncs_each_write() && self.method != Method::None
+    }
+
+    fn commit_bytes(&self) -> u64 {
+        self.size * self.writes
+    }
+
+    /// The commits that a file takes before its end.
+    fn capacity(&self) -> u64 {
+        (self.length / self.commit_bytes()).saturating_mul(self.repeats)
+    }
+
+    fn offset(&self, commits: u64) -> u64 {
+        commits / self.repeats * self.commit_bytes()
+    }
+
+    fn write_call(&self) -> &'static str {
+        match (self.method, self.call) {
+            (Method::Msync, _) => "store",
+            (Method::RwfDsync, _) => "pwritev2",
+            (_, Call::Pwrite) => sys::PWRITE_CALL,
+            (_, Call::Write) => "write",
+            (_, Call::LseekWrite) => "lseek + write",
+        }
+    }
+
+    fn calls(&self) -> String {
+        let mut flags = Vec::new();
+        flags.extend(self.method.syncs_each_write().then(|| call_of(self.method)));
+        flags.extend(self.direct.then_some("direct"));
+        let mut calls = self.write_call().to_owned();
+        if self.writes > 1 {
+            calls = format!("{} × {calls}", self.writes);
+        }
+        if !flags.is_empty() {
+            calls += &format!(" ({})", flags.join(", "));
+        }
+        match (self.has_sync_call(), self.reopen) {
+            (false, _) => calls,
+            (true, false) => format!("{calls} + {}", call_of(self.method)),
+            (true, true) => format!("{calls} + open + {} + close", call_of(self.method)),
+        }
+    }
+
+    fn new_log(&self, site: &mut Site<'_>) -> Result<Log, Fault> {
+        let owner = format!("{}-{}", self.method, self.state.name());
+        let path = site.new_file(&owner, self.state, self.length)?;
+        if self.direct {
+            // Otherwise the first direct write to each page would have to throw it out.
+            let _ = sys::evict(&path);
+        }
+        Ok(Log {
+            path,
+            committer: None,
+            commits: 0,
+        })
+    }
+
+    #[inline]
+    fn write(&self, committer: &mut Committer, data: &[u8], offset: u64) -> io::Result<()> {
+        if self.call == Call::Pwrite {
+            return committer.write_at(data, offset);
+        }
+        committer.wrote(offset..offset + self.size);
+        if self.call == Call::LseekWrite {
+            committer.file().seek(SeekFrom::Start(offset))?;
+        }
+        committer.file().write_all(data)
+    }
+
+    fn run(&self, log: &mut Log, payload: &mut Payload, quota: Quota) -> Result<Timed, Fault> {
+        let Log {
+            path,
+            committer: Some(committer),
+            commits,
+        } = log
+        else {
+            unreachable!("`ready` opens every log");
+        };
+        let sync_call = call_of(self.method);
+        let write_call = if self.method.syncs_each_write() {
+            sync_call
+        } else {
+            self.write_call()
+        };
+        timing::repeat(quota, |split: &mut Split| {
+            let start = self.offset(*commits);
+            for part in 0..self.writes {
+                let data = payload.next(self.size as usize);
+                self.write(committer, data, start + part * self.size)
+                    .blame(write_call)?;
+            }
+            *commits += 1;
+            if !self.has_sync_call() {
+                return Ok(());
+            }
+            split.mark();
+            if self.reopen {
+                let other = sys::open(path, sys::Open::default()).blame("open")?;
+                return committer.sync_through(&other).blame(sync_call);
+            }
+            committer.sync().blame(sync_call)
+        })
+    }
+}
+
+impl Subject for Commit {
+    fn traits(&self) -> Traits {
+        let pattern = &self.pattern;
+        let zero_filled = pattern.state == FileState::ZeroFilled;
+        let space = pattern.length * self.writers;
+        Traits {
+            calls: pattern.calls(),
+            waits_in: match pattern.method {
+                Method::None => pattern.write_call(),
+                method => call_of(method),
+            },
+            phases: if pattern.has_sync_call() {
+                vec!["write", "sync"]
+            } else {
+                Vec::new()
+            },
+            notes: self.note.iter().cloned().collect(),
+            space,
+            bytes_to_prepare: if zero_filled { space } else { 0 },
+            bytes_per_op: pattern.commit_bytes(),
+            // Flushes merge only once the writers have fallen into step.
+            least_ops: if self.writers > 1 {
+                4 * self.writers
+            } else {
+                1
+            },
+            // A file's timestamp changes once a clock tick. After a pause it always has, so the
+            // first fsync pays for a journal commit that most of its successors do not.
+            needs_run_up: self.writers == 1,
+            renewable: zero_filled,
+            ..Traits::default()
+        }
+    }
+
+    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        // The old files go last, or the new ones would land on the same blocks.
+        let new = (0..self.writers)
+            .map(|_| self.pattern.new_log(site))
+            .collect::<Result<_, _>>()?;
+        for old in std::mem::replace(&mut self.logs, new) {
+            drop(old.committer);
+            site.remove(&old.path)?;
+        }
+        site.settle_dir()
+    }
+
+    fn ready(&mut self, site: &mut Site<'_>, quota: &mut Quota) -> Result<(), Fault> {
+        let pattern = self.pattern;
+        let each = (quota.ops / self.writers).clamp(1, pattern.capacity());
+        quota.ops = each * self.writers;
+        if self
+            .logs
+            .iter()
+            .any(|log| log.commits + each > pattern.capacity())
+        {
+            // Wrapping round would turn any other file's first writes into overwrites.
+            match pattern.state {
+                FileState::ZeroFilled => self.logs.iter_mut().for_each(|log| log.commits = 0),
+                _ => self.prepare(site)?,
+            }
+        }
+        site.payloads(self.logs.len(), pattern.size as usize);
+        let how = sys::Open {
+            direct: pattern.direct,
+            ..sys::Open::default()
+        };
+        for log in &mut self.logs {
+            let committer = match log.committer.take() {
+                Some(committer) => committer,
+                None => watched("open", || Committer::open(&log.path, pattern.method, how))?,
+            };
+            if pattern.call == Call::Write {
+                committer
+                    .file()
+                    .seek(SeekFrom::Start(pattern.offset(log.commits)))
+                    .blame("lseek")?;
+            }
+            log.committer = Some(committer);
+        }
+        Ok(())
+    }
+
+    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+        let pattern = self.pattern;
+        let payloads = site.payloads(self.logs.len(), pattern.size as usize);
+        let writers = self.logs.iter_mut().zip(payloads).collect();
+        timing::side_by_side(writers, quota, |(log, payload), share| {
+            pattern.run(log, payload, share)
+        })
+    }
+
+    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        for log in &mut self.logs {
+            if let Some(committer) = log.committer.as_ref().filter(|_| self.leaves_work) {
+                site.settle_file(committer.file())?;
+            }
+            // Between slices, mappings would add up in memory and crowds in descriptors.
+            if self.writers > 1 || self.pattern.method == Method::Msync {
+                log.committer = None;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_direct_write_is_measured_with_a_note_on_macos_and_refused_elsewhere() {
+        let params = crate::measure::matrix::usual("commit")
+            .with("method", Method::Fsync)
+            .with("direct", true);
+        let on = |os: &str| {
+            let host = Host {
+                os: os.to_owned(),
+                direct_alignment: Some(16384),
+                ..Host::default()
+            };
+            Commit::new(&params, &host).map(|commit| commit.traits().notes)
+        };
+        assert!(on("macos").unwrap()[0].contains("16 KiB"));
+        assert!(matches!(on("linux"), Err(Fault::Unsupported(_))));
+    }
+}

@@ -1,0 +1,244 @@
+//! `copy`: copy a directory durably, as creating a database from a template does.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Quota, Subject, Timed, Traits, timing};
+use crate::durable::commit::{sync_range, write_all_at};
+use crate::measure::fault::{Blame, Fault, WRITEBACK_HINT, watched};
+use crate::measure::files::{self, CHUNK, FULL_SYNC, call_of};
+use crate::measure::work_dir::Site;
+use crate::model::record::Params;
+use crate::support::watchdog;
+use crate::sys;
+
+const PAGE: u64 = 8192;
+/// File sizes in pages, repeated: mostly small or empty, and 300 files come to 8 MiB.
+const SHAPE: [u64; 30] = [
+    1, 2, 0, 1, 5, 1, 2, 0, 1, 3, 1, 2, 0, 1, 55, 1, 2, 0, 1, 3, 1, 2, 0, 1, 8, 1, 2, 0, 1, 2,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strategy {
+    FsyncEach,
+    Deferred,
+    DeferredFadvise,
+    DeferredSyncRange,
+    Syncfs,
+    NoSync,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Via {
+    ReadWrite,
+    CopyFileRange,
+    Clone,
+}
+
+pub(super) struct CopyTree {
+    strategy: Strategy,
+    via: Via,
+    sizes: Vec<u64>,
+    destination: PathBuf,
+    /// Each file and its copy.
+    paths: Vec<(PathBuf, PathBuf)>,
+    buffer: Vec<u8>,
+}
+
+impl CopyTree {
+    pub fn new(params: &Params) -> Self {
+        let sizes = SHAPE.iter().cycle().take(params.number("files") as usize);
+        CopyTree {
+            strategy: match params.name("strategy") {
+                "deferred" => Strategy::Deferred,
+                "deferred-fadvise" => Strategy::DeferredFadvise,
+                "deferred-sync-range" => Strategy::DeferredSyncRange,
+                "syncfs" => Strategy::Syncfs,
+                "none" => Strategy::NoSync,
+                _ => Strategy::FsyncEach,
+            },
+            via: match params.name("via") {
+                "copy_file_range" => Via::CopyFileRange,
+                "clone" => Via::Clone,
+                _ => Via::ReadWrite,
+            },
+            sizes: sizes.map(|pages| pages * PAGE).collect(),
+            destination: PathBuf::new(),
+            paths: Vec::new(),
+            buffer: Vec::new(),
+        }
+    }
+
+    fn shared_name(&self) -> String {
+        format!("template-{}", self.sizes.len())
+    }
+
+    fn build_template(&self, site: &mut Site<'_>, template: &Path) -> Result<(), Fault> {
+        watched("mkdir", || fs::create_dir(template))?;
+        let go_on = site.go_on;
+        let path = |number: usize| template.join(number.to_string());
+        for (number, &size) in self.sizes.iter().enumerate() {
+            let file = files::create(&path(number))?;
+            let payload = &mut site.payloads(1, CHUNK)[0];
+            files::in_chunks(size, go_on, |offset, size| {
+                write_all_at(&file, payload.next(size), offset)
+            })?;
+            // Only a hint: it spares a slow drive a flush for every file below.
+            let _ = sys::sync_file_range(&file, 0..0, false);
+        }
+        (0..self.sizes.len()).try_for_each(|number| {
+            go_on(0)?;
+            site.settle_file(&sys::open(&path(number), sys::Open::default()).blame("open")?)
+        })
+    }
+
+    /// The part after each file is copied.
+    fn hint_or_sync(&self, copy: &File) -> Result<(), Fault> {
+        match self.strategy {
+            Strategy::FsyncEach => sync_range(copy, FULL_SYNC, 0..0).blame(call_of(FULL_SYNC)),
+            Strategy::DeferredFadvise => {
+                sys::advise(copy, 0..0, sys::Advice::DontNeed).blame(sys::ADVISE_CALL)
+            }
+            Strategy::DeferredSyncRange => {
+                sys::sync_file_range(copy, 0..0, false).blame(WRITEBACK_HINT)
+            }
+            Strategy::Deferred | Strategy::Syncfs | Strategy::NoSync => Ok(()),
+        }
+    }
+
+    /// The part after all of them are.
+    fn finish(&self, site: &Site<'_>) -> Result<(), Fault> {
+        let reopen = |copy: &Path| sys::open(copy, sys::Open::default()).blame("open");
+        match self.strategy {
+            Strategy::NoSync => return Ok(()),
+            Strategy::FsyncEach => {}
+            Strategy::Syncfs => sys::syncfs(&reopen(&self.paths[0].1)?).blame("syncfs")?,
+            Strategy::Deferred | Strategy::DeferredFadvise | Strategy::DeferredSyncRange => {
+                for (_, copy) in &self.paths {
+                    (site.go_on)(0)?;
+                    watchdog::beat();
+                    sync_range(&reopen(copy)?, FULL_SYNC, 0..0).blame(call_of(FULL_SYNC))?;
+                }
+            }
+        }
+        // The files' names, and then the new directory's own.
+        files::sync_dir(&self.destination)?;
+        files::sync_dir(&site.dir)
+    }
+}
+
+fn copy_file(
+    via: Via,
+    from: &Path,
+    to: &Path,
+    size: u64,
+    buffer: &mut [u8],
+) -> Result<File, Fault> {
+    let mut source = File::open(from).blame("open")?;
+    if via == Via::Clone {
+        return sys::clone_file(&source, to).blame("cloning");
+    }
+    let mut copy = File::create_new(to).blame("open")?;
+    let mut left = size as usize;
+    while left > 0 {
+        left -= if via == Via::CopyFileRange {
+            let some = |copied| {
+                if copied > 0 {
+                    Ok(copied)
+                } else {
+                    Err(io::ErrorKind::UnexpectedEof.into())
+                }
+            };
+            sys::copy_range(&source, &copy, left)
+                .and_then(some)
+                .blame("copy_file_range")?
+        } else {
+            // Not io::copy, which would pick copy_file_range by itself.
+            let chunk = &mut buffer[..left.min(CHUNK)];
+            source.read_exact(chunk).blame("read")?;
+            copy.write_all(chunk).blame("write")?;
+            chunk.len()
+        };
+    }
+    Ok(copy)
+}
+
+impl Subject for CopyTree {
+    fn traits(&self) -> Traits {
+        let bytes: u64 = self.sizes.iter().sum();
+        let sync = call_of(FULL_SYNC);
+        let via = match self.via {
+            Via::ReadWrite => "read + write",
+            Via::CopyFileRange => "copy_file_range",
+            Via::Clone => "clone",
+        };
+        let deferred = format!("then {sync} of each");
+        let calls = match self.strategy {
+            Strategy::FsyncEach => format!("{via} + {sync} for each file"),
+            Strategy::Deferred => format!("{via}, {deferred}"),
+            Strategy::DeferredFadvise => format!("{via} + posix_fadvise(DONTNEED), {deferred}"),
+            Strategy::DeferredSyncRange => format!("{via} + sync_file_range(WRITE), {deferred}"),
+            Strategy::Syncfs => format!("{via}, then syncfs"),
+            Strategy::NoSync => via.to_owned(),
+        };
+        Traits {
+            calls,
+            waits_in: if self.strategy == Strategy::Syncfs {
+                "syncfs"
+            } else {
+                sync
+            },
+            phases: if self.strategy == Strategy::NoSync {
+                Vec::new()
+            } else {
+                vec!["copy", "sync"]
+            },
+            space: bytes,
+            shared_space: Some((self.shared_name(), bytes)),
+            bytes_per_op: bytes,
+            least_ops: 1,
+            ..Traits::default()
+        }
+    }
+
+    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        let template = site.shared(&self.shared_name(), |site, path| {
+            self.build_template(site, path)
+        })?;
+        self.destination = site.new_path("copy");
+        let names = (0..self.sizes.len()).map(|number| number.to_string());
+        self.paths = names
+            .map(|name| (template.join(&name), self.destination.join(&name)))
+            .collect();
+        self.buffer = vec![1; CHUNK];
+        Ok(())
+    }
+
+    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let timed = timing::repeat(quota.once(), |split| {
+            fs::create_dir(&self.destination).blame("mkdir")?;
+            for ((from, to), &size) in self.paths.iter().zip(&self.sizes) {
+                (site.go_on)(size)?;
+                watchdog::beat();
+                self.hint_or_sync(&copy_file(self.via, from, to, size, &mut buffer)?)?;
+            }
+            split.mark();
+            self.finish(site)
+        });
+        self.buffer = buffer;
+        timed
+    }
+
+    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        for ((_, copy), &size) in self.paths.iter().zip(&self.sizes) {
+            let length = fs::metadata(copy).blame("stat")?.len();
+            if length != size {
+                return Err(Fault::Io(format!("a copy of {size} bytes has {length}")));
+            }
+        }
+        watched("unlink", || fs::remove_dir_all(&self.destination))?;
+        site.settle_dir()
+    }
+}

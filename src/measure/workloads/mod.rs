@@ -1,0 +1,76 @@
+//! What is measured: one file for each workload.
+
+mod commit;
+mod copy;
+
+mod read;
+mod segment;
+
+mod timing;
+
+pub(crate) use timing::{Lap, Quota, Timed};
+
+use crate::measure::fault::Fault;
+use crate::measure::work_dir::Site;
+use crate::model::record::{Cell, Host};
+
+/// One cell, ready to be measured a slice at a time. Only [`Subject::slice`] is on the clock.
+pub(crate) trait Subject {
+    fn traits(&self) -> Traits;
+
+    /// Creates the cell's files. Called again to renew them if [`Traits::renewable`].
+    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault>;
+
+    /// Gets ready for a slice, and may lower its quota.
+    fn ready(&mut self, _site: &mut Site<'_>, _quota: &mut Quota) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault>;
+
+    /// Checks the slice's work and cleans up after it, so that the next cell does not pay.
+    fn settle(&mut self, _site: &mut Site<'_>) -> Result<(), Fault> {
+        Ok(())
+    }
+}
+
+/// What the runner needs to know of a cell before it runs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traits {
+    /// The calls of one operation, for the record.
+    pub calls: String,
+    /// The call to blame if a slice hangs.
+    pub waits_in: &'static str,
+    /// The parts that an operation is timed in; at most four.
+    pub phases: Vec<&'static str>,
+    pub notes: Vec<String>,
+    /// The most disk space that the cell holds.
+    pub space: u64,
+    /// Files that it holds together with every cell that gives the same name.
+    pub shared_space: Option<(String, u64)>,
+    /// What [`Subject::prepare`] writes.
+    pub bytes_to_prepare: u64,
+    pub bytes_per_op: u64,
+    /// The fewest operations that make a slice.
+    pub least_ops: u64,
+    /// Whether the first operation after a pause is unlike those that follow it.
+    pub needs_run_up: bool,
+    /// Whether it keeps the same blocks until it is prepared again.
+    pub renewable: bool,
+}
+
+/// The subject that measures `cell`, or why none can. With no trials in `host`, only what is
+/// wrong on every machine of this platform is found.
+pub(crate) fn subject(cell: &Cell, host: &Host) -> Result<Box<dyn Subject>, Fault> {
+    Ok(match cell.workload.as_str() {
+        "commit" => Box::new(commit::Commit::new(&cell.params, host)?),
+        "segment" => Box::new(segment::Segment::new(&cell.params, host)),
+        "copy" => Box::new(copy::CopyTree::new(&cell.params)),
+        "read" => Box::new(read::Read::new(&cell.params, host)),
+        other => {
+            return Err(Fault::unsupported(format!(
+                "there is no workload `{other}`"
+            )));
+        }
+    })
+}

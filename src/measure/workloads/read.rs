@@ -1,0 +1,380 @@
+//! `read`: read blocks of a file, from the page cache or from the drive.
+
+use std::fs::File;
+use std::io::{self, Read as _, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use super::{Quota, Subject, Timed, Traits, timing};
+use crate::durable::commit::write_all_at;
+use crate::measure::fault::{Blame, Fault, watched};
+use crate::measure::files::{self, Aligned, CHUNK};
+use crate::measure::work_dir::Site;
+use crate::model::record::{Host, Params};
+use crate::support::units::MIB;
+use crate::sys::{self, Advice};
+
+const HOT_LENGTH: u64 = 16 * MIB;
+/// Room for read-ahead to get up to speed.
+const COLD_LENGTH: u64 = 64 * MIB;
+/// How many blocks ahead `willneed` asks for.
+const PREFETCH: usize = 16;
+/// The share of a file that may stay cached in a cold cell.
+const COLD_ENOUGH: f64 = 0.02;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Call {
+    Pread,
+    LseekRead,
+    /// Seeks only when the descriptor is somewhere else.
+    Read,
+}
+
+pub(super) struct Read {
+    call: Call,
+    random: bool,
+    cold: bool,
+    advice: Option<Advice>,
+    size: usize,
+    /// Whether the page cache is the only cache, and can be looked into.
+    verifiable: bool,
+    path: PathBuf,
+    file: Option<File>,
+    readers: Vec<Reader>,
+    reader_count: u64,
+}
+
+struct Reader {
+    buffer: Aligned,
+    offsets: Vec<u64>,
+    /// The first and last byte of each block read, to be checked off the clock.
+    ends: Vec<[u8; 2]>,
+}
+
+/// The file's contents: any byte can be worked out again from its offset, and none compresses.
+fn word_at(index: u64) -> [u8; 8] {
+    fastrand::Rng::with_seed(index).u64(..).to_le_bytes()
+}
+
+fn byte_at(offset: u64) -> u8 {
+    word_at(offset / 8)[(offset % 8) as usize]
+}
+
+fn build(site: &mut Site<'_>, path: &Path, length: u64) -> Result<(), Fault> {
+    let file = files::create(path)?;
+    let mut chunk = vec![[0; 8]; CHUNK / 8];
+    files::in_chunks(length, site.go_on, |offset, size| {
+        for (index, word) in (offset / 8..).zip(&mut chunk) {
+            *word = word_at(index);
+        }
+        write_all_at(&file, &chunk.as_flattened()[..size], offset)
+    })?;
+    site.settle_file(&file)
+}
+
+#[inline]
+fn pread_all(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        match sys::pread(file, buffer, offset) {
+            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+            Ok(read) => (buffer, offset) = (&mut buffer[read..], offset + read as u64),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+impl Read {
+    pub fn new(params: &Params, host: &Host) -> Self {
+        Read {
+            call: match params.name("call") {
+                "lseek-read" => Call::LseekRead,
+                "read" => Call::Read,
+                _ => Call::Pread,
+            },
+            random: params.name("order") == "random",
+            cold: params.name("cache") == "cold",
+            advice: match params.name("advice") {
+                "sequential" => Some(Advice::Sequential),
+                "random" => Some(Advice::Random),
+                "willneed" => Some(Advice::WillNeed),
+                _ => None,
+            },
+            size: params.number("size") as usize,
+            verifiable: host.storing_filesystem() != "zfs",
+            path: PathBuf::new(),
+            file: None,
+            readers: Vec::new(),
+            reader_count: params.number("readers"),
+        }
+    }
+
+    /// Cells that only read can share a file, and then its place on the drive favours none.
+    fn shared_file(&self) -> (&'static str, u64) {
+        if self.cold {
+            ("read-cold", COLD_LENGTH)
+        } else {
+            ("read-hot", HOT_LENGTH)
+        }
+    }
+
+    fn call_name(&self) -> &'static str {
+        match self.call {
+            Call::Pread => "pread",
+            Call::LseekRead => "lseek + read",
+            Call::Read if self.random || self.reader_count > 1 => "lseek + read",
+            Call::Read => "read",
+        }
+    }
+
+    fn make_cold(&mut self) -> Result<(), Fault> {
+        let mut share = 1.0;
+        // Pages that an earlier read-ahead is still filling cannot be dropped yet.
+        for pause_ms in [0, 1, 4, 16, 64] {
+            std::thread::sleep(Duration::from_millis(pause_ms));
+            watched("dropping cached pages", || sys::evict(&self.path))?;
+            match self.cached_share()? {
+                Some(left) if left > COLD_ENOUGH => share = left,
+                _ => return Ok(()),
+            }
+        }
+        Err(Fault::unsupported(format!(
+            "the file cannot be made cold: {:.0}% of it stayed in memory after the advice to drop it",
+            share * 100.0
+        )))
+    }
+
+    fn cached_share(&mut self) -> Result<Option<f64>, Fault> {
+        let file = sys::open(&self.path, sys::Open::default()).blame("open")?;
+        let share = sys::cached_share(&file, self.shared_file().1).ok();
+        self.verifiable &= share.is_some();
+        Ok(share.filter(|_| self.verifiable))
+    }
+
+    fn make_hot(&mut self) -> Result<(), Fault> {
+        if self
+            .cached_share()?
+            .is_some_and(|share| share > 1.0 - COLD_ENOUGH)
+        {
+            return Ok(());
+        }
+        watched("read", || {
+            io::copy(&mut File::open(&self.path)?, &mut io::sink())
+        })
+        .map(drop)
+    }
+
+    /// No block twice, so that a cold read stays cold.
+    fn choose_offsets(&self, count: u64, blocks: u64, random: &mut fastrand::Rng) -> Vec<u64> {
+        let stride = if self.random { blocks / count } else { 1 };
+        let first = random.u64(..=blocks - count * stride);
+        let block = |step: u64| first + step * stride + random.u64(..stride);
+        let mut offsets: Vec<u64> = (0..count)
+            .map(block)
+            .map(|block| block * self.size as u64)
+            .collect();
+        if self.random {
+            random.shuffle(&mut offsets);
+        }
+        offsets
+    }
+
+    /// `position` is where the shared descriptor stands; its lock keeps a seek and its read together.
+    fn run(
+        &self,
+        mut file: &File,
+        position: &Mutex<u64>,
+        reader: &mut Reader,
+        quota: Quota,
+    ) -> Result<Timed, Fault> {
+        let Reader {
+            buffer,
+            offsets,
+            ends,
+        } = reader;
+        let (buffer, size) = (&mut buffer[..], self.size as u64);
+        let lock = || position.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut alone = (self.reader_count == 1).then(lock);
+        timing::repeat(quota, |_| {
+            let done = ends.len();
+            if self.advice == Some(Advice::WillNeed) && done.is_multiple_of(PREFETCH) {
+                for &ahead in offsets[done..].iter().take(PREFETCH) {
+                    sys::advise(file, ahead..ahead + size, Advice::WillNeed)
+                        .blame(sys::ADVISE_CALL)?;
+                }
+            }
+            let offset = offsets[done];
+            if self.call == Call::Pread {
+                pread_all(file, buffer, offset).blame("pread")?;
+            } else {
+                let position = match &mut alone {
+                    Some(position) => position,
+                    None => &mut lock(),
+                };
+                if self.call == Call::LseekRead || **position != offset {
+                    file.seek(SeekFrom::Start(offset)).blame("lseek")?;
+                }
+                file.read_exact(buffer).blame("read")?;
+                **position = offset + size;
+            }
+            ends.push([buffer[0], buffer[buffer.len() - 1]]);
+            Ok(())
+        })
+    }
+}
+
+impl Reader {
+    /// The ends of every block, and the whole of the last.
+    fn first_wrong_offset(&self) -> Option<u64> {
+        let last = self.buffer.len() as u64 - 1;
+        let mut reads = self.offsets.iter().copied().zip(&self.ends);
+        let wrong =
+            reads.find(|&(offset, ends)| *ends != [byte_at(offset), byte_at(offset + last)]);
+        wrong.map(|(offset, _)| offset).or_else(|| {
+            let start = self.offsets[self.ends.len().checked_sub(1)?];
+            (start..)
+                .zip(self.buffer.iter())
+                .find(|&(offset, &byte)| byte != byte_at(offset))
+                .map(|_| start)
+        })
+    }
+}
+
+impl Subject for Read {
+    fn traits(&self) -> Traits {
+        let (name, length) = self.shared_file();
+        let mut calls = self.call_name().to_owned();
+        if self.call != Call::Pread && self.reader_count > 1 {
+            calls += " under a lock";
+        }
+        if self.advice.is_some() {
+            calls = format!("{}, then {calls}", sys::ADVISE_CALL);
+        }
+        let unverified = "the OS was asked to drop the file from its cache, but whether it did cannot be seen here";
+        Traits {
+            calls,
+            waits_in: self.call_name(),
+            notes: (self.cold && !self.verifiable)
+                .then(|| unverified.to_owned())
+                .into_iter()
+                .collect(),
+            shared_space: Some((name.to_owned(), length)),
+            least_ops: self.reader_count
+                * if self.advice == Some(Advice::WillNeed) {
+                    PREFETCH as u64
+                } else {
+                    1
+                },
+            ..Traits::default()
+        }
+    }
+
+    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        let (name, length) = self.shared_file();
+        self.path = site.shared(name, |site, path| build(site, path, length))?;
+        Ok(())
+    }
+
+    fn ready(&mut self, site: &mut Site<'_>, quota: &mut Quota) -> Result<(), Fault> {
+        let blocks = self.shared_file().1 / self.size as u64;
+        if blocks < self.reader_count {
+            return Err(Fault::unsupported(
+                "the file has fewer blocks of this size than there are readers",
+            ));
+        }
+        if self.cold {
+            self.make_cold()
+        } else {
+            self.make_hot()
+        }?;
+        // A new descriptor, with no memory of earlier read-ahead.
+        let file = File::open(&self.path).blame("open")?;
+        if let Some(advice @ (Advice::Sequential | Advice::Random)) = self.advice {
+            sys::advise(&file, 0..0, advice).blame(sys::ADVISE_CALL)?;
+        }
+        self.file = Some(file);
+        let each = (quota.ops.min(blocks) / self.reader_count).max(1);
+        quota.ops = each * self.reader_count;
+        if self.cold {
+            // A batch would average away the reads that wait for the drive.
+            quota.batch = 1;
+        }
+        let offsets = self.choose_offsets(quota.ops, blocks, &mut site.random);
+        let reader = |offsets: &[u64]| {
+            let mut buffer = Aligned::new(self.size);
+            buffer.fill(1);
+            Reader {
+                buffer,
+                offsets: offsets.to_vec(),
+                ends: Vec::with_capacity(offsets.len()),
+            }
+        };
+        self.readers = offsets.chunks(each as usize).map(reader).collect();
+        Ok(())
+    }
+
+    fn slice(&mut self, _: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+        let mut readers = std::mem::take(&mut self.readers);
+        let file = self.file.as_ref().expect("`ready` opens the file");
+        let position = Mutex::new(0);
+        let timed = timing::side_by_side(readers.iter_mut().collect(), quota, |reader, share| {
+            self.run(file, &position, reader, share)
+        });
+        self.readers = readers;
+        timed
+    }
+
+    fn settle(&mut self, _: &mut Site<'_>) -> Result<(), Fault> {
+        self.file = None;
+        match std::mem::take(&mut self.readers)
+            .iter()
+            .find_map(Reader::first_wrong_offset)
+        {
+            Some(offset) => Err(Fault::Io(format!(
+                "{} gave the wrong data at offset {offset}",
+                self.call_name()
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reader_that_read(offset: u64) -> Reader {
+        let mut buffer = Aligned::new(100);
+        (offset..)
+            .zip(buffer.iter_mut())
+            .for_each(|(offset, byte)| *byte = byte_at(offset));
+        Reader {
+            ends: vec![[buffer[0], buffer[99]]],
+            buffer,
+            offsets: vec![300, 400],
+        }
+    }
+
+    #[test]
+    fn a_block_from_the_wrong_place_or_with_a_wrong_byte_is_caught() {
+        assert_eq!(reader_that_read(300).first_wrong_offset(), None);
+        assert_eq!(reader_that_read(400).first_wrong_offset(), Some(300));
+        let mut damaged = reader_that_read(300);
+        damaged.buffer[50] ^= 1;
+        assert_eq!(damaged.first_wrong_offset(), Some(300));
+    }
+
+    #[test]
+    fn random_offsets_never_repeat_and_stay_in_the_file() {
+        let params = crate::measure::matrix::usual("read").with("order", "random");
+        let read = Read::new(&params, &Host::default());
+        for count in [1, 7, 1000, 2048] {
+            let offsets = read.choose_offsets(count, 2048, &mut fastrand::Rng::with_seed(count));
+            let distinct: std::collections::BTreeSet<u64> = offsets.into_iter().collect();
+            assert_eq!(distinct.len() as u64, count);
+            assert!(distinct.last().unwrap() + 8192 <= HOT_LENGTH);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `segment`: the life of a log segment, from its creation to its removal.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::{Quota, Subject, Timed, Traits, timing};
+use crate::durable::commit::write_all_at;
+use crate::measure::fault::{Fault, watched};
+use crate::measure::files::{self, CHUNK, FULL_SYNC, FileState, GoOn, call_of};
+use crate::measure::work_dir::Site;
+use crate::model::record::{Host, Params};
+use crate::sys;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Preparation {
+    ZeroFill,
+    PosixFallocate,
+    Fallocate,
+    Sparse,
+    /// Rename an old segment, as PostgreSQL does.
+    Recycle,
+}
+
+pub(super) struct Segment {
+    preparation: Preparation,
+    size: u64,
+    rewrites: u64,
+    notes: Vec<String>,
+    /// The old segment that `Recycle` renames.
+    spare: Option<PathBuf>,
+}
+
+impl Segment {
+    pub fn new(params: &Params, host: &Host) -> Self {
+        let name = params.name("prepare");
+        let trial = host.features.get(name);
+        Segment {
+            preparation: match name {
+                "posix_fallocate" => Preparation::PosixFallocate,
+                "fallocate" => Preparation::Fallocate,
+                "sparse" => Preparation::Sparse,
+                "recycle" => Preparation::Recycle,
+                _ => Preparation::ZeroFill,
+            },
+            size: params.number("size"),
+            rewrites: params.number("rewrites"),
+            notes: trial.and_then(|trial| trial.caveat()).into_iter().collect(),
+            spare: None,
+        }
+    }
+
+    fn create(&self, path: &Path, go_on: GoOn<'_>) -> Result<File, Fault> {
+        if let Some(spare) = &self.spare {
+            watched("rename", || fs::rename(spare, path))?;
+            return watched("open", || sys::open(path, sys::Open::default()));
+        }
+        let file = files::create(path)?;
+        match self.preparation {
+            Preparation::PosixFallocate => {
+                watched("posix_fallocate", || sys::posix_fallocate(&file, self.size))
+            }
+            Preparation::Fallocate => watched(sys::ALLOCATE_CALL, || {
+                sys::allocate(&file, self.size, false)
+            }),
+            Preparation::Sparse => FileState::Sparse.apply(&file, self.size, go_on),
+            Preparation::ZeroFill | Preparation::Recycle => {
+                FileState::ZeroFilled.apply(&file, self.size, go_on)
+            }
+        }?;
+        files::sync(&file, FULL_SYNC)?;
+        Ok(file)
+    }
+}
+
+impl Subject for Segment {
+    fn traits(&self) -> Traits {
+        let recycles = self.preparation == Preparation::Recycle;
+        let creation = match self.preparation {
+            Preparation::ZeroFill => "write zeros",
+            Preparation::PosixFallocate => "posix_fallocate",
+            Preparation::Fallocate => sys::ALLOCATE_CALL,
+            Preparation::Sparse => "ftruncate",
+            Preparation::Recycle => "rename",
+        };
+        let mut phases = vec!["create", "first-write"];
+        phases.extend((self.rewrites > 0).then_some("rewrite"));
+        phases.extend((!recycles).then_some("unlink"));
+        let passes = 1 + self.rewrites + u64::from(self.preparation == Preparation::ZeroFill);
+        let sync = call_of(FULL_SYNC);
+        Traits {
+            calls: format!(
+                "{creation} + {sync}, then {} × (write through + {sync})",
+                1 + self.rewrites
+            ),
+            waits_in: sync,
+            phases,
+            notes: self.notes.clone(),
+            space: self.size,
+            bytes_to_prepare: if recycles { self.size } else { 0 },
+            bytes_per_op: passes * self.size,
+            least_ops: 1,
+            ..Traits::default()
+        }
+    }
+
+    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        site.payloads(1, CHUNK);
+        if self.preparation == Preparation::Recycle {
+            self.spare = Some(site.new_file("segment", FileState::ZeroFilled, self.size)?);
+        }
+        Ok(())
+    }
+
+    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+        let (path, dir, go_on) = (site.new_path("segment"), site.dir.clone(), site.go_on);
+        let payload = &mut site.payloads(1, CHUNK)[0];
+        let timed = timing::repeat(quota.once(), |split| {
+            let file = self.create(&path, go_on)?;
+            files::sync_dir(&dir)?;
+            for pass in 0..=self.rewrites {
+                if pass < 2 {
+                    split.mark();
+                }
+                files::in_chunks(self.size, go_on, |offset, size| {
+                    write_all_at(&file, payload.next(size), offset)
+                })?;
+                files::sync(&file, FULL_SYNC)?;
+            }
+            drop(file);
+            if self.spare.is_none() {
+                split.mark();
+                watched("unlink", || fs::remove_file(&path))?;
+            }
+            Ok(())
+        })?;
+        if let Some(spare) = &mut self.spare {
+            *spare = path;
+        }
+        Ok(timed)
+    }
+
+    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+        site.settle_dir()
+    }
+}

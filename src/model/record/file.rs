@@ -1,0 +1,217 @@
+//! Reading and writing `result.json`.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::error::Category;
+
+use super::{FORMAT, Record};
+use crate::measure::matrix::{self, MAX_CELLS};
+use crate::support::failure::{Failure, Result};
+use crate::support::input;
+use crate::support::units::{self, MIB};
+
+pub(crate) const RECORD_FILE: &str = "result.json";
+pub(crate) const MAX_RECORD_BYTES: u64 = 64 * MIB;
+
+impl Record {
+    /// Reads a record, given its file or the directory that holds it.
+    pub fn load(path: &Path) -> Result<Record> {
+        let file = if path.is_dir() {
+            path.join(RECORD_FILE)
+        } else {
+            path.to_owned()
+        };
+        let text = input::read_text(&file, "record", MAX_RECORD_BYTES)?;
+        Record::parse(&text, &file.display().to_string())
+    }
+
+    pub fn parse(text: &str, origin: &str) -> Result<Record> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+        #[derive(Deserialize)]
+        struct Outline {
+            cells: Vec<serde::de::IgnoredAny>,
+        }
+        let refuse = |why: String| {
+            Failure::input(format!("cannot read the record {origin}"))
+                .why(why)
+                .remedy("give a result.json as `syncprobe run` wrote it, or copy it again")
+        };
+        let explain = |error: serde_json::Error| {
+            refuse(match error.classify() {
+                Category::Eof if text.trim().is_empty() => "it is empty".to_owned(),
+                Category::Eof => format!("it is cut short at line {}", error.line()),
+                Category::Data => format!("it is damaged, or is not a record: {error}"),
+                _ => format!("it is damaged, or is not JSON: {error}"),
+            })
+        };
+        let Version { format } = serde_json::from_str(text).map_err(explain)?;
+        if format > u64::from(FORMAT) {
+            return Err(refuse(format!(
+                "it has the newer format {format}, and this syncprobe reads up to format {FORMAT}"
+            ))
+            .remedy("upgrade syncprobe"));
+        }
+        let outline: Outline = serde_json::from_str(text).map_err(explain)?;
+        if outline.cells.len() > MAX_CELLS {
+            let limit = units::count(MAX_CELLS as u64);
+            return Err(refuse(format!("it is over the limit of {limit} cells")));
+        }
+        let mut record: Record = serde_json::from_str(text).map_err(|error| {
+            // A name that decides a verdict cannot be guessed at, but it is no damage either.
+            let message = error.to_string();
+            if message.starts_with("unknown variant") || message.contains("untagged enum Value") {
+                refuse(format!(
+                    "it uses a value that only a newer syncprobe knows: {message}"
+                ))
+                .remedy("upgrade syncprobe")
+            } else {
+                explain(error)
+            }
+        })?;
+        record
+            .validate()
+            .map_err(|why| refuse(format!("it is damaged: {why}")))?;
+        // Cells are looked up by these names. One that is not a method's is a newer release's.
+        for name in record
+            .verdict
+            .method
+            .iter_mut()
+            .chain([&mut record.build.default_method])
+        {
+            if let Ok(method) = name.parse::<crate::Method>() {
+                *name = method.to_string();
+            }
+        }
+        for cell in &mut record.cells {
+            // An axis that is newer than the record had its usual value then.
+            cell.params = matrix::completed(&cell.workload, &cell.params);
+        }
+        Ok(record)
+    }
+
+    /// What the rest of the program relies on, beyond the types.
+    fn validate(&self) -> Result<(), String> {
+        if self.format == 0 {
+            return Err("there is no format 0".to_owned());
+        }
+        let mut indices = self
+            .comparisons
+            .iter()
+            .flat_map(|pair| [pair.cell, pair.baseline]);
+        if let Some(index) = indices.find(|&index| index >= self.cells.len()) {
+            return Err(format!(
+                "a comparison names cell {index}, which is not there"
+            ));
+        }
+        let ordered = |cell: &super::Cell| cell.samples.is_sorted_by(|a, b| a.round < b.round);
+        match self.cells.iter().position(|cell| !ordered(cell)) {
+            Some(index) => Err(format!("the rounds of cell {index} are out of order")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        super::layout::to_json(self)
+    }
+}
+
+/// The JSON Schema of a record.
+pub(crate) fn schema() -> String {
+    format!("{:#}\n", schemars::schema_for!(Record).as_value())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use serde_json::Value;
+
+    const SAMPLE: &str = include_str!("../../../tests/samples/record-1.json");
+
+    fn refusal(text: &str) -> String {
+        let message = Record::parse(text, "r.json").unwrap_err().to_string();
+        message.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Later releases may add fields, but lose none.
+    fn holds(new: &Value, old: &Value) -> bool {
+        match (new, old) {
+            (Value::Object(new), Value::Object(old)) => old
+                .iter()
+                .all(|(key, old)| new.get(key).is_some_and(|new| holds(new, old))),
+            (Value::Array(new), Value::Array(old)) => {
+                new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
+            }
+            _ => new == old,
+        }
+    }
+
+    #[test]
+    fn a_record_of_format_1_opens_whole() {
+        let again = Record::parse(SAMPLE, "sample").unwrap().to_json();
+        assert!(holds(
+            &serde_json::from_str(&again).unwrap(),
+            &serde_json::from_str(SAMPLE).unwrap()
+        ));
+    }
+
+    #[test]
+    fn a_newer_format_is_told_from_damage() {
+        assert!(refusal(r#"{"format": 2, "cells": {"new": "shape"}}"#).contains("newer format 2"));
+        assert!(refusal(r#"{"format": 1}"#).contains("damaged"));
+        assert!(
+            refusal(&format!(
+                r#"{{"format": 1, "cells": [{}0]}}"#,
+                "0,".repeat(10_000)
+            ))
+            .contains("limit of 10,000")
+        );
+        assert!(
+            refusal(&format!(r#"{{"format": 1, "run": {}"#, "[".repeat(100_000)))
+                .contains("r.json")
+        );
+    }
+
+    #[test]
+    fn names_from_a_newer_release_open_whole_or_are_called_newer() {
+        let changed = |changes: &[(&str, &str)]| {
+            let mut record: Value = serde_json::from_str(SAMPLE).unwrap();
+            for &(place, name) in changes {
+                *record.pointer_mut(place).unwrap() = name.into();
+            }
+            record
+        };
+        let newer = changed(&[
+            ("/verdict/method", "io_uring"),
+            ("/build/default_method", "io_uring"),
+            ("/cells/0/params/method", "io_uring"),
+            ("/cells/1/workload", "replace"),
+            ("/run/ended", "paced"),
+        ]);
+        let again = Record::parse(&newer.to_string(), "r.json")
+            .unwrap()
+            .to_json();
+        assert!(holds(&serde_json::from_str(&again).unwrap(), &newer));
+        for place in ["/verdict/safety", "/cells/0/status", "/cells/0/durability"] {
+            let message = refusal(&changed(&[(place, "novel")]).to_string());
+            assert!(
+                message.contains("newer") && !message.contains("damaged"),
+                "{message}"
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::testing::seeded())]
+
+        #[test]
+        fn a_record_cut_anywhere_says_so(cut in 1..SAMPLE.trim_end().len()) {
+            let text = input::decode(SAMPLE.as_bytes()[..cut].to_vec()).unwrap();
+            prop_assert!(refusal(&text).contains("cut short"), "{}", refusal(&text));
+        }
+    }
+}

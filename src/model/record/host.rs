@@ -1,0 +1,234 @@
+//! The machine, the filesystem and the drives under a directory, and what works there.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, Layer};
+use crate::model::promise::{self, Promise};
+
+/// Text is empty, and other fields are absent, where the OS does not tell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Host {
+    /// `linux`, `macos`, `windows`, `freebsd`, `netbsd`, `openbsd`, `illumos`…
+    pub os: String,
+    pub arch: String,
+    /// The kernel's release.
+    pub kernel: String,
+    pub hostname: String,
+    pub cpus: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub virtual_machine: Option<bool>,
+    /// Wine or an emulator, which the figures then describe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emulator: Option<String>,
+    pub filesystem: String,
+    pub mount_point: String,
+    /// What is mounted: a device, or a server's share.
+    pub mount_source: String,
+    pub mount_options: Vec<String>,
+    /// The OS says that the volume is on another machine.
+    pub remote: bool,
+    /// The OS says that the volume is a RAM disk, or is stored on one.
+    pub in_memory: bool,
+    /// The dataset's `sync` property.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zfs_sync: Option<String>,
+    /// The filesystems that hold this one: an overlay's upper layer, a loop device's file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub beneath: Vec<LowerFilesystem>,
+    /// The drives at the bottom of any partitions, RAID and device-mapper layers, those of an
+    /// external journal included.
+    pub drives: Vec<Drive>,
+    /// Every layer under the directory, from its filesystem down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<Layer>,
+    /// Flushes a second that the busiest drive received while we were idle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle_flushes_per_s: Option<f64>,
+    /// Bytes a second that the drives were sent while we were idle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idle_bytes_per_s: Option<f64>,
+    /// The engine whose data directory holds the directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inside_engine: Option<String>,
+    /// The multiple of bytes that direct I/O needs here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub direct_alignment: Option<u64>,
+    /// Each sync method, tried in the directory. Keyed by the method's name.
+    pub methods: BTreeMap<String, Trial>,
+    /// The default method on a file that grows, which brings in the journal. Tried only where
+    /// the flushes of several devices are counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub growing_log: Option<Effect>,
+    /// How long the first sync of a small new file took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_sync_ns: Option<u64>,
+    /// Other calls, tried in the directory: `direct`, `fallocate` (or the OS's own call),
+    /// `posix_fallocate`, `writeback_hint` (`sync_file_range` that only starts writing),
+    /// `posix_fadvise`, `copy_file_range`, `clone`, `sync_dir` (syncing a directory).
+    pub features: BTreeMap<String, Trial>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct LowerFilesystem {
+    pub filesystem: String,
+    pub mount_options: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Drive {
+    pub name: String,
+    pub model: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write_cache: Option<WriteCache>,
+    /// Whether it can write through its cache, which needs no flush.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fua: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rotational: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sector_size: Option<u64>,
+    /// A RAM disk or zram.
+    pub in_memory: bool,
+    /// A hypervisor's disk or a loop device: something else decides what a flush does.
+    pub is_virtual: bool,
+    /// Whether the OS counts the flushes that it sends to this drive.
+    pub counts_flushes: bool,
+    /// Why the drive gets no flushes although it has a write cache, if the OS shows that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flushes_off: Option<String>,
+}
+
+impl Drive {
+    /// A drive of which nothing else is known.
+    pub fn named(name: &str) -> Self {
+        Drive {
+            name: name.to_owned(),
+            ..Drive::default()
+        }
+    }
+
+    pub fn in_memory(name: &str) -> Self {
+        Drive {
+            in_memory: true,
+            ..Drive::named(name)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum WriteCache {
+    WriteBack,
+    WriteThrough,
+}
+
+/// Whether a call works in the directory, and what it was seen to do.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Trial {
+    pub answer: Answer,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+}
+
+/// What a few serial, buffered commits did.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Effect {
+    pub commits: u64,
+    /// The raw count on all the drives together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flushes: Option<u64>,
+    /// The bytes that the drives were sent, by anyone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_sent: Option<u64>,
+    /// How many of the commits returned with their pages still dirty in memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_dirty: Option<u64>,
+    /// What each device with a counter received, from anyone. Keyed by the device's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub devices: BTreeMap<String, Counts>,
+    /// The times of the shortest commit and of the longest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range_ns: Option<(u64, u64)>,
+}
+
+/// What a device received.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Counts {
+    pub flushes: u64,
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, more: Counts) {
+        self.flushes += more.flushes;
+        self.bytes += more.bytes;
+    }
+}
+
+impl Effect {
+    /// What each commit writes.
+    pub const COMMIT_BYTES: u64 = 8192;
+
+    /// Whether so many bytes are a fair part of what the commits wrote.
+    pub fn is_fair_share(&self, bytes: u64) -> bool {
+        bytes >= self.commits.saturating_mul(Self::COMMIT_BYTES) / 4
+    }
+}
+
+impl Trial {
+    /// What is to be said of a call although it works, such as that it is emulated.
+    pub fn caveat(&self) -> Option<String> {
+        self.reason.clone().filter(|_| self.answer == Answer::Yes)
+    }
+
+    pub fn yes() -> Self {
+        Trial {
+            answer: Answer::Yes,
+            reason: None,
+            effect: None,
+        }
+    }
+
+    pub fn because(answer: Answer, reason: impl ToString) -> Self {
+        Trial {
+            answer,
+            reason: Some(reason.to_string()),
+            effect: None,
+        }
+    }
+}
+
+impl Host {
+    /// What trying `feature` in the directory gave; unknown if it was not tried.
+    pub fn feature(&self, feature: &str) -> Answer {
+        self.features
+            .get(feature)
+            .map_or(Answer::Unknown, |trial| trial.answer)
+    }
+
+    /// What the OS promises of `method` on the filesystem that takes the writes.
+    pub fn promise(&self, method: crate::Method) -> &'static Promise {
+        promise::promise(&self.os, &self.storing_filesystem(), method)
+    }
+
+    /// What `method` was seen to do when it was tried.
+    pub fn effect(&self, method: &str) -> Option<&Effect> {
+        self.methods.get(method)?.effect.as_ref()
+    }
+
+    /// Whether `method` was tried in the directory, and refused.
+    pub fn refuses(&self, method: crate::Method) -> bool {
+        let trial = self.methods.get(method.name());
+        trial.is_some_and(|trial| trial.answer == Answer::No)
+    }
+}

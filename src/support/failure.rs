@@ -1,0 +1,75 @@
+//! How the program ends: its exit statuses, and errors that give fact, cause and remedy.
+
+use std::fmt::{self, Display};
+
+use crate::support::output;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    /// A check failed, or acknowledged data was lost.
+    Failed = 1,
+    BadInput = 2,
+    /// The storage or a tool failed under us.
+    Broken = 3,
+    CannotJudge = 4,
+    Interrupted = 130,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub exit: Exit,
+    fact: String,
+    why: Option<String>,
+    remedy: Option<String>,
+}
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+impl Failure {
+    pub fn new(exit: Exit, fact: impl Display) -> Self {
+        Failure {
+            exit,
+            fact: fact.to_string(),
+            why: None,
+            remedy: None,
+        }
+    }
+
+    pub fn input(fact: impl Display) -> Self {
+        Failure::new(Exit::BadInput, fact)
+    }
+
+    pub fn broken(fact: impl Display) -> Self {
+        Failure::new(Exit::Broken, fact)
+    }
+
+    pub fn exiting(self, exit: Exit) -> Self {
+        Failure { exit, ..self }
+    }
+
+    pub fn why(mut self, why: impl Display) -> Self {
+        self.why = Some(why.to_string());
+        self
+    }
+
+    pub fn remedy(mut self, remedy: impl Display) -> Self {
+        self.remedy = Some(remedy.to_string());
+        self
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            ("error: ", Some(&self.fact)),
+            ("  why: ", self.why.as_ref()),
+            ("  try: ", self.remedy.as_ref()),
+        ];
+        let lines: Vec<String> = parts
+            .into_iter()
+            .filter_map(|(lead, text)| Some(output::hang(lead, text?, output::WIDTH)))
+            .collect();
+        formatter.write_str(&lines.join("\n"))
+    }
+}

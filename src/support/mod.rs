@@ -1,0 +1,12 @@
+//! What any command needs: errors, text, units, and ways to notice interrupts and hangs.
+
+pub(crate) mod failure;
+pub(crate) mod input;
+pub(crate) mod interrupt;
+pub(crate) mod names;
+pub(crate) mod output;
+pub(crate) mod pauses;
+#[cfg(test)]
+pub(crate) mod testing;
+pub(crate) mod units;
+pub(crate) mod watchdog;
