@@ -5,8 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use crate::Method;
-use crate::sys::{self, Mapping, Open, WriteSync};
+use super::method::{Mechanism, Method};
+use crate::sys::{self, Mapping, Open};
 
 #[derive(Debug)]
 pub(crate) struct Committer {
@@ -21,17 +21,16 @@ pub(crate) struct Committer {
 impl Committer {
     /// Opens a file with the flags that `method` needs. `msync` maps it as long as it is now.
     pub fn open(path: &Path, method: Method, how: Open) -> io::Result<Self> {
-        if !sys::is_built(method) {
+        if !method.facts().is_built {
             return Err(sys::absent(method.name()));
         }
-        let each_write = match method {
-            Method::OpenDatasync => Some(WriteSync::Data),
-            Method::OpenSync => Some(WriteSync::Full),
+        let each_write = match method.facts().mechanism {
+            Mechanism::OpenFlag(flag) => Some(flag),
             _ => None,
         };
         let file = sys::open(path, Open { each_write, ..how })?;
-        let mapping = match method {
-            Method::Msync => Some(Mapping::new(&file, file.metadata()?.len())?),
+        let mapping = match method.facts().mechanism {
+            Mechanism::Mapping => Some(Mapping::new(&file, file.metadata()?.len())?),
             _ => None,
         };
         Ok(Committer {
@@ -49,11 +48,11 @@ impl Committer {
     /// Writes all of `data`.
     pub fn write_at(&mut self, data: &[u8], offset: u64) -> io::Result<()> {
         self.wrote(offset..offset + data.len() as u64);
-        match (&mut self.mapping, self.method) {
+        match (&mut self.mapping, self.method.facts().mechanism) {
             // A store cannot say why it failed. A write to the same place can: a quota, say.
             (Some(mapping), _) => (mapping.store(data, offset))
                 .or_else(|error| write_all_at(&self.file, data, offset).and(Err(error))),
-            (None, Method::RwfDsync) => complete(sys::pwrite_dsync, &self.file, data, offset),
+            (None, Mechanism::WriteCall { write, .. }) => complete(write, &self.file, data, offset),
             (None, _) => write_all_at(&self.file, data, offset),
         }
     }
@@ -84,15 +83,10 @@ impl Committer {
 
 /// Issues `method`'s call on a descriptor. An empty range means the whole file.
 pub(crate) fn sync_range(file: &File, method: Method, range: Range<u64>) -> io::Result<()> {
-    match method {
-        Method::Fsync => sys::fsync(file),
-        Method::Fdatasync => sys::fdatasync(file),
-        Method::FsyncWritethrough => sys::full_fsync(file),
-        Method::FsyncRange => sys::fsync_range(file, range),
-        Method::BarrierFsync => sys::barrier_fsync(file),
-        Method::SyncFileRange => sys::sync_file_range(file, range, true),
-        Method::Msync => Err(sys::absent("msync without a mapping")),
-        Method::OpenDatasync | Method::OpenSync | Method::RwfDsync | Method::None => Ok(()),
+    match method.facts().mechanism {
+        Mechanism::SyncCall(sync) => sync(file, range),
+        Mechanism::Mapping => Err(sys::absent("msync without a mapping")),
+        Mechanism::OpenFlag(_) | Mechanism::WriteCall { .. } | Mechanism::NoSync => Ok(()),
     }
 }
 

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use crate::durable::commit::Committer;
-use crate::{Method, sys};
+use super::commit::Committer;
+use super::method::Method;
+use crate::sys;
 
 /// A file that is committed to with one [`Method`], which is never swapped for another.
 ///
@@ -65,12 +66,13 @@ impl SyncFile {
             create: true,
             ..sys::Open::default()
         };
-        let opened = match method {
-            Method::Msync => Err(io::Error::new(
+        let opened = if method.uses_mapping() {
+            Err(io::Error::new(
                 io::ErrorKind::Unsupported,
                 "this handle does not map its file",
-            )),
-            _ => Committer::open(path.as_ref(), method, how),
+            ))
+        } else {
+            Committer::open(path.as_ref(), method, how)
         };
         Ok(SyncFile {
             committer: opened.map_err(|cause| classify(method.name(), cause))?,
@@ -202,7 +204,7 @@ mod tests {
             Method::RwfDsync,
             Method::SyncFileRange,
         ] {
-            if !sys::is_built(method) {
+            if !method.facts().is_built {
                 continue;
             }
             let mut file = SyncFile::open(dir.path().join(method.name()), method).unwrap();

@@ -111,7 +111,7 @@ impl Writer {
         length: u64,
         go_on: GoOn<'_>,
     ) -> Result<Self, Fault> {
-        if style.method == Method::Msync && style.state.grows() {
+        if style.method.uses_mapping() && style.state.grows() {
             return Err(Fault::unsupported("a mapping cannot make its file longer"));
         }
         let home = run.home(dir);
@@ -136,7 +136,7 @@ impl Writer {
             call,
             write_call: match style.method {
                 method if method.syncs_each_write() => call,
-                Method::Msync => "a store into the mapping",
+                method if method.uses_mapping() => "a store into the mapping",
                 _ => "pwrite",
             },
             run,

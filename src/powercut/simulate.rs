@@ -118,7 +118,7 @@ fn styles(filesystem: Filesystem) -> impl Iterator<Item = (Style, bool)> {
     (Method::ALL.iter())
         .filter(move |&&method| matches!(reach(method), Reach::Flushed | Reach::Nothing))
         .flat_map(|&method| [(method, false), (method, true)])
-        .filter(|&row| row != (Method::Msync, true))
+        .filter(|&(method, direct)| !(direct && method.uses_mapping()))
         .flat_map(|(method, direct)| {
             FileState::ALL.map(|state| Style {
                 method,

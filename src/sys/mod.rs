@@ -8,6 +8,7 @@ use std::io;
 
 #[cfg(feature = "cli")]
 pub(crate) mod child;
+mod optional_syncs;
 #[cfg(feature = "cli")]
 pub(crate) mod rig;
 #[cfg(all(test, feature = "cli"))]
@@ -22,6 +23,29 @@ cfg_if::cfg_if! {
         pub(crate) use unix::*;
     }
 }
+
+pub(crate) use optional_syncs::*;
+
+/// Defines a wrapper whose body is compiled only where its probe said yes. `flag` names a
+/// constant that tells whether it did.
+macro_rules! probed {
+    ($(#[$doc:meta])* if $probe:meta, else $call:literal, $(flag $flag:ident,)?
+     fn $name:ident($($argument:ident: $kind:ty),*) -> $output:ty $body:block) => {
+        $(pub(crate) const $flag: bool = cfg!($probe);)?
+
+        $(#[$doc])*
+        pub(crate) fn $name($($argument: $kind),*) -> std::io::Result<$output> {
+            #[cfg($probe)]
+            return $body;
+            #[cfg(not($probe))]
+            {
+                let _ = ($($argument,)*);
+                Err(crate::sys::absent($call))
+            }
+        }
+    };
+}
+use probed;
 
 /// How to open a file. It is always opened for reading and writing, and never truncated.
 #[derive(Clone, Copy, Debug, Default)]

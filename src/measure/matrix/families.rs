@@ -8,25 +8,12 @@ use super::{main_axis, usual};
 use crate::Method;
 use crate::model::record::{Cell, Params};
 
-/// The methods that may be chosen, the most preferred first after the platform's default.
-///
-/// `msync` is measured but never chosen, since it changes how a program writes.
-const CHOOSABLE: [Method; 7] = [
-    Method::FsyncWritethrough,
-    Method::FsyncRange,
-    Method::Fdatasync,
-    Method::Fsync,
-    Method::OpenDatasync,
-    Method::OpenSync,
-    Method::RwfDsync,
-];
-
-/// Lower is better. `None` for a method that is never chosen.
-pub(crate) fn preference(method: Method, default: Method) -> Option<usize> {
-    [default]
-        .iter()
-        .chain(&CHOOSABLE)
-        .position(|&known| known == method)
+/// Lower is better, and the platform's default is best. `None` for a method that is never chosen.
+pub(crate) fn preference(method: Method, default: Method) -> Option<u8> {
+    if method == default {
+        return Some(0);
+    }
+    method.facts().preference
 }
 
 /// The indices of the cells that pass `include`, by family, in the order of the matrix.
@@ -91,7 +78,7 @@ pub(crate) fn pairings(
         let method = cells[index].params.method();
         method
             .and_then(|method| preference(method, default))
-            .unwrap_or(usize::MAX)
+            .unwrap_or(u8::MAX)
     };
     let mut baselines: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     let mut pairings = Vec::new();

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::timing::{self, Split};
 use super::{Quota, Subject, Timed, Traits};
 use crate::durable::commit::Committer;
+use crate::durable::method::Mechanism;
 use crate::measure::fault::{Blame, Fault, watched};
 use crate::measure::files::{FileState, Payload, call_of};
 use crate::measure::work_dir::Site;
@@ -100,7 +101,7 @@ impl Commit {
 
 impl Pattern {
     fn refused_by(&self, host: &Host) -> Option<String> {
-        if !sys::is_built(self.method) {
+        if !self.method.facts().is_built {
             return Some(sys::absent(call_of(self.method)).to_string());
         }
         let direct = host.features.get("direct").filter(|_| self.direct);
@@ -123,7 +124,8 @@ impl Pattern {
     }
 
     fn senseless(&self, writers: u64) -> Option<&'static str> {
-        let mapped = self.method == Method::Msync;
+        let mapped = self.method.uses_mapping();
+        let has_write_call = matches!(self.method.facts().mechanism, Mechanism::WriteCall { .. });
         let faults = [
             (
                 mapped && self.state.grows(),
@@ -134,7 +136,7 @@ impl Pattern {
                 "a mapping is the page cache, which direct I/O bypasses",
             ),
             (
-                (mapped || self.method == Method::RwfDsync) && self.call != Call::Pwrite,
+                (mapped || has_write_call) && self.call != Call::Pwrite,
                 "this method has its own way of writing",
             ),
             (
@@ -165,7 +167,10 @@ impl Pattern {
     }
 
     fn has_sync_call(&self) -> bool {
-        !self.method.syncs_each_write() && self.method != Method::None
+        matches!(
+            self.method.facts().mechanism,
+            Mechanism::SyncCall(_) | Mechanism::Mapping
+        )
     }
 
     fn commit_bytes(&self) -> u64 {
@@ -182,9 +187,9 @@ impl Pattern {
     }
 
     fn write_call(&self) -> &'static str {
-        match (self.method, self.call) {
-            (Method::Msync, _) => "store",
-            (Method::RwfDsync, _) => "pwritev2",
+        match (self.method.facts().mechanism, self.call) {
+            (Mechanism::Mapping, _) => "store",
+            (Mechanism::WriteCall { name, .. }, _) => name,
             (_, Call::Pwrite) => sys::PWRITE_CALL,
             (_, Call::Write) => "write",
             (_, Call::LseekWrite) => "lseek + write",
@@ -368,7 +373,7 @@ impl Subject for Commit {
                 site.settle_file(committer.file())?;
             }
             // Between slices, mappings would add up in memory and crowds in descriptors.
-            if self.writers > 1 || self.pattern.method == Method::Msync {
+            if self.writers > 1 || self.pattern.method.uses_mapping() {
                 log.committer = None;
             }
         }

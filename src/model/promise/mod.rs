@@ -88,6 +88,34 @@ const PROMISES: &[Promise] = &[
         "ZFS flushes the drive's cache for a synchronous write"),
 ];
 
+// A method that no row names would be `Unstated` everywhere, and so never chosen.
+const _: () = {
+    let mut place = 0;
+    while place < Method::ALL.len() {
+        assert!(
+            has_a_row(Method::ALL[place]),
+            "a method has no row in PROMISES"
+        );
+        place += 1;
+    }
+};
+
+/// With `while`, since a constant cannot use iterators.
+const fn has_a_row(method: Method) -> bool {
+    let mut rows = PROMISES;
+    while let [row, later_rows @ ..] = rows {
+        let mut methods = row.methods;
+        while let [named, later_methods @ ..] = methods {
+            if *named as u8 == method as u8 {
+                return true;
+            }
+            methods = later_methods;
+        }
+        rows = later_rows;
+    }
+    false
+}
+
 const UNSTATED: Promise = row(
     &[],
     &[],
@@ -112,27 +140,19 @@ pub(crate) fn promise(os: &str, filesystem: &str, method: Method) -> &'static Pr
 /// The method that takes a whole file, metadata included, to stable storage where `default` is
 /// the platform's default.
 pub(crate) const fn whole_file_sync(default: Method) -> Method {
-    match default {
-        FsyncWritethrough | FsyncRange => default,
-        _ => Fsync,
+    if default.facts().syncs_whole_file {
+        default
+    } else {
+        Fsync
     }
 }
 
 /// The call or flag behind `method` on `os`.
 pub(crate) fn call_name(os: &str, method: Method) -> &'static str {
-    match (os, method) {
-        ("windows", Fsync) => "FlushFileBuffers",
-        ("windows", Fdatasync) => "NtFlushBuffersFileEx",
-        ("windows", OpenDatasync) => "FILE_FLAG_WRITE_THROUGH",
-        (_, OpenDatasync) => "O_DSYNC",
-        (_, OpenSync) => "O_SYNC",
-        (_, FsyncWritethrough) => "F_FULLFSYNC",
-        (_, FsyncRange) => "fsync_range(FDISKSYNC)",
-        (_, BarrierFsync) => "F_BARRIERFSYNC",
-        (_, RwfDsync) => "RWF_DSYNC",
-        (_, Msync) => "msync(MS_SYNC)",
-        (_, None) => "no sync",
-        (_, Fsync | Fdatasync | SyncFileRange) => method.name(),
+    let facts = method.facts();
+    match (os, facts.windows_call) {
+        ("windows", Some(call)) => call,
+        _ => facts.call,
     }
 }
 

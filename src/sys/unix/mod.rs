@@ -12,30 +12,14 @@ mod volume;
 use std::ffi::c_int;
 use std::io;
 
+use super::probed;
+
 #[cfg(feature = "cli")]
 pub(crate) use volume::*;
 pub(crate) use {cache::*, mapping::*, process::*, space::*, sync::*};
 
-/// Defines a wrapper whose body is compiled only where its probe said yes.
-macro_rules! probed {
-    ($(#[$doc:meta])* if $probe:meta, else $call:literal,
-     fn $name:ident($($argument:ident: $kind:ty),*) -> $output:ty $body:block) => {
-        $(#[$doc])*
-        pub(crate) fn $name($($argument: $kind),*) -> std::io::Result<$output> {
-            #[cfg($probe)]
-            return $body;
-            #[cfg(not($probe))]
-            {
-                let _ = ($($argument,)*);
-                Err(crate::sys::absent($call))
-            }
-        }
-    };
-}
-use probed;
-
 /// For calls that return -1 and set `errno`.
-fn checked<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io::Result<T> {
+pub(super) fn checked<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io::Result<T> {
     loop {
         let result = call();
         if result != T::from(-1) {

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::fs::File;
 use std::io;
-use std::ops::Range;
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
@@ -17,8 +16,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 use windows_sys::Win32::System::SystemServices::FLUSH_FLAGS_FILE_DATA_SYNC_ONLY;
 
-use super::{checked, from_wide, lacking, look_up};
-use crate::Method;
+use super::{checked, from_wide, look_up};
 use crate::sys::{Open, WriteSync, absent};
 
 /// `CreateFileW`. `O_DSYNC` is `FILE_FLAG_WRITE_THROUGH`, and direct I/O `FILE_FLAG_NO_BUFFERING`.
@@ -128,17 +126,8 @@ fn is_on_fat(file: &File) -> bool {
     from_wide(&name).starts_with("FAT")
 }
 
-/// Whether this build has the method's call. The system or the volume may still refuse it.
-pub(crate) fn is_built(method: Method) -> bool {
-    let write_through = method == Method::OpenDatasync && cfg!(have_file_flag_write_through);
-    write_through || matches!(method, Method::Fsync | Method::Fdatasync | Method::None)
-}
-
-lacking! {
-    fn pwrite_dsync(&File, &[u8], u64) -> usize = "pwritev2 with RWF_DSYNC";
-    fn full_fsync(&File) -> () = "F_FULLFSYNC";
-    fn barrier_fsync(&File) -> () = "F_BARRIERFSYNC";
-    fn fsync_range(&File, Range<u64>) -> () = "fsync_range with FDISKSYNC";
-    fn sync_file_range(&File, Range<u64>, bool) -> () = "sync_file_range";
-    fn syncfs(&File) -> () = "syncfs";
-}
+// Whether this build has each call. The system or the volume may still refuse it.
+pub(crate) const HAS_FDATASYNC: bool = true;
+pub(crate) const HAS_OPEN_DATASYNC: bool = cfg!(have_file_flag_write_through);
+pub(crate) const HAS_OPEN_SYNC: bool = false;
+pub(crate) const HAS_MSYNC: bool = false;

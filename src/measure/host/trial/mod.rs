@@ -78,7 +78,7 @@ pub(crate) fn try_all(
     let mut methods = Method::ALL.to_vec();
     methods.sort_by_key(|&method| method != DEFAULT_METHOD);
     for method in methods {
-        let trial = if !sys::is_built(method) || (schedule.has_time_for)(Some(method)) {
+        let trial = if !method.facts().is_built || (schedule.has_time_for)(Some(method)) {
             try_method(host, &log, method, site, counter)?
         } else {
             Trial::because(
@@ -125,7 +125,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, Option<Duration>) {
 
 /// Every engine relies on these. Of any other method, an odd error at its first use is a refusal.
 fn is_essential(method: Method) -> bool {
-    sys::is_built(method) && [DEFAULT_METHOD, Method::Fsync, Method::Fdatasync].contains(&method)
+    method.facts().is_built && [DEFAULT_METHOD, Method::Fsync, Method::Fdatasync].contains(&method)
 }
 
 fn try_method(
