@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use configure::catalogue::{Catalogue, Probe};
 use configure::compiler::{self, Compiler};
-use configure::{Answer, Batching, Outcome, Toolchain};
+use configure::{Answer, Batching, ProbeResult, Toolchain};
 
 fn main() -> ExitCode {
     let Err(error) = configure() else {
@@ -72,7 +72,7 @@ fn configure() -> Result<(), Box<dyn Error>> {
 }
 
 /// The items that `src/durable/capabilities.rs` includes.
-fn constants(probed: &[(Probe, Outcome)], method: &str) -> String {
+fn constants(probed: &[(Probe, ProbeResult)], method: &str) -> String {
     let rows = probed.iter().map(|(Probe { name, about, .. }, outcome)| {
         format!(
             "Capability {{ name: {name:?}, about: {about:?}, answer: Answer::{:?}, \
@@ -90,7 +90,7 @@ fn constants(probed: &[(Probe, Outcome)], method: &str) -> String {
 
 fn config_toml(
     target: &str,
-    probed: &[(Probe, Outcome)],
+    probed: &[(Probe, ProbeResult)],
     method: &str,
 ) -> Result<String, toml::ser::Error> {
     let answers: BTreeMap<_, _> = probed.iter().map(|(p, found)| (&p.name, found)).collect();

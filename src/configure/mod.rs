@@ -30,7 +30,7 @@ pub(crate) enum Batching {
 
 /// What one probe found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct Outcome {
+pub(crate) struct ProbeResult {
     pub(crate) answer: Answer,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) declared: Option<bool>,
@@ -93,12 +93,16 @@ impl Toolchain {
         &self,
         probes: &[Probe],
         batching: Batching,
-    ) -> Result<Vec<Outcome>, Error> {
+    ) -> Result<Vec<ProbeResult>, Error> {
         prober::answer(&self.session, self.os, probes, batching)
     }
 
     /// The name of the default sync method, given the built-in probes and their outcomes.
-    pub(crate) fn default_method(&self, probes: &[Probe], outcomes: &[Outcome]) -> &'static str {
+    pub(crate) fn default_method(
+        &self,
+        probes: &[Probe],
+        outcomes: &[ProbeResult],
+    ) -> &'static str {
         platform::default_method(self.os, |name| {
             let mut found = probes.iter().zip(outcomes);
             found.any(|(probe, outcome)| probe.name == name && outcome.answer == Answer::Yes)

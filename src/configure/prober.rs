@@ -11,7 +11,7 @@ use super::catalogue::{Kind, Probe, is_identifier_char};
 use super::platform::Platform;
 use super::program::{self, Numbered};
 use super::session::{Reply, Session, Step};
-use super::{Answer, Batching, Error, Outcome};
+use super::{Answer, Batching, Error, ProbeResult};
 
 const UNDECLARED: &str = "not in the headers";
 
@@ -54,7 +54,7 @@ pub(super) fn answer(
     os: &str,
     probes: &[Probe],
     batching: Batching,
-) -> Result<Vec<Outcome>, Error> {
+) -> Result<Vec<ProbeResult>, Error> {
     let batches = batches(probes, batching);
     let tasks = in_parallel(&batches, |batch| scan(session, batch, batching))?;
     let tasks: Vec<_> = tasks.into_iter().flatten().collect();
@@ -130,7 +130,7 @@ fn build(
     session: &Session,
     os: &str,
     batch: &[Numbered<'_>],
-) -> Result<Vec<(usize, Outcome)>, Error> {
+) -> Result<Vec<(usize, ProbeResult)>, Error> {
     let reply = session.ask(Step::Link(&batch[0].1.libs), &program::combined(batch))?;
     match (reply, batch) {
         (Reply::Built(_), _) => Ok(batch.iter().map(|&(n, p)| (n, found(p, os))).collect()),
@@ -148,12 +148,12 @@ fn build(
     }
 }
 
-fn found(probe: &Probe, os: &str) -> Outcome {
+fn found(probe: &Probe, os: &str) -> ProbeResult {
     let links = (probe.kind == Kind::Function).then_some(true);
     if probe.no_op_on.iter().any(|system| system == os) {
         return no(true, links, &format!("a no-op on {os}: it does nothing"));
     }
-    Outcome {
+    ProbeResult {
         answer: Answer::Yes,
         declared: Some(true),
         links,
@@ -162,7 +162,7 @@ fn found(probe: &Probe, os: &str) -> Outcome {
 }
 
 /// A program that does not compile says "no" only when the name itself is what is missing.
-fn rejected(session: &Session, probe: &Probe, complaint: &str) -> Result<Outcome, Error> {
+fn rejected(session: &Session, probe: &Probe, complaint: &str) -> Result<ProbeResult, Error> {
     let name_is_missing = match probe.kind {
         Kind::Condition => true,
         Kind::Function | Kind::Constant => {
@@ -173,7 +173,7 @@ fn rejected(session: &Session, probe: &Probe, complaint: &str) -> Result<Outcome
     if name_is_missing {
         return undeclared(session, probe, UNDECLARED);
     }
-    Ok(Outcome {
+    Ok(ProbeResult {
         answer: Answer::Unknown,
         declared: None,
         links: None,
@@ -181,7 +181,7 @@ fn rejected(session: &Session, probe: &Probe, complaint: &str) -> Result<Outcome
     })
 }
 
-fn undeclared(session: &Session, probe: &Probe, why: &str) -> Result<Outcome, Error> {
+fn undeclared(session: &Session, probe: &Probe, why: &str) -> Result<ProbeResult, Error> {
     Ok(match probe.kind {
         Kind::Constant => no(false, None, why),
         Kind::Condition => {
@@ -202,8 +202,8 @@ fn undeclared(session: &Session, probe: &Probe, why: &str) -> Result<Outcome, Er
     })
 }
 
-fn no(declared: bool, links: Option<bool>, why: &str) -> Outcome {
-    Outcome {
+fn no(declared: bool, links: Option<bool>, why: &str) -> ProbeResult {
+    ProbeResult {
         answer: Answer::No,
         declared: Some(declared),
         links,

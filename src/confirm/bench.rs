@@ -8,8 +8,8 @@ use super::cluster::{self, Cluster};
 use super::load::Load;
 use crate::Method;
 use crate::measure::fault::Fault;
-use crate::measure::work_dir::Site;
-use crate::measure::workloads::{Lap, Quota, Subject, Timed, Traits};
+use crate::measure::work_dir::WorkDir;
+use crate::measure::workloads::{Lap, Quota, Requirements, Subject, Timed};
 
 /// Far longer than the runner's own slices, since each starts a program and a session.
 const SLICE_SECONDS: f64 = 0.12;
@@ -17,7 +17,7 @@ const SLICE_SECONDS: f64 = 0.12;
 /// The one server that all the cells use. It stops when the last of them is dropped.
 pub(super) type SharedCluster = RefCell<Option<Cluster>>;
 
-pub(super) struct Bench {
+pub(super) struct PgbenchCell {
     pub programs: Programs,
     pub cluster: Rc<SharedCluster>,
     pub method: Method,
@@ -26,25 +26,25 @@ pub(super) struct Bench {
     pub rate: f64,
 }
 
-impl Bench {
+impl PgbenchCell {
     fn with_cluster<T>(
         &self,
-        site: &Site<'_>,
+        work_dir: &WorkDir<'_>,
         work: impl FnOnce(&mut Cluster) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let mut shared = self.cluster.borrow_mut();
         let cluster = match shared.take() {
             Some(cluster) => cluster,
-            None => Cluster::start(&self.programs, site)?,
+            None => Cluster::start(&self.programs, work_dir)?,
         };
         work(shared.insert(cluster))
     }
 }
 
-impl Subject for Bench {
-    fn traits(&self) -> Traits {
+impl Subject for PgbenchCell {
+    fn requirements(&self) -> Requirements {
         let (version, load) = (&self.programs.version, self.load);
-        Traits {
+        Requirements {
             calls: format!(
                 "a transaction in PostgreSQL {version}, with {}",
                 load.phrase
@@ -53,12 +53,12 @@ impl Subject for Bench {
             shared_space: Some(("cluster".to_owned(), cluster::SPACE)),
             bytes_per_op: load.bytes_written(),
             least_ops: load.clients * load.transactions.0,
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
-        self.with_cluster(site, |cluster| match cluster.has(self.method) {
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
+        self.with_cluster(work_dir, |cluster| match cluster.has(self.method) {
             true => Ok(()),
             false => Err(Fault::unsupported(
                 "this PostgreSQL has no such wal_sync_method",
@@ -66,15 +66,19 @@ impl Subject for Bench {
         })
     }
 
-    fn ready(&mut self, site: &mut Site<'_>, _: &mut Quota) -> Result<(), Fault> {
-        self.with_cluster(site, |cluster| cluster.switch_to(self.method, site.go_on))
+    fn ready(&mut self, work_dir: &mut WorkDir<'_>, _: &mut Quota) -> Result<(), Fault> {
+        self.with_cluster(work_dir, |cluster| {
+            cluster.switch_to(self.method, work_dir.ask_to_write)
+        })
     }
 
-    fn slice(&mut self, site: &mut Site<'_>, _: Quota) -> Result<Timed, Fault> {
+    fn slice(&mut self, work_dir: &mut WorkDir<'_>, _: Quota) -> Result<Timed, Fault> {
         let load = self.load;
         let (least, most) = load.transactions;
         let each = ((self.rate * SLICE_SECONDS) as u64 / load.clients).clamp(least, most);
-        self.rate = self.with_cluster(site, |cluster| cluster.bench(load, each, site.go_on))?;
+        self.rate = self.with_cluster(work_dir, |cluster| {
+            cluster.bench(load, each, work_dir.ask_to_write)
+        })?;
         let ops = each * load.clients;
         let ns = (ops as f64 * 1e9 / self.rate) as u64;
         let lap = Lap {
@@ -89,7 +93,7 @@ impl Subject for Bench {
         })
     }
 
-    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
-        self.with_cluster(site, |cluster| cluster.tidy(site.go_on))
+    fn settle(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
+        self.with_cluster(work_dir, |cluster| cluster.tidy(work_dir.ask_to_write))
     }
 }

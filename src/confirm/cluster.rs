@@ -10,8 +10,8 @@ use super::load::{self, Load};
 use super::process::{Ending, Process};
 use crate::Method;
 use crate::measure::fault::{Blame, Fault};
-use crate::measure::files::GoOn;
-use crate::measure::work_dir::Site;
+use crate::measure::files::AskToWrite;
+use crate::measure::work_dir::WorkDir;
 use crate::support::units::MIB;
 use crate::support::watchdog;
 use crate::sys::child::{Guest, Stop};
@@ -59,11 +59,11 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    /// Creates and starts a cluster in the site's directory, with the tables of every load.
-    pub fn start(programs: &Programs, site: &Site<'_>) -> Result<Self, Fault> {
-        let go_on = site.go_on;
-        go_on(WRITTEN_AT_START)?;
-        let guest = Guest::enter(&site.dir)
+    /// Creates and starts a cluster in the work_dir's directory, with the tables of every load.
+    pub fn start(programs: &Programs, work_dir: &WorkDir<'_>) -> Result<Self, Fault> {
+        let ask_to_write = work_dir.ask_to_write;
+        ask_to_write(WRITTEN_AT_START)?;
+        let guest = Guest::enter(&work_dir.path)
             .and_then(|guest| guest.make_dir(DATA).map(|()| guest))
             .and_then(|guest| guest.make_dir(SOCKETS).map(|()| guest))
             .map_err(|error| Fault::Tool(format!("cannot make the server's directory: {error}")))?;
@@ -82,20 +82,20 @@ impl Cluster {
             "--username=syncprobe",
         ];
         let arguments = options.iter().map(OsStr::new).chain([data.as_os_str()]);
-        cluster.run("initdb", arguments, "", go_on)?;
-        cluster.serve(go_on)?;
+        cluster.run("initdb", arguments, "", ask_to_write)?;
+        cluster.serve(ask_to_write)?;
         let query = "SELECT unnest(enumvals) FROM pg_settings WHERE name = 'wal_sync_method'";
-        let values = cluster.sql(query, go_on)?;
+        let values = cluster.sql(query, ask_to_write)?;
         cluster.methods = values
             .lines()
             .filter_map(|name| name.parse().ok())
             .collect();
-        cluster.run("pgbench", ["--initialize", "--quiet"], "", go_on)?;
-        cluster.sql(load::CREATE_BULK_TABLE, go_on)?;
+        cluster.run("pgbench", ["--initialize", "--quiet"], "", ask_to_write)?;
+        cluster.sql(load::CREATE_BULK_TABLE, ask_to_write)?;
         Ok(cluster)
     }
 
-    fn serve(&mut self, go_on: GoOn<'_>) -> Result<(), Fault> {
+    fn serve(&mut self, ask_to_write: AskToWrite<'_>) -> Result<(), Fault> {
         // Filling the tables needs no durability. `switch_to` turns it on.
         self.configure("fsync = off")?;
         let mut command = self.command("postgres", Stop::Quit);
@@ -106,7 +106,7 @@ impl Cluster {
         let server = Process::start(command, Stop::Quit, "");
         self.server = Some(server.map_err(|error| self.cannot_run("postgres", &error))?);
         loop {
-            let ending = self.attempt("psql", PSQL_OPTIONS, "SELECT 1", go_on)?;
+            let ending = self.attempt("psql", PSQL_OPTIONS, "SELECT 1", ask_to_write)?;
             let starting = ending.status == Some(NOT_CONNECTED);
             match self.output_of("psql", ending) {
                 Err(Fault::Tool(_)) if starting && self.server.is_some() => {}
@@ -136,25 +136,30 @@ impl Cluster {
     }
 
     /// Returns once a new session reports that it syncs with `method`.
-    pub fn switch_to(&mut self, method: Method, go_on: GoOn<'_>) -> Result<(), Fault> {
+    pub fn switch_to(&mut self, method: Method, ask_to_write: AskToWrite<'_>) -> Result<(), Fault> {
         self.configure(&format!("wal_sync_method = {method}"))?;
         // This session hears of the change only after the server, whose settings new ones inherit.
         let query =
             "SELECT pg_reload_conf();\nSELECT pg_sleep(0.002);\nSHOW fsync;\nSHOW wal_sync_method;";
         let expected = ["on", method.name()];
         while !self
-            .sql(query, go_on)?
+            .sql(query, ask_to_write)?
             .lines()
             .collect::<Vec<_>>()
             .ends_with(&expected)
         {
-            go_on(0)?;
+            ask_to_write(0)?;
         }
         Ok(())
     }
 
     /// Runs so many transactions for each client, and gives how many there were a second.
-    pub fn bench(&mut self, load: &Load, each: u64, go_on: GoOn<'_>) -> Result<f64, Fault> {
+    pub fn bench(
+        &mut self,
+        load: &Load,
+        each: u64,
+        ask_to_write: AskToWrite<'_>,
+    ) -> Result<f64, Fault> {
         let (option, script) = load.script();
         let clients = format!("--client={}", load.clients);
         let count = format!("--transactions={each}");
@@ -165,22 +170,25 @@ impl Cluster {
             &clients,
             &count,
         ];
-        let output = self.run("pgbench", arguments, &script, go_on)?;
+        let output = self.run("pgbench", arguments, &script, ask_to_write)?;
         self.wal_since_checkpoint += each * load.clients * load.wal_bytes;
         rate_in(&output).ok_or_else(|| failure("pgbench gave no rate", &output))
     }
 
     /// Keeps the log and the loaded table within [`SPACE`].
-    pub fn tidy(&mut self, go_on: GoOn<'_>) -> Result<(), Fault> {
+    pub fn tidy(&mut self, ask_to_write: AskToWrite<'_>) -> Result<(), Fault> {
         if self.wal_since_checkpoint >= WAL_BETWEEN_CHECKPOINTS {
             self.wal_since_checkpoint = 0;
-            self.sql(&format!("{};\nCHECKPOINT", load::EMPTY_TABLES), go_on)?;
+            self.sql(
+                &format!("{};\nCHECKPOINT", load::EMPTY_TABLES),
+                ask_to_write,
+            )?;
         }
         Ok(())
     }
 
-    fn sql(&mut self, script: &str, go_on: GoOn<'_>) -> Result<String, Fault> {
-        self.run("psql", PSQL_OPTIONS, script, go_on)
+    fn sql(&mut self, script: &str, ask_to_write: AskToWrite<'_>) -> Result<String, Fault> {
+        self.run("psql", PSQL_OPTIONS, script, ask_to_write)
     }
 
     fn command(&self, program: &str, stop: Stop) -> Command {
@@ -205,9 +213,9 @@ impl Cluster {
         program: &'static str,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         input: &str,
-        go_on: GoOn<'_>,
+        ask_to_write: AskToWrite<'_>,
     ) -> Result<String, Fault> {
-        let ending = self.attempt(program, arguments, input, go_on)?;
+        let ending = self.attempt(program, arguments, input, ask_to_write)?;
         self.output_of(program, ending)
     }
 
@@ -217,9 +225,9 @@ impl Cluster {
         program: &'static str,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         input: &str,
-        go_on: GoOn<'_>,
+        ask_to_write: AskToWrite<'_>,
     ) -> Result<Ending, Fault> {
-        go_on(0)?;
+        ask_to_write(0)?;
         let mut command = self.command(program, Stop::Terminate);
         command.args(arguments);
         let mut process = Process::start(command, Stop::Terminate, input)
@@ -228,7 +236,7 @@ impl Cluster {
             loop {
                 match process.wait(POLL) {
                     Some(ending) => return Ok(ending),
-                    None => go_on(0)?,
+                    None => ask_to_write(0)?,
                 }
             }
         })

@@ -20,7 +20,7 @@ use crate::measure::workloads::{self, Subject};
 use crate::model::record::{Answer, Cell, Host, Params, Record};
 use crate::support::failure::Result;
 use crate::support::units::MIB;
-use bench::{Bench, SharedCluster};
+use bench::{PgbenchCell, SharedCluster};
 use load::{LOADS, Load};
 
 const WORKLOAD: &str = "pgbench";
@@ -93,7 +93,7 @@ pub(crate) fn measure(
         }
         let cluster = running.borrow().upgrade().unwrap_or_default();
         running.replace(Rc::downgrade(&cluster));
-        Ok(Box::new(Bench {
+        Ok(Box::new(PgbenchCell {
             programs: programs.clone(),
             cluster,
             method,

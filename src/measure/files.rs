@@ -126,13 +126,18 @@ impl FileState {
         matches!(self, FileState::Append | FileState::KeepSize)
     }
 
-    /// Brings an empty file into this state, unsynced. `go_on` is asked between long writes.
-    pub fn apply(self, file: &File, length: u64, go_on: GoOn<'_>) -> Result<(), Fault> {
+    /// Brings an empty file into this state, unsynced. `ask_to_write` is asked between long writes.
+    pub fn apply(
+        self,
+        file: &File,
+        length: u64,
+        ask_to_write: AskToWrite<'_>,
+    ) -> Result<(), Fault> {
         match self {
             FileState::Append => Ok(()),
             FileState::ZeroFilled => {
                 static ZEROS: [u8; CHUNK] = [0; CHUNK];
-                in_chunks(length, go_on, |offset, size| {
+                in_chunks(length, ask_to_write, |offset, size| {
                     write_all_at(file, &ZEROS[..size], offset)
                 })
             }
@@ -153,19 +158,20 @@ impl FileState {
     }
 }
 
-/// Told how many bytes are about to be written, it says whether to go on.
-pub(crate) type GoOn<'a> = &'a dyn Fn(u64) -> Result<(), Fault>;
+/// Called with the number of bytes that are about to be written. An error means that the work
+/// must stop: the run was interrupted, or is out of time or over `--max-write`.
+pub(crate) type AskToWrite<'a> = &'a dyn Fn(u64) -> Result<(), Fault>;
 
 /// Calls `write` with the offset and size of each chunk of `length` bytes.
 pub(crate) fn in_chunks(
     length: u64,
-    go_on: GoOn<'_>,
+    ask_to_write: AskToWrite<'_>,
     mut write: impl FnMut(u64, usize) -> std::io::Result<()>,
 ) -> Result<(), Fault> {
     watchdog::during("pwrite", || {
         (0..length).step_by(CHUNK).try_for_each(|offset| {
             let size = (length - offset).min(CHUNK as u64);
-            go_on(size)?;
+            ask_to_write(size)?;
             watchdog::beat();
             write(offset, size as usize).blame("pwrite")
         })

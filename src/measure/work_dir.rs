@@ -5,14 +5,14 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::fault::{Fault, watched};
-use super::files::{self, FileState, GoOn, Payload};
+use super::files::{self, AskToWrite, FileState, Payload};
 use crate::Method;
 
-pub(crate) struct Site<'a> {
+pub(crate) struct WorkDir<'a> {
     /// Private, and removed with all that it holds.
-    pub dir: PathBuf,
-    /// Every write outside a slice is announced here.
-    pub go_on: GoOn<'a>,
+    pub path: PathBuf,
+    /// Asked before every write outside a slice.
+    pub ask_to_write: AskToWrite<'a>,
     pub random: fastrand::Rng,
     /// A whole-file sync that works here, for use outside the clock.
     pub settling_sync: Method,
@@ -21,11 +21,16 @@ pub(crate) struct Site<'a> {
     names_given: u64,
 }
 
-impl<'a> Site<'a> {
-    pub fn new(dir: PathBuf, go_on: GoOn<'a>, settling_sync: Method, seed: u64) -> Self {
-        Site {
-            dir,
-            go_on,
+impl<'a> WorkDir<'a> {
+    pub fn new(
+        path: PathBuf,
+        ask_to_write: AskToWrite<'a>,
+        settling_sync: Method,
+        seed: u64,
+    ) -> Self {
+        WorkDir {
+            path,
+            ask_to_write,
             random: fastrand::Rng::with_seed(seed),
             settling_sync,
             payloads: Vec::new(),
@@ -37,7 +42,7 @@ impl<'a> Site<'a> {
     /// A path that has not been used, named so that a trace shows whose it is.
     pub fn new_path(&mut self, owner: &str) -> PathBuf {
         self.names_given += 1;
-        self.dir.join(format!("{owner}.{}", self.names_given))
+        self.path.join(format!("{owner}.{}", self.names_given))
     }
 
     /// A new file in `state`, synced.
@@ -49,7 +54,7 @@ impl<'a> Site<'a> {
     ) -> Result<PathBuf, Fault> {
         let path = self.new_path(owner);
         let file = files::create(&path)?;
-        state.apply(&file, length, self.go_on)?;
+        state.apply(&file, length, self.ask_to_write)?;
         self.settle_file(&file)?;
         Ok(path)
     }
@@ -83,13 +88,18 @@ impl<'a> Site<'a> {
         &mut self.payloads[..writers]
     }
 
+    /// Fails if the run has been interrupted, or its time is up.
+    pub fn check_for_stop(&self) -> Result<(), Fault> {
+        (self.ask_to_write)(0)
+    }
+
     pub fn settle_file(&self, file: &File) -> Result<(), Fault> {
         files::sync(file, self.settling_sync)
     }
 
-    /// Sees new and removed names to the drive, where a directory can be synced.
+    /// Makes new and removed names durable, where a directory can be synced.
     pub fn settle_dir(&self) -> Result<(), Fault> {
-        files::sync_dir_if_possible(&self.dir)
+        files::sync_dir_if_possible(&self.path)
     }
 
     pub fn remove(&self, path: &Path) -> Result<(), Fault> {

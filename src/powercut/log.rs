@@ -9,7 +9,7 @@ use super::RunId;
 use crate::Method;
 use crate::durable::commit::Committer;
 use crate::measure::fault::{Fault, watched};
-use crate::measure::files::{self, Aligned, FileState, GoOn};
+use crate::measure::files::{self, Aligned, AskToWrite, FileState};
 use crate::sys::{self, Open};
 
 pub(super) const LOG_FILE: &str = "log";
@@ -109,7 +109,7 @@ impl Writer {
         run: RunId,
         style: Style,
         length: u64,
-        go_on: GoOn<'_>,
+        ask_to_write: AskToWrite<'_>,
     ) -> Result<Self, Fault> {
         if style.method.uses_mapping() && style.state.grows() {
             return Err(Fault::unsupported("a mapping cannot make its file longer"));
@@ -118,7 +118,7 @@ impl Writer {
         watched("mkdir", || std::fs::create_dir_all(&home))?;
         let path = home.join(LOG_FILE);
         let file = files::create(&path)?;
-        style.state.apply(&file, length, go_on)?;
+        style.state.apply(&file, length, ask_to_write)?;
         files::first_working_sync(&file).map_err(|(_, fault)| fault)?;
         drop(file);
         files::sync_dir_if_possible(&home)?;

@@ -52,7 +52,7 @@ pub(crate) fn simulate(
     let _watchdog = Watchdog::start(|_| ());
     // The rig moves its thread into another mount namespace, and the results belong in this one.
     let outcome = std::thread::scope(|scope| {
-        let work = || Bench::new(filesystem, mount_options, seed)?.run(&mut cuts);
+        let work = || Simulator::new(filesystem, mount_options, seed)?.run(&mut cuts);
         let broken = || Failure::broken("the simulation's thread failed");
         let thread = std::thread::Builder::new().spawn_scoped(scope, work);
         thread
@@ -129,7 +129,7 @@ fn styles(filesystem: Filesystem) -> impl Iterator<Item = (Style, bool)> {
         .map(move |style| (style, reach(style.method) == Reach::Flushed))
 }
 
-struct Bench {
+struct Simulator {
     rig: Rig,
     filesystem: Filesystem,
     options: MountOptions,
@@ -145,15 +145,15 @@ enum Attempt {
     Unsupported(String),
 }
 
-impl Bench {
+impl Simulator {
     fn new(filesystem: Filesystem, mount_options: &str, seed: u64) -> Result<Self> {
         // A periodic commit flushes the drive, which would save what the method did not.
-        let unhurried = if filesystem == Filesystem::Xfs {
+        let rare_commits = if filesystem == Filesystem::Xfs {
             ""
         } else {
             "commit=300"
         };
-        let options = MountOptions::parse(&format!("{unhurried},{mount_options}"))?;
+        let options = MountOptions::parse(&format!("{rare_commits},{mount_options}"))?;
         for option in options.ignored() {
             let option = output::one_line(option);
             output::note(&format!("note: `{option}` is left out on the model drive."));
@@ -168,8 +168,8 @@ impl Bench {
         rig.order(Order::Save)?;
         rig.first_mount(&options)?;
         rig.unmount()?;
-        let plain_options = MountOptions::parse(unhurried)?;
-        Ok(Bench {
+        let plain_options = MountOptions::parse(rare_commits)?;
+        Ok(Simulator {
             rig,
             filesystem,
             options,
@@ -183,17 +183,17 @@ impl Bench {
         output::note(&format!(
             "Cutting the power of a model drive under {name}..."
         ));
-        let mut dice = fastrand::Rng::with_seed(self.seed);
+        let mut random = fastrand::Rng::with_seed(self.seed);
         for (name, method, lie) in [
             ("no-sync", Method::None, false),
             ("lying-drive", Method::Fsync, true),
         ] {
-            let plan = Plan {
+            let plan = PlannedCut {
                 style: Style::usual(method),
                 moment: CutMoment::AfterAck,
                 lie,
             };
-            match self.attempt(plan, &self.plain_options, &mut dice)? {
+            match self.attempt(plan, &self.plain_options, &mut random)? {
                 Attempt::Done(
                     Cut {
                         acknowledged, lost, ..
@@ -215,13 +215,13 @@ impl Bench {
         }
         if judge::failed_control(cuts).is_none() {
             for (style, promised) in styles(self.filesystem) {
-                cuts.trials.push(self.trial(style, promised, &mut dice)?);
+                cuts.trials.push(self.trial(style, promised, &mut random)?);
             }
         }
         Ok(())
     }
 
-    fn trial(&self, style: Style, promised: bool, dice: &mut fastrand::Rng) -> Result<CutTrial> {
+    fn trial(&self, style: Style, promised: bool, random: &mut fastrand::Rng) -> Result<CutTrial> {
         let mut trial = CutTrial {
             method: style.method.to_string(),
             direct: style.direct,
@@ -233,13 +233,13 @@ impl Bench {
         };
         for moment in MOMENTS {
             match self.attempt(
-                Plan {
+                PlannedCut {
                     style,
                     moment,
                     lie: false,
                 },
                 &self.options,
-                dice,
+                random,
             )? {
                 Attempt::Done(cut, reason) => {
                     trial.cuts.push(cut);
@@ -259,9 +259,9 @@ impl Bench {
 
     fn attempt(
         &self,
-        plan: Plan,
+        plan: PlannedCut,
         options: &MountOptions,
-        dice: &mut fastrand::Rng,
+        random: &mut fastrand::Rng,
     ) -> Result<Attempt> {
         if interrupt::requested() {
             return Err(Failure::new(Exit::Interrupted, "interrupted"));
@@ -269,7 +269,7 @@ impl Bench {
         let run = RunId::new();
         self.rig.order(Order::Restore)?;
         watchdog::during("mount", || self.rig.first_mount(options))?;
-        let written = self.write_until_cut(run, plan, dice)?;
+        let written = self.write_until_cut(run, plan, random)?;
         watchdog::during("umount", || self.rig.unmount())?;
         self.rig.order(Order::Behave(Behaviour::default()))?;
         let acknowledged = match written {
@@ -308,8 +308,8 @@ impl Bench {
     fn write_until_cut(
         &self,
         run: RunId,
-        plan: Plan,
-        dice: &mut fastrand::Rng,
+        plan: PlannedCut,
+        random: &mut fastrand::Rng,
     ) -> Result<Result<u64, Fault>> {
         let mut writer =
             match Writer::prepare(self.rig.path(), run, plan.style, LOG_BYTES, &|_| Ok(())) {
@@ -322,7 +322,7 @@ impl Bench {
         }))?;
         let (after, seed) = match plan.moment {
             CutMoment::AfterAck => (0, None),
-            CutMoment::MidOperation => (dice.u64(1..=REQUESTS), Some(dice.u64(..))),
+            CutMoment::MidOperation => (random.u64(1..=REQUESTS), Some(random.u64(..))),
         };
         let mut acknowledged = 0;
         while acknowledged < RECORDS + REQUESTS {
@@ -346,16 +346,16 @@ impl Bench {
         last_ack: u64,
         options: &MountOptions,
     ) -> Result<Result<audit::Audit, String>> {
-        let ruined = |what: &str, error: std::io::Error| match sys::is_exhaustion(&error) {
+        let all_lost = |what: &str, error: std::io::Error| match sys::is_exhaustion(&error) {
             true => Err(Failure::broken("cannot look at what survived").why(error)),
             false => Ok(Err(format!("{what}: {error}"))),
         };
         if let Err(error) = watchdog::during("mount", || self.rig.mount(options)) {
-            return ruined("the filesystem no longer mounts", error);
+            return all_lost("the filesystem no longer mounts", error);
         }
         let found = match audit::open_log(&run.home(self.rig.path())) {
             Ok(log) => Ok(audit::audit(log, run, last_ack)),
-            Err(error) => ruined("the log no longer opens", error)?,
+            Err(error) => all_lost("the log no longer opens", error)?,
         };
         watchdog::during("umount", || self.rig.unmount())?;
         Ok(found)
@@ -363,7 +363,7 @@ impl Bench {
 }
 
 #[derive(Clone, Copy)]
-struct Plan {
+struct PlannedCut {
     style: Style,
     moment: CutMoment,
     /// From the first record on, so that it is the records that are lost and not their file.

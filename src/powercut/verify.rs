@@ -25,7 +25,7 @@ const DAMAGES: [(Damage, &str); 4] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Outcome {
+enum Survival {
     Kept,
     Lost,
     /// Nothing was seen to be lost, but the storage would not show all of it.
@@ -37,7 +37,7 @@ enum Outcome {
 #[derive(Debug, Serialize)]
 pub(crate) struct Verification {
     format: u32,
-    outcome: Outcome,
+    outcome: Survival,
     summary: String,
     run: String,
     method: Option<String>,
@@ -155,19 +155,19 @@ impl Verification {
         let (lost, checked) = (missing + torn + stale, count(audit.checked));
         let stopped = acks.stopped || scene == Scene::Stopped;
         let (outcome, summary) = match scene {
-            Scene::WriterAlive => (Outcome::NotTested, "The writer is still running. Cut the power first.".to_owned()),
-            Scene::Gone if lost > 0 => (Outcome::Lost, format!(
+            Scene::WriterAlive => (Survival::NotTested, "The writer is still running. Cut the power first.".to_owned()),
+            Scene::Gone if lost > 0 => (Survival::Lost, format!(
                 "The log is gone, and with it all {} acknowledged records.", count(audit.acknowledged)
             )),
-            _ if lost > 0 => (Outcome::Lost, format!(
+            _ if lost > 0 => (Survival::Lost, format!(
                 "{} of the {checked} acknowledged records that were checked did not survive.", count(lost)
             )),
-            _ if unreadable > 0 => (Outcome::Unreadable, format!(
+            _ if unreadable > 0 => (Survival::Unreadable, format!(
                 "{} of {checked} acknowledged records cannot be read, and may be lost.", count(unreadable)
             )),
-            _ if stopped => (Outcome::NotTested,
+            _ if stopped => (Survival::NotTested,
                 "The writer was stopped normally, so nothing was tested. Run it again, and cut the power while it is writing.".to_owned()),
-            _ => (Outcome::Kept, format!("All {checked} acknowledged records that were checked are intact.")),
+            _ => (Survival::Kept, format!("All {checked} acknowledged records that were checked are intact.")),
         };
         let start = acks.start.as_ref();
         let boots = start
@@ -199,7 +199,10 @@ impl Verification {
     }
 
     fn caveats(&self, acks: &Acks, scene: Scene) -> Vec<String> {
-        let (kept, lost) = (self.outcome == Outcome::Kept, self.outcome == Outcome::Lost);
+        let (kept, lost) = (
+            self.outcome == Survival::Kept,
+            self.outcome == Survival::Lost,
+        );
         let place = acks
             .start
             .as_ref()
@@ -248,20 +251,20 @@ impl Verification {
 
     pub fn exit(&self) -> Exit {
         match self.outcome {
-            Outcome::Kept => Exit::Done,
-            Outcome::Lost => Exit::Failed,
-            Outcome::Unreadable => Exit::Broken,
-            Outcome::NotTested => Exit::CannotJudge,
+            Survival::Kept => Exit::Done,
+            Survival::Lost => Exit::Failed,
+            Survival::Unreadable => Exit::Broken,
+            Survival::NotTested => Exit::CannotJudge,
         }
     }
 
     pub fn text(&self) -> String {
         let wrap = |lead: &str, text: &str| output::hang(lead, text, output::WIDTH);
         let lead = match self.outcome {
-            Outcome::Kept => "KEPT: ",
-            Outcome::Lost => "LOST: ",
-            Outcome::Unreadable => "UNREADABLE: ",
-            Outcome::NotTested => "NOT TESTED: ",
+            Survival::Kept => "KEPT: ",
+            Survival::Lost => "LOST: ",
+            Survival::Unreadable => "UNREADABLE: ",
+            Survival::NotTested => "NOT TESTED: ",
         };
         let row = |name: &str, value: &str| wrap(&format!("  {name:<14}"), value);
         let mut lines = vec![wrap(lead, &self.summary), String::new()];

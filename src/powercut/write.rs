@@ -65,11 +65,11 @@ fn begin(dir: &Path, run: RunId, method: Method) -> Result<Writer, Fault> {
             units::size(free)
         )));
     }
-    let go_on = |_| match interrupt::requested() {
+    let ask_to_write = |_| match interrupt::requested() {
         true => Err(Fault::Stopped),
         false => Ok(()),
     };
-    let mut writer = Writer::prepare(dir, run, Style::usual(method), RING_BYTES, &go_on)?;
+    let mut writer = Writer::prepare(dir, run, Style::usual(method), RING_BYTES, &ask_to_write)?;
     writer.commit()?;
     Ok(writer)
 }

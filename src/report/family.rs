@@ -263,7 +263,7 @@ impl Member<'_> {
         match self.speed.map(|speed| speed.outcome) {
             _ if self.is_baseline => 1,
             Some(Outcome::Faster) => 0,
-            None if self.pace > Some(1.0) => 0,
+            None if self.pace.is_some_and(|pace| pace > 1.0) => 0,
             Some(Outcome::Tied) => 2,
             Some(Outcome::Unsettled) => 3,
             Some(Outcome::Slower) | None => 4,

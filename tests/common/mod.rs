@@ -86,7 +86,8 @@ pub fn signal(id: impl std::fmt::Display, name: &str) {
 #[track_caller]
 pub fn assert_no_false_figure(record: &serde_json::Value, context: &str) {
     for cell in record["cells"].as_array().unwrap() {
-        let has_figures = cell["ops_per_s"].is_number() && cell["ops"].as_u64() > Some(0);
+        let has_figures =
+            cell["ops_per_s"].is_number() && cell["ops"].as_u64().is_some_and(|ops| ops > 0);
         let measured = cell["status"] == "measured";
         assert_eq!(has_figures, measured, "{context}\n{cell}");
         assert!(measured || cell["reason"].is_string(), "{context}\n{cell}");

@@ -101,7 +101,7 @@ fn time_spent_stopped_is_charged_neither_to_the_disk_nor_to_the_run() {
     let output = check.wait_with_output().unwrap();
     let record = bench.record();
     assert!(has_finding(&bench, "paused") && !stdout(&output).contains("FAIL"));
-    assert!(cells(&record)[0]["latency_ns"]["max"].as_u64() < Some(5_000_000_000));
+    assert!(cells(&record)[0]["latency_ns"]["max"].as_u64().unwrap() < 5_000_000_000);
     assert!(drive.counter("flushes") > flushes + 1, "it did not go on");
 }
 

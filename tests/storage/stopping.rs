@@ -31,7 +31,7 @@ fn under_way(bench: &Bench, drive: &Drive, (subcommand, flags): (&str, &str)) ->
 fn measured_something(bench: &Bench) -> bool {
     cells(&bench.record())
         .iter()
-        .any(|cell| cell["ops"].as_u64() > Some(0))
+        .any(|cell| cell["ops"].as_u64().is_some_and(|ops| ops > 0))
 }
 
 #[test]

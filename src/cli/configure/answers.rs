@@ -6,7 +6,7 @@ use std::path::Path;
 use super::catalogues;
 use crate::configure::catalogue::Probe;
 use crate::configure::compiler::Compiler;
-use crate::configure::{self, Batching, Error, Outcome, Toolchain};
+use crate::configure::{self, Batching, Error, ProbeResult, Toolchain};
 use crate::model::record::{Answer, Build, Capability};
 use crate::support::failure::{Exit, Failure, Result};
 
@@ -83,7 +83,7 @@ impl Config {
     }
 }
 
-fn recorded(outcome: Outcome) -> Capability {
+fn recorded(outcome: ProbeResult) -> Capability {
     Capability {
         answer: match outcome.answer {
             configure::Answer::Yes => Answer::Yes,

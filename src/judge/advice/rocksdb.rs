@@ -39,7 +39,7 @@ fn advise(sheet: &mut Sheet) {
     if storage.record.host.feature("sync_dir") == Answer::No && storage.os() != "windows" {
         sheet.does_not_run("it must sync its directory, which this filesystem refuses");
     }
-    sheet.chore(
+    sheet.needs_manual_step(
         "Write with WriteOptions::sync = true",
         "RocksDB's default is not durable: it syncs a write only if the caller sets \
          WriteOptions::sync = true, which an options file cannot do.",

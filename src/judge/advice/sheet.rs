@@ -61,7 +61,7 @@ enum Caveat {
     NoDurableSetting,
     DoesNotRun,
     /// Something that no settings file can do.
-    Chore(&'static str),
+    ManualStep(&'static str),
 }
 
 impl<'a> Sheet<'a> {
@@ -154,9 +154,9 @@ impl<'a> Sheet<'a> {
     }
 
     /// Warns of a step that durability needs and that no settings file can take.
-    pub fn chore(&mut self, step: &'static str, warning: &str) {
+    pub fn needs_manual_step(&mut self, step: &'static str, warning: &str) {
         self.warnings.push(format!("WARNING: {warning}"));
-        self.caveat.get_or_insert(Caveat::Chore(step));
+        self.caveat.get_or_insert(Caveat::ManualStep(step));
     }
 
     /// Durability hangs on how the engine was built, which a record does not show.
@@ -224,8 +224,10 @@ impl<'a> Sheet<'a> {
             (Some(Caveat::UnsafeDefault), _) => {
                 format!("The default is not durable here: set {changes}.")
             }
-            (Some(Caveat::Chore(step)), true) => format!("{step}, and keep the other defaults."),
-            (Some(Caveat::Chore(step)), false) => format!("{step}, and set {changes}."),
+            (Some(Caveat::ManualStep(step)), true) => {
+                format!("{step}, and keep the other defaults.")
+            }
+            (Some(Caveat::ManualStep(step)), false) => format!("{step}, and set {changes}."),
             (None, true) => "Keep the defaults.".to_owned(),
             (None, false) => format!("Set {changes}."),
         }

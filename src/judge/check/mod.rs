@@ -56,7 +56,7 @@ pub(crate) struct Demands {
     pub allow_unknown: bool,
 }
 
-/// Ordered so that the gravest is the greatest.
+/// Ordered so that the worst is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Grade {

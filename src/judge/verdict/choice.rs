@@ -1,8 +1,8 @@
 //! Choosing the method: safe first, then fast, and a tie is a tie.
 
 use super::durability::Judge;
+use super::impact::POWER_CUT;
 use super::listed;
-use super::ruling::POWER_CUT;
 use crate::Method;
 use crate::measure::matrix;
 use crate::model::record::{Answer, Cell, Durability, Finding, Record, Severity, Status};
@@ -70,10 +70,10 @@ impl Choice {
 
 pub(super) fn choose(record: &Record, judge: &Judge) -> Choice {
     let default = record.default_method();
-    if judge.condemned.is_some() {
+    if judge.not_durable_because.is_some() {
         return Choice::unopposed(None, Durability::NotDurable, None);
     }
-    if judge.hidden.is_some() {
+    if judge.unknown_because.is_some() {
         let mut usable = working_methods(record).into_iter();
         return match usable.find(|&method| judge.of_method(record, method).0 == Durability::Unknown)
         {

@@ -1,8 +1,8 @@
 //! The durability of a method, and of a cell, in one directory.
 
 use super::effect::{self, Shortfall};
+use super::impact::{self, Impact, POWER_CUT};
 use super::path;
-use super::ruling::{self, POWER_CUT, Ruling};
 use crate::Method;
 use crate::model::promise::{self, Reach};
 use crate::model::record::{
@@ -12,9 +12,9 @@ use crate::model::record::{
 pub(super) struct Judge {
     pub findings: Vec<Finding>,
     /// Why no method is durable here.
-    pub condemned: Option<String>,
+    pub not_durable_because: Option<String>,
     /// Why no method can be called durable here.
-    pub hidden: Option<String>,
+    pub unknown_because: Option<String>,
     pub path: CommitPath,
     shortfalls: Vec<(Method, Shortfall)>,
     no_volatile_cache: bool,
@@ -27,14 +27,14 @@ impl Judge {
         // Nothing else about the layers matters then.
         if of_layers
             .iter()
-            .any(|ruling| ruling.finding().code == "in-memory")
+            .any(|impact| impact.finding().code == "in-memory")
         {
-            of_layers.retain(|ruling| ruling.finding().code == "in-memory");
+            of_layers.retain(|impact| impact.finding().code == "in-memory");
         }
         let mut judge = Judge {
             findings: Vec::new(),
-            condemned: None,
-            hidden: None,
+            not_durable_because: None,
+            unknown_because: None,
             path,
             shortfalls: Vec::new(),
             no_volatile_cache: path::has_no_volatile_cache(record),
@@ -45,32 +45,32 @@ impl Judge {
             protected_cache(record),
             no_directory_sync(record),
         ];
-        let rulings = (failure(record).into_iter().chain(of_layers))
+        let impacts = (failure(record).into_iter().chain(of_layers))
             .chain(of_run.into_iter().flatten())
             .chain(from_a_newer_release(record));
-        for ruling in rulings {
-            judge.apply(ruling);
+        for impact in impacts {
+            judge.apply(impact);
         }
-        if judge.condemned.is_none() {
+        if judge.not_durable_because.is_none() {
             judge.weigh_effects(record);
         }
         for doubt in [untried, effect::implausible_speed] {
-            if let Some(ruling) = doubt(record).filter(|_| judge.is_open()) {
-                judge.apply(ruling);
+            if let Some(impact) = doubt(record).filter(|_| judge.is_open()) {
+                judge.apply(impact);
             }
         }
         judge
     }
 
     fn is_open(&self) -> bool {
-        self.condemned.is_none() && self.hidden.is_none()
+        self.not_durable_because.is_none() && self.unknown_because.is_none()
     }
 
-    fn apply(&mut self, ruling: Ruling) {
-        let (finding, effect) = match ruling {
-            Ruling::Condemns(finding) => (finding, Some(&mut self.condemned)),
-            Ruling::Hides(finding) => (finding, Some(&mut self.hidden)),
-            Ruling::Remarks(finding) => (finding, None),
+    fn apply(&mut self, impact: Impact) {
+        let (finding, effect) = match impact {
+            Impact::NotDurable(finding) => (finding, Some(&mut self.not_durable_because)),
+            Impact::Unknown(finding) => (finding, Some(&mut self.unknown_because)),
+            Impact::Unchanged(finding) => (finding, None),
         };
         if let Some(reason) = effect {
             reason.get_or_insert_with(|| finding.message.clone());
@@ -114,9 +114,9 @@ impl Judge {
                     source: String::new(),
                 };
                 self.path.layers.insert(0, call);
-                return self.apply(Ruling::Condemns(finding));
+                return self.apply(Impact::NotDurable(finding));
             }
-            self.apply(Ruling::Remarks(finding));
+            self.apply(Impact::Unchanged(finding));
             self.shortfalls.push((method, shortfall));
         }
     }
@@ -134,19 +134,20 @@ impl Judge {
         };
         let no_volatile_cache = self.no_volatile_cache;
         // Where something else decides, as on a share, the weaker call may be all that there is.
-        let is_last_resort = self.hidden.is_some() && record.host.refuses(record.default_method());
+        let is_last_resort =
+            self.unknown_because.is_some() && record.host.refuses(record.default_method());
         if matches!(promise.reach, Reach::Nothing | Reach::Ordered)
             || (promise.reach == Reach::DriveCache && !no_volatile_cache && !is_last_resort)
         {
             return said(Durability::NotDurable, promise.because);
         }
-        if let Some(reason) = &self.condemned {
+        if let Some(reason) = &self.not_durable_because {
             return (Durability::NotDurable, reason.clone());
         }
         if let Some((_, shortfall)) = self.shortfalls.iter().find(|(short, _)| *short == method) {
             return said(Durability::NotDurable, &shortfall.because);
         }
-        match (&self.hidden, promise.reach) {
+        match (&self.unknown_because, promise.reach) {
             (Some(reason), _) => (Durability::Unknown, reason.clone()),
             (None, Reach::Flushed) => said(Durability::Documented, promise.because),
             _ if no_volatile_cache => said(
@@ -179,9 +180,9 @@ impl Judge {
     }
 }
 
-fn failure(record: &Record) -> Option<Ruling> {
+fn failure(record: &Record) -> Option<Impact> {
     record.run.storage_failed.then(|| {
-        Ruling::danger(
+        Impact::not_durable(
             "io-failed",
             "The storage reported an error, and what was being written may be lost.",
             format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
@@ -190,11 +191,11 @@ fn failure(record: &Record) -> Option<Ruling> {
     })
 }
 
-fn untried(record: &Record) -> Option<Ruling> {
+fn untried(record: &Record) -> Option<Impact> {
     let default = record.host.methods.get(record.default_method().name());
     let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
     (record.run.ended != Ending::Complete && !tried).then(|| {
-        Ruling::doubt(
+        Impact::unknown(
             "not-tried",
             "The run ended before the sync calls had been tried, so nothing shows that they work.",
             record
@@ -207,7 +208,7 @@ fn untried(record: &Record) -> Option<Ruling> {
     })
 }
 
-fn emulator(record: &Record) -> Option<Ruling> {
+fn emulator(record: &Record) -> Option<Impact> {
     let name = record.host.emulator.as_ref()?;
     let finding = |severity| {
         Finding::new(
@@ -222,14 +223,14 @@ fn emulator(record: &Record) -> Option<Ruling> {
     };
     // An emulated processor passes system calls on as they are. Wine reinterprets them.
     Some(match name.to_lowercase().contains("wine") {
-        true => Ruling::Hides(finding(Severity::Warning)),
-        false => Ruling::Remarks(finding(Severity::Note)),
+        true => Impact::Unknown(finding(Severity::Warning)),
+        false => Impact::Unchanged(finding(Severity::Note)),
     })
 }
 
-fn protected_cache(record: &Record) -> Option<Ruling> {
+fn protected_cache(record: &Record) -> Option<Impact> {
     record.run.cache_protected.then(|| {
-        Ruling::Remarks(Finding::new(
+        Impact::Unchanged(Finding::new(
             Severity::Note,
             "cache-protected",
             "The verdict takes the operator's word that the drive's cache survives power loss.",
@@ -239,10 +240,10 @@ fn protected_cache(record: &Record) -> Option<Ruling> {
     })
 }
 
-fn no_directory_sync(record: &Record) -> Option<Ruling> {
+fn no_directory_sync(record: &Record) -> Option<Impact> {
     let trial = record.host.features.get("sync_dir")?;
     (trial.answer == Answer::No).then(|| {
-        Ruling::Remarks(Finding::new(
+        Impact::Unchanged(Finding::new(
             Severity::Warning,
             "no-directory-sync",
             "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
@@ -252,15 +253,15 @@ fn no_directory_sync(record: &Record) -> Option<Ruling> {
     })
 }
 
-fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Ruling> {
+fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Impact> {
     let was_unknown = record.verdict.durability == Some(Durability::Unknown);
     let findings = record.verdict.findings.iter();
     let newer = findings
-        .filter(|finding| !ruling::is_known(finding))
+        .filter(|finding| !impact::is_known(finding))
         .cloned();
     newer.map(move |finding| match finding.severity {
-        Severity::Unsafe => Ruling::Condemns(finding),
-        Severity::Warning if was_unknown => Ruling::Hides(finding),
-        _ => Ruling::Remarks(finding),
+        Severity::Unsafe => Impact::NotDurable(finding),
+        Severity::Warning if was_unknown => Impact::Unknown(finding),
+        _ => Impact::Unchanged(finding),
     })
 }

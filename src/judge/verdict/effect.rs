@@ -3,7 +3,7 @@
 //! Other processes can only add to a drive's counts. So a raw count that is far too low condemns,
 //! and one that is high enough proves nothing unless the drive was quiet.
 
-use super::ruling::{POWER_CUT, Ruling};
+use super::impact::{Impact, POWER_CUT};
 use crate::Method;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{
@@ -154,7 +154,7 @@ pub(super) fn flushed(cell: &Cell) -> bool {
 }
 
 /// Commits that come back sooner than the storage could possibly store them.
-pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
+pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
     let host = &record.host;
     let of_default = |cell: &&Cell| {
         cell.params.method() == Some(record.default_method()) && cell.ops >= LEAST_COMMITS
@@ -176,7 +176,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
         .iter()
         .any(|drive| drive.name.starts_with("pmem"));
     if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
-        return Some(Ruling::doubt(
+        return Some(Impact::unknown(
             "too-fast",
             "Syncs return sooner than any drive could answer, so they may do nothing.",
             format!("{took}, and what reaches the drive cannot be counted."),
@@ -190,7 +190,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Ruling> {
             .iter()
             .all(|drive| drive.rotational == Some(true) && !drive.is_virtual);
     (spins && fastest < FASTEST_SPINDLE_NS && !record.run.cache_protected).then(|| {
-        Ruling::Remarks(Finding::new(
+        Impact::Unchanged(Finding::new(
             Severity::Warning,
             "faster-than-it-turns",
             "This spinning disk commits faster than it turns: it has a battery-backed cache, or it lies.",

@@ -5,8 +5,8 @@ mod choice;
 mod conditions;
 mod durability;
 mod effect;
+mod impact;
 mod path;
-mod ruling;
 #[cfg(test)]
 mod tests;
 
@@ -42,7 +42,7 @@ pub(crate) fn judge(record: &mut Record) {
     findings.extend(choice.findings.iter().cloned());
     findings.extend(conditions::findings(record));
     let is_accounted_for =
-        |new: &Finding| ruling::is_known(new) || record.verdict.finding(&new.code).is_some();
+        |new: &Finding| impact::is_known(new) || record.verdict.finding(&new.code).is_some();
     debug_assert!(
         findings.iter().all(is_accounted_for),
         "KNOWN_CODES lacks one of {findings:?}"

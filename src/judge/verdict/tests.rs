@@ -441,7 +441,7 @@ fn a_finding_from_a_newer_release_survives_being_judged_again() {
 #[test]
 fn the_manual_explains_every_finding() {
     let manual = include_str!("../../../docs/verdicts.md");
-    for code in super::ruling::KNOWN_CODES {
+    for code in super::impact::KNOWN_CODES {
         assert!(manual.contains(&format!("`{code}`")), "{code}");
     }
 }

@@ -95,8 +95,8 @@ impl Source<'_> {
     fn groups(&self, node: &Node<'_>) -> Result<Vec<Cell>> {
         let (mut cells, mut seen, mut listed) = (Vec::new(), BTreeSet::new(), 0usize);
         for group in members(node) {
-            let (workload, choices) = self.group(group)?;
-            let size = choices.iter().fold(1usize, |size, (_, values)| {
+            let (workload, lists) = self.group(group)?;
+            let size = lists.iter().fold(1usize, |size, (_, values)| {
                 size.saturating_mul(values.len())
             });
             listed = listed.saturating_add(size);
@@ -111,7 +111,7 @@ impl Source<'_> {
                         "a group is the cross product of its lists: shorten them, or split the run",
                     ));
             }
-            let new = cross_product(&choices)
+            let new = cross_product(&lists)
                 .into_iter()
                 .filter(|params| seen.insert((workload, params.clone())));
             cells.extend(new.map(|params| Cell::new(workload, params)));
@@ -119,7 +119,7 @@ impl Source<'_> {
         Ok(cells)
     }
 
-    fn group(&self, group: &Node<'_>) -> Result<(&'static str, Vec<Choice>)> {
+    fn group(&self, group: &Node<'_>) -> Result<(&'static str, Vec<AxisValues>)> {
         let DeValue::Table(table) = group.get_ref() else {
             return Err(self
                 .at(group, "`group` is not a table")
@@ -158,7 +158,7 @@ impl Source<'_> {
                     .remedy("put its values in one list"));
             }
         }
-        let choices = axes
+        let lists = axes
             .iter()
             .zip(given)
             .enumerate()
@@ -169,7 +169,7 @@ impl Source<'_> {
                 };
                 (axis.name, given.unwrap_or_else(left_out))
             });
-        Ok((workload, choices.collect()))
+        Ok((workload, lists.collect()))
     }
 
     fn values(&self, axis: &Axis, node: &Node<'_>) -> Result<Vec<Value>> {
@@ -285,11 +285,11 @@ impl Source<'_> {
 }
 
 /// An axis, and the values that a group gives it.
-type Choice = (&'static str, Vec<Value>);
+type AxisValues = (&'static str, Vec<Value>);
 
 /// The first axis changes fastest, so that cells to compare stand together.
-fn cross_product(choices: &[Choice]) -> Vec<Params> {
-    choices
+fn cross_product(lists: &[AxisValues]) -> Vec<Params> {
+    lists
         .iter()
         .fold(vec![Params::default()], |cells, (axis, values)| {
             values

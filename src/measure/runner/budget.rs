@@ -43,16 +43,16 @@ pub(super) fn reserve(free: u64) -> u64 {
     (free / 20).clamp(8 * MIB, GIB)
 }
 
-/// A point in the run's use of time and of writing.
+/// An amount of time and of writing: what has been used, what work costs, or a limit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Mark {
+pub(super) struct Usage {
     pub time: Duration,
     pub bytes: u64,
 }
 
 pub(super) struct Budget<'a> {
     world: &'a dyn World,
-    limit: Mark,
+    limit: Usage,
     /// What removing the present files is expected to take.
     clean_up: Cell<Duration>,
     /// What a whole-file sync is expected to take. No work is begun with less time left.
@@ -63,7 +63,7 @@ pub(super) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(world: &'a dyn World, limit: Mark) -> Self {
+    pub fn new(world: &'a dyn World, limit: Usage) -> Self {
         Budget {
             world,
             limit,
@@ -75,15 +75,15 @@ impl<'a> Budget<'a> {
         }
     }
 
-    pub fn used(&self) -> Mark {
-        Mark {
+    pub fn used(&self) -> Usage {
+        Usage {
             time: self.world.now(),
             bytes: self.written.get(),
         }
     }
 
-    pub fn limit(&self) -> Mark {
-        Mark {
+    pub fn limit(&self) -> Usage {
+        Usage {
             time: self.limit.time.saturating_sub(self.clean_up.get()),
             ..self.limit
         }
@@ -108,25 +108,25 @@ impl<'a> Budget<'a> {
         self.clean_up.take();
     }
 
-    /// What is left before `mark`.
-    pub fn until(&self, mark: Mark) -> Mark {
+    /// What is left before `limit`.
+    pub fn until(&self, limit: Usage) -> Usage {
         let used = self.used();
-        Mark {
-            time: mark.time.saturating_sub(used.time),
-            bytes: mark.bytes.saturating_sub(used.bytes),
+        Usage {
+            time: limit.time.saturating_sub(used.time),
+            bytes: limit.bytes.saturating_sub(used.bytes),
         }
     }
 
-    /// The point `share` of the way from here to `mark`.
-    pub fn part_way(&self, mark: Mark, share: f64) -> Mark {
-        let (used, left) = (self.used(), self.until(mark));
-        Mark {
+    /// The point `share` of the way from here to `limit`.
+    pub fn part_way(&self, limit: Usage, share: f64) -> Usage {
+        let (used, left) = (self.used(), self.until(limit));
+        Usage {
             time: used.time + left.time.mul_f64(share),
             bytes: used.bytes + (left.bytes as f64 * share) as u64,
         }
     }
 
-    /// The gravest reason so far for stopping short.
+    /// The most serious reason so far for stopping short.
     pub fn ending(&self) -> Ending {
         self.ending.get()
     }
@@ -135,9 +135,9 @@ impl<'a> Budget<'a> {
         self.ending.set(self.ending.get().max(ending));
     }
 
-    /// Why work that costs this much cannot be done before `mark`, if it cannot.
-    pub fn obstacle(&self, cost: Mark, mark: Mark) -> Option<Ending> {
-        let left = self.until(mark);
+    /// Why work that costs this much cannot be done before `limit`, if it cannot.
+    pub fn obstacle(&self, cost: Usage, limit: Usage) -> Option<Ending> {
+        let left = self.until(limit);
         let obstacle = if self.world.interrupted() {
             Ending::Interrupted
         } else if cost.time >= left.time {
@@ -151,8 +151,8 @@ impl<'a> Budget<'a> {
     }
 
     /// Stops work of this cost if the run cannot afford it.
-    pub fn afford(&self, cost: Mark) -> Result<(), Fault> {
-        let cost = Mark {
+    pub fn afford(&self, cost: Usage) -> Result<(), Fault> {
+        let cost = Usage {
             time: cost.time.max(self.sync_time()),
             ..cost
         };
@@ -164,7 +164,7 @@ impl<'a> Budget<'a> {
 
     /// Asks to write `bytes`, and counts them.
     pub fn spend(&self, bytes: u64) -> Result<(), Fault> {
-        self.afford(Mark {
+        self.afford(Usage {
             time: Duration::ZERO,
             bytes,
         })?;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::measure::fault::Fault;
-use crate::measure::workloads::{Timed, Traits};
+use crate::measure::workloads::{Requirements, Timed};
 use crate::model::record::{Cell, Control, Cpu, Ending, Record, Sample, Status};
 use crate::stats::Latencies;
 
@@ -66,7 +66,7 @@ impl Ledger {
     pub fn add(
         &mut self,
         index: usize,
-        traits: &Traits,
+        requirements: &Requirements,
         round: u32,
         at: Duration,
         seen: &Observation,
@@ -95,13 +95,13 @@ impl Ledger {
             .flushes
             .zip(seen.flushes)
             .map(|(before, now)| before + now);
-        cell.notes.clone_from(&traits.notes);
+        cell.notes.clone_from(&requirements.notes);
         tally.user += seen.user;
         tally.system += seen.system;
         for lap in &seen.timed.laps {
             tally.whole.add(lap.ns / lap.ops);
             tally.longest_batch = tally.longest_batch.max(lap.ops);
-            for (name, &ns) in traits.phases.iter().zip(lap.phases.iter().flatten()) {
+            for (name, &ns) in requirements.phases.iter().zip(lap.phases.iter().flatten()) {
                 tally.phases.entry(name).or_default().add(ns);
             }
         }

@@ -3,9 +3,9 @@
 mod budget;
 mod ledger;
 mod plan;
-mod player;
 mod progress;
 mod rounds;
+mod running_cell;
 pub(crate) mod scratch;
 #[cfg(test)]
 mod simulation;
@@ -20,7 +20,7 @@ use crate::measure::fault::{Blame, Fault};
 use crate::measure::host::trial::{self, Broken, Schedule};
 use crate::measure::host::{self, Counter, idle};
 use crate::measure::matrix::Matrix;
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::measure::workloads::Subject;
 use crate::model::record::{Cell, Ending, Host, Record, Status};
 use crate::support::failure::{Exit, Failure, Result};
@@ -28,11 +28,11 @@ use crate::support::pauses::{self, Stopwatch};
 use crate::support::watchdog::Watchdog;
 use crate::support::{output, units};
 use crate::{Method, sys};
-use budget::{Budget, Mark, RealWorld};
+use budget::{Budget, RealWorld, Usage};
 use ledger::SharedLedger;
-use player::Player;
 use progress::Progress;
 use rounds::Rounds;
+use running_cell::RunningCell;
 use scratch::Scratch;
 
 /// Makes the subject that measures a cell: usually [`crate::measure::workloads::subject`].
@@ -109,7 +109,7 @@ pub(crate) fn measure(
     let time = job.matrix.time - (job.matrix.time / 30).min(Duration::from_secs(1));
     let budget = Budget::new(
         &world,
-        Mark {
+        Usage {
             time,
             bytes: job.max_write,
         },
@@ -217,10 +217,10 @@ fn warn_of_neighbours(host: &Host) {
 
 /// Tries each call in the directory, and gives the sync to use outside the clock.
 fn try_calls(rounds: &Rounds<'_>, matrix: &Matrix, scratch: &Scratch) -> Result<Method, Fault> {
-    let go_on = |bytes| rounds.budget.spend(bytes);
-    let mut site = Site::new(
+    let ask_to_write = |bytes| rounds.budget.spend(bytes);
+    let mut work_dir = WorkDir::new(
         scratch.fresh_work_dir().blame("mkdir")?,
-        &go_on,
+        &ask_to_write,
         Method::None,
         0,
     );
@@ -240,18 +240,21 @@ fn try_calls(rounds: &Rounds<'_>, matrix: &Matrix, scratch: &Scratch) -> Result<
         has_time_for: &has_time_for,
         expect_syncs_of: &|time| rounds.budget.expect_syncs_of(time),
     };
-    let tried = trial::try_all(&mut host, &mut site, rounds.counter, &schedule);
+    let tried = trial::try_all(&mut host, &mut work_dir, rounds.counter, &schedule);
     let mut ledger = rounds.ledger.lock();
     ledger.record.host = host;
     let Err(Broken { method, fault }) = tried else {
-        return Ok(site.settling_sync);
+        return Ok(work_dir.settling_sync);
     };
     if matches!(fault, Fault::Io(_)) {
         let cells = &ledger.record.cells;
         let uses = |&index: &usize| method.is_some() && cells[index].params.method() == method;
-        let struck: Vec<usize> = (0..cells.len()).filter(uses).collect();
-        // Any other failure was in preparing a file, which the first cell would have met.
-        for &index in if struck.is_empty() { &[0] } else { &struck[..] } {
+        let mut affected: Vec<usize> = (0..cells.len()).filter(uses).collect();
+        if affected.is_empty() {
+            // The failure was in preparing a file, which the first cell would have met.
+            affected.push(0);
+        }
+        for index in affected {
             ledger.withdraw(index, Status::Failed, &fault);
         }
     }
@@ -270,45 +273,46 @@ fn run_stages(
     let plan = Plan::new(matrix, &host, subjects);
     for (index, planned) in plan.cells.iter().enumerate() {
         match planned {
-            Ok(traits) => ledger.lock().record.cells[index]
+            Ok(requirements) => ledger.lock().record.cells[index]
                 .calls
-                .clone_from(&traits.calls),
+                .clone_from(&requirements.calls),
             Err(fault) => ledger.lock().withdraw(index, Status::Unsupported, fault),
         }
     }
     for (place, stage) in plan.stages.iter().enumerate() {
         budget.spend(0)?;
         let is_unbroken = rounds.unbroken.is_some();
-        let player = |index: usize, like: usize| {
-            let leads = stage.leaders.contains(&like) && !is_unbroken;
-            let mut player = Player::new(index, subjects(&matrix.cells[like], &host)?, leads);
-            player.is_unbroken = is_unbroken;
-            Ok(player)
+        let start_cell = |index: usize, original: usize| {
+            let leads = stage.leaders.contains(&original) && !is_unbroken;
+            let mut cell =
+                RunningCell::new(index, subjects(&matrix.cells[original], &host)?, leads);
+            cell.is_unbroken = is_unbroken;
+            Ok(cell)
         };
-        let mut players = stage
+        let mut cells = stage
             .cells
             .iter()
-            .map(|&index| player(index, index))
+            .map(|&index| start_cell(index, index))
             .collect::<Result<Vec<_>, Fault>>()?;
         if let Some(original) = plan
             .control
             .filter(|original| stage.cells.contains(original) && !is_unbroken)
         {
             let twin = ledger.lock().add_twin(original);
-            players.push(player(twin, original)?);
+            cells.push(start_cell(twin, original)?);
         }
-        let go_on = |bytes| budget.spend(bytes);
+        let ask_to_write = |bytes| budget.spend(bytes);
         let dir = scratch
             .fresh_work_dir()
             .blame("clearing the scratch directory")?;
         budget.has_cleaned_up();
-        let mut site = Site::new(dir, &go_on, sync, rounds.shuffler.u64(..));
+        let mut work_dir = WorkDir::new(dir, &ask_to_write, sync, rounds.shuffler.u64(..));
         let (time, bytes) = plan.shares_of_the_rest(place);
-        let end = Mark {
+        let end = Usage {
             time: budget.part_way(budget.limit(), time).time,
             bytes: budget.part_way(budget.limit(), bytes).bytes,
         };
-        rounds.stage(players, &mut site, end)?;
+        rounds.stage(cells, &mut work_dir, end)?;
         ledger.lock().close_stage();
         note_cpu_wait(ledger, budget.used().time);
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Subjects;
-use super::rounds::{MOST_SLICE_BYTES, generations};
+use super::rounds::{MOST_SLICE_BYTES, sets_of_files};
 use crate::measure::fault::Fault;
 use crate::measure::matrix::{self, MAX_ROUNDS, Matrix};
-use crate::measure::workloads::Traits;
+use crate::measure::workloads::Requirements;
 use crate::model::record::Host;
 use crate::support::units::MIB;
 
@@ -36,7 +36,7 @@ pub(super) struct Stage {
 
 pub(crate) struct Plan {
     /// For each cell, what it needs or why it cannot run.
-    pub cells: Vec<Result<Traits, Fault>>,
+    pub cells: Vec<Result<Requirements, Fault>>,
     pub(super) stages: Vec<Stage>,
     /// The cell that is run twice.
     pub control: Option<usize>,
@@ -48,7 +48,7 @@ impl Plan {
         let cells = matrix
             .cells
             .iter()
-            .map(|cell| Ok(subjects(cell, host)?.traits()))
+            .map(|cell| Ok(subjects(cell, host)?.requirements()))
             .collect();
         let mut plan = Plan {
             cells,
@@ -102,10 +102,10 @@ impl Plan {
         }));
     }
 
-    fn traits_of<'a>(
+    fn requirements_of<'a>(
         &'a self,
         cells: &'a [usize],
-    ) -> impl Iterator<Item = (usize, &'a Traits)> + Clone {
+    ) -> impl Iterator<Item = (usize, &'a Requirements)> + Clone {
         let twin = self.control.filter(|original| cells.contains(original));
         let all = cells.iter().copied().chain(twin);
         all.filter_map(|index| Some((index, self.cells[index].as_ref().ok()?)))
@@ -113,13 +113,15 @@ impl Plan {
 
     fn shared_space(&self, cells: &[usize]) -> u64 {
         let shared = self
-            .traits_of(cells)
-            .filter_map(|(_, traits)| traits.shared_space.clone());
+            .requirements_of(cells)
+            .filter_map(|(_, requirements)| requirements.shared_space.clone());
         shared.collect::<BTreeMap<String, u64>>().values().sum()
     }
 
     fn space_of(&self, cells: &[usize]) -> u64 {
-        let own = self.traits_of(cells).map(|(_, traits)| traits.space);
+        let own = self
+            .requirements_of(cells)
+            .map(|(_, requirements)| requirements.space);
         // A cell holds two files for a moment while it is renewed.
         own.clone().sum::<u64>() + own.max().unwrap_or(0) + self.shared_space(cells)
     }
@@ -137,25 +139,26 @@ impl Plan {
 
     fn written_by(&self, stages: &[Stage]) -> u64 {
         let of_stage = |stage: &Stage| {
-            let of_cell = |(index, traits): (usize, &Traits)| {
+            let of_cell = |(index, requirements): (usize, &Requirements)| {
                 let rounds = self.rounds
                     + if stage.leaders.contains(&index) {
                         MAX_ROUNDS
                     } else {
                         0
                     };
-                let files = if traits.renewable {
-                    generations(rounds)
+                let files = if requirements.renewable {
+                    sets_of_files(rounds)
                 } else {
                     1
                 };
-                let slice = match traits.bytes_per_op {
+                let slice = match requirements.bytes_per_op {
                     0 => 0,
-                    bytes => (bytes * traits.least_ops).max(MOST_SLICE_BYTES),
+                    bytes => (bytes * requirements.least_ops).max(MOST_SLICE_BYTES),
                 };
-                files * traits.bytes_to_prepare + (u64::from(rounds) + files) * slice
+                files * requirements.bytes_to_prepare + (u64::from(rounds) + files) * slice
             };
-            self.traits_of(&stage.cells).map(of_cell).sum::<u64>() + self.shared_space(&stage.cells)
+            self.requirements_of(&stage.cells).map(of_cell).sum::<u64>()
+                + self.shared_space(&stage.cells)
         };
         stages.iter().map(of_stage).sum()
     }
@@ -164,8 +167,9 @@ impl Plan {
     pub(super) fn shares_of_the_rest(&self, place: usize) -> (f64, f64) {
         let rest = &self.stages[place..];
         let time = rest[0].share / rest.iter().map(|stage| stage.share).sum::<f64>();
-        let appetite = self.written_by(&rest[..1]) as f64 / self.written_by(rest).max(1) as f64;
-        (time, time.max(appetite))
+        let share_of_writing =
+            self.written_by(&rest[..1]) as f64 / self.written_by(rest).max(1) as f64;
+        (time, time.max(share_of_writing))
     }
 }
 

@@ -5,15 +5,15 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use super::budget::{Budget, Mark};
+use super::budget::{Budget, Usage};
 use super::ledger::SharedLedger;
-use super::player::Player;
 use super::progress::Progress;
+use super::running_cell::RunningCell;
 use crate::Method;
 use crate::measure::fault::Fault;
 use crate::measure::host::{Counter, idle};
 use crate::measure::matrix::{self, MAX_ROUNDS, Pairing};
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::Status;
 use crate::stats::{Outcome, Ratio};
 use crate::support::units::MIB;
@@ -26,7 +26,7 @@ pub(super) const MOST_SLICE_BYTES: u64 = MIB;
 /// No early stop comes sooner, so that a result has seen three sets of files.
 const LEAST_ROUNDS: u32 = 24;
 /// The leaders may take time from the other cells to get this many.
-const VITAL_ROUNDS: u32 = 14;
+const ESSENTIAL_ROUNDS: u32 = 14;
 
 /// Files are renewed before these rounds: no set of them ever gives over half of the samples.
 fn renews_before(round: u32) -> bool {
@@ -34,7 +34,7 @@ fn renews_before(round: u32) -> bool {
 }
 
 /// The sets of files that a cell goes through in so many rounds.
-pub(super) fn generations(rounds: u32) -> u64 {
+pub(super) fn sets_of_files(rounds: u32) -> u64 {
     1 + (0..rounds).filter(|&round| renews_before(round)).count() as u64
 }
 
@@ -70,17 +70,17 @@ impl Rounds<'_> {
     /// Runs one stage, which should end by `end`. An error ends the whole run.
     pub fn stage(
         &mut self,
-        players: Vec<Player>,
-        site: &mut Site<'_>,
-        end: Mark,
+        cells: Vec<RunningCell>,
+        work_dir: &mut WorkDir<'_>,
+        end: Usage,
     ) -> Result<(), Fault> {
-        let (mut playing, others): (Vec<Player>, Vec<Player>) =
-            players.into_iter().partition(|player| player.leads);
-        if !playing.is_empty() {
+        let (mut running, others): (Vec<RunningCell>, Vec<RunningCell>) =
+            cells.into_iter().partition(|cell| cell.leads);
+        if !running.is_empty() {
             let share = if others.is_empty() { 1.0 } else { 0.6 };
             self.series(
-                &mut playing,
-                site,
+                &mut running,
+                work_dir,
                 Goal::Verdict,
                 self.budget.part_way(end, share),
             )?;
@@ -88,43 +88,43 @@ impl Rounds<'_> {
         if others.is_empty() {
             return Ok(());
         }
-        playing.extend(others);
+        running.extend(others);
         let goal = self
             .unbroken
             .map_or(Goal::Figures(self.most_rounds), Goal::Operations);
-        self.series(&mut playing, site, goal, end)
+        self.series(&mut running, work_dir, goal, end)
     }
 
     fn series(
         &mut self,
-        players: &mut Vec<Player>,
-        site: &mut Site<'_>,
+        cells: &mut Vec<RunningCell>,
+        work_dir: &mut WorkDir<'_>,
         goal: Goal,
-        end: Mark,
+        end: Usage,
     ) -> Result<(), Fault> {
         let budget = self.budget;
         let what = match goal {
             Goal::Verdict => "the main question".to_owned(),
-            _ => self.ledger.lock().record.cells[players[0].index]
+            _ => self.ledger.lock().record.cells[cells[0].index]
                 .workload
                 .clone(),
         };
-        let last_resort = budget.part_way(budget.limit(), 0.9);
-        let slice = slice_for(goal, budget.until(end), players.len());
-        let mut round_cost = Mark {
+        let final_limit = budget.part_way(budget.limit(), 0.9);
+        let slice = slice_for(goal, budget.until(end), cells.len());
+        let mut round_cost = Usage {
             time: Duration::ZERO,
             bytes: 0,
         };
         for round in 0.. {
-            if players.is_empty() || self.is_reached(goal, players, round) {
+            if cells.is_empty() || self.is_reached(goal, cells, round) {
                 break;
             }
-            let vital = goal == Goal::Verdict && round < VITAL_ROUNDS;
+            let is_essential = goal == Goal::Verdict && round < ESSENTIAL_ROUNDS;
             let end = match round {
                 0 => budget.limit(),
-                _ if vital => Mark {
-                    time: end.time.max(last_resort.time),
-                    bytes: end.bytes.max(last_resort.bytes),
+                _ if is_essential => Usage {
+                    time: end.time.max(final_limit.time),
+                    bytes: end.bytes.max(final_limit.bytes),
                 },
                 _ => end,
             };
@@ -133,43 +133,43 @@ impl Rounds<'_> {
                 break;
             }
             self.progress
-                .round(budget.used().time, &what, players.len(), round + 1);
+                .round(budget.used().time, &what, cells.len(), round + 1);
             if renews_before(round) && self.unbroken.is_none() {
-                self.renew(players, site, end)?;
+                self.renew(cells, work_dir, end)?;
             }
-            self.shuffler.shuffle(players);
-            self.each(players, |rounds, player| rounds.turn(player, site, slice))?;
+            self.shuffler.shuffle(cells);
+            self.for_each_cell(cells, |rounds, cell| rounds.turn(cell, work_dir, slice))?;
             self.next_round += 1;
-            round_cost = Mark {
+            round_cost = Usage {
                 // A last round that is only half done still gives pairs.
-                time: players.iter().map(|player| player.turn).sum::<Duration>() / 2,
-                bytes: players.iter().map(Player::least_bytes).sum(),
+                time: cells.iter().map(|cell| cell.turn).sum::<Duration>() / 2,
+                bytes: cells.iter().map(RunningCell::least_bytes).sum(),
             };
         }
         Ok(())
     }
 
-    /// Gives each player a go, and drops those that cannot go on.
-    fn each(
+    /// Runs `step` on each cell, and drops the cells that cannot continue.
+    fn for_each_cell(
         &self,
-        players: &mut Vec<Player>,
-        mut go: impl FnMut(&Self, &mut Player) -> Result<(), Fault>,
+        cells: &mut Vec<RunningCell>,
+        mut step: impl FnMut(&Self, &mut RunningCell) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let mut place = 0;
-        while let Some(player) = players.get_mut(place) {
-            let Err(fault) = go(self, player) else {
+        while let Some(cell) = cells.get_mut(place) {
+            let Err(fault) = step(self, cell) else {
                 place += 1;
                 continue;
             };
-            let player = players.remove(place);
+            let cell = cells.remove(place);
             let mut ledger = self.ledger.lock();
             match fault {
                 Fault::Stopped => {}
                 Fault::Unsupported(reason) => {
-                    ledger.withdraw(player.index, Status::Unsupported, reason)
+                    ledger.withdraw(cell.index, Status::Unsupported, reason)
                 }
                 Fault::Io(_) | Fault::Tool(_) => {
-                    ledger.withdraw(player.index, Status::Failed, &fault);
+                    ledger.withdraw(cell.index, Status::Failed, &fault);
                     return Err(fault);
                 }
                 Fault::NoSpace(_) => return Err(fault),
@@ -178,18 +178,18 @@ impl Rounds<'_> {
         Ok(())
     }
 
-    /// New files, so that where one landed is not taken for its method's merit.
+    /// Gives the cells new files, so that a good place on the drive is not mistaken for a fast method.
     fn renew(
         &self,
-        players: &mut Vec<Player>,
-        site: &mut Site<'_>,
-        end: Mark,
+        cells: &mut Vec<RunningCell>,
+        work_dir: &mut WorkDir<'_>,
+        end: Usage,
     ) -> Result<(), Fault> {
-        let renewable = || players.iter().filter(|player| player.traits.renewable);
-        let cost = Mark {
-            time: renewable().filter_map(|player| player.preparing).sum(),
+        let renewable = || cells.iter().filter(|cell| cell.requirements.renewable);
+        let cost = Usage {
+            time: renewable().filter_map(|cell| cell.preparing).sum(),
             bytes: renewable()
-                .map(|player| player.traits.bytes_to_prepare)
+                .map(|cell| cell.requirements.bytes_to_prepare)
                 .sum(),
         };
         if self
@@ -199,25 +199,30 @@ impl Rounds<'_> {
         {
             return Ok(());
         }
-        self.each(players, |rounds, player| match player.traits.renewable {
-            true => player.prepare(rounds.budget, site),
+        self.for_each_cell(cells, |rounds, cell| match cell.requirements.renewable {
+            true => cell.prepare(rounds.budget, work_dir),
             false => Ok(()),
         })
     }
 
-    fn turn(&self, player: &mut Player, site: &mut Site<'_>, slice: Mark) -> Result<(), Fault> {
-        let seen = player.take_turn(self.budget, self.counter, site, slice)?;
+    fn turn(
+        &self,
+        cell: &mut RunningCell,
+        work_dir: &mut WorkDir<'_>,
+        slice: Usage,
+    ) -> Result<(), Fault> {
+        let seen = cell.take_turn(self.budget, self.counter, work_dir, slice)?;
         let used = self.budget.used();
         let mut ledger = self.ledger.lock();
         ledger.add(
-            player.index,
-            &player.traits,
+            cell.index,
+            &cell.requirements,
             self.next_round,
             used.time,
             &seen,
         );
         ledger.record.run.bytes_written = used.bytes;
-        let method = ledger.record.cells[player.index].params.method();
+        let method = ledger.record.cells[cell.index].params.method();
         drop(ledger);
         let asks_for_no_flush = matches!(method, Some(Method::None | Method::SyncFileRange));
         if asks_for_no_flush && seen.flushes.is_some_and(|flushes| flushes > 0) {
@@ -229,7 +234,7 @@ impl Rounds<'_> {
     /// Flushes that we did not ask for can still be ours, as on a `sync` mount. Only those that
     /// go on while we are idle are someone else's.
     fn listen_for_a_neighbour(&self) {
-        let cost = Mark {
+        let cost = Usage {
             time: self.listening_time,
             bytes: 0,
         };
@@ -252,14 +257,12 @@ impl Rounds<'_> {
         }
     }
 
-    fn is_reached(&self, goal: Goal, players: &[Player], rounds: u32) -> bool {
+    fn is_reached(&self, goal: Goal, cells: &[RunningCell], rounds: u32) -> bool {
         let ledger = self.ledger.lock();
-        let cells = &ledger.record.cells;
+        let recorded = &ledger.record.cells;
         let (most, is_enough): (u32, fn(&Ratio) -> bool) = match goal {
             Goal::Operations(count) => {
-                return players
-                    .iter()
-                    .all(|player| cells[player.index].ops >= count);
+                return cells.iter().all(|cell| recorded[cell.index].ops >= count);
             }
             Goal::Verdict => (MAX_ROUNDS, |speed| speed.outcome != Outcome::Unsettled),
             Goal::Figures(most) => (most, Ratio::is_precise),
@@ -267,26 +270,26 @@ impl Rounds<'_> {
         if rounds < LEAST_ROUNDS || rounds >= most {
             return rounds >= most;
         }
-        let plays = |index: usize| players.iter().any(|player| player.index == index);
+        let is_running = |index: usize| cells.iter().any(|cell| cell.index == index);
         let has_enough = |pair: &Pairing| {
-            let speed = cells[pair.cell].against(&cells[pair.baseline], pair.rivals);
+            let speed = recorded[pair.cell].against(&recorded[pair.baseline], pair.rivals);
             speed.is_some_and(|speed| is_enough(&speed))
         };
         // A cell with nothing to be compared with is there for its own figures, and runs on.
-        let pairings = matrix::pairings(cells, crate::DEFAULT_METHOD, plays);
+        let pairings = matrix::pairings(recorded, crate::DEFAULT_METHOD, is_running);
         !pairings.is_empty() && pairings.iter().all(has_enough)
     }
 }
 
 /// The most time and bytes for one slice: less when the budget is tight, so that rounds are many.
-fn slice_for(goal: Goal, allowed: Mark, players: usize) -> Mark {
-    let slices = players as u32 * 10 * LEAST_ROUNDS;
+fn slice_for(goal: Goal, allowed: Usage, cells: usize) -> Usage {
+    let slices = cells as u32 * 10 * LEAST_ROUNDS;
     match goal {
-        Goal::Operations(_) => Mark {
+        Goal::Operations(_) => Usage {
             time: UNBROKEN_SLICE.min(allowed.time / 40),
             bytes: MOST_SLICE_BYTES,
         },
-        _ => Mark {
+        _ => Usage {
             time: (allowed.time / slices).clamp(SHORTEST_SLICE, LONGEST_SLICE),
             bytes: (allowed.bytes / u64::from(slices / 4)).min(MOST_SLICE_BYTES),
         },

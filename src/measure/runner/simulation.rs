@@ -4,18 +4,18 @@ use std::cell::{Cell as Shared, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::budget::{Budget, Mark, World};
+use super::budget::{Budget, Usage, World};
 use super::ledger::SharedLedger;
-use super::player::Player;
 use super::progress::Progress;
 use super::rounds::Rounds;
+use super::running_cell::RunningCell;
 use crate::Method;
 use crate::judge::verdict;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
 use crate::measure::matrix;
-use crate::measure::work_dir::Site;
-use crate::measure::workloads::{Lap, Quota, Subject, Timed, Traits};
+use crate::measure::work_dir::WorkDir;
+use crate::measure::workloads::{Lap, Quota, Requirements, Subject, Timed};
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Cell, Ending, Record, Status};
 use crate::support::units::{GIB, MIB};
@@ -95,21 +95,21 @@ struct Fake {
 }
 
 impl Subject for Fake {
-    fn traits(&self) -> Traits {
-        Traits {
+    fn requirements(&self) -> Requirements {
+        Requirements {
             bytes_per_op: MIB,
             least_ops: 1,
             renewable: true,
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, _: &mut Site<'_>) -> Result<(), Fault> {
+    fn prepare(&mut self, _: &mut WorkDir<'_>) -> Result<(), Fault> {
         self.luck = (self.drive.placement * self.drive.normal()).exp();
         Ok(())
     }
 
-    fn slice(&mut self, _: &mut Site<'_>, _: Quota) -> Result<Timed, Fault> {
+    fn slice(&mut self, _: &mut WorkDir<'_>, _: Quota) -> Result<Timed, Fault> {
         assert!(
             self.drive.now() < self.drive.fails_at.saturating_add(SLICE),
             "used after it failed"
@@ -131,13 +131,13 @@ impl Subject for Fake {
 }
 
 /// Time for five cells to warm up four times and run 40 rounds.
-const FORTY_ROUNDS: Mark = Mark {
+const FORTY_ROUNDS: Usage = Usage {
     time: SLICE.saturating_mul(5 * 44),
     bytes: u64::MAX / 2,
 };
 
 /// `costs` are those of `METHODS`, then of the control.
-fn simulate(drive: Drive, costs: [f64; 5], limit: Mark) -> Record {
+fn simulate(drive: Drive, costs: [f64; 5], limit: Usage) -> Record {
     let seed = drive.random.borrow_mut().u64(..);
     let drive = Rc::new(drive);
     let mut record = Synthetic::new("linux").record;
@@ -147,8 +147,8 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Mark) -> Record {
     let ledger = SharedLedger::new(record);
     ledger.lock().add_twin(0);
     let budget = Budget::new(&*drive, limit);
-    let player = |(index, cost)| {
-        Player::new(
+    let cell = |(index, cost)| {
+        RunningCell::new(
             index,
             Box::new(Fake {
                 drive: drive.clone(),
@@ -170,10 +170,10 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Mark) -> Record {
         listens_left: Shared::new(0),
         listening_time: Duration::ZERO,
     };
-    let mut site = Site::new("unused".into(), &|_| Ok(()), Method::None, 0);
+    let mut work_dir = WorkDir::new("unused".into(), &|_| Ok(()), Method::None, 0);
     let ran = rounds.stage(
-        costs.into_iter().enumerate().map(player).collect(),
-        &mut site,
+        costs.into_iter().enumerate().map(cell).collect(),
+        &mut work_dir,
         limit,
     );
     let mut ledger = ledger.lock();
@@ -235,7 +235,7 @@ fn twins_that_differ_keep_the_default() {
 
 #[test]
 fn a_run_stops_once_it_is_settled_and_never_passes_its_limits() {
-    let ample = Mark {
+    let ample = Usage {
         time: Duration::from_secs(600),
         ..FORTY_ROUNDS
     };
@@ -246,7 +246,7 @@ fn a_run_stops_once_it_is_settled_and_never_passes_its_limits() {
     let timed = simulate(
         Drive::new(1),
         [1.0; 5],
-        Mark {
+        Usage {
             time: Duration::from_millis(777),
             ..ample
         },
@@ -261,7 +261,7 @@ fn a_run_stops_once_it_is_settled_and_never_passes_its_limits() {
     let capped = simulate(
         Drive::new(1),
         [1.0; 5],
-        Mark {
+        Usage {
             bytes: 42 * MIB,
             ..ample
         },

@@ -4,12 +4,12 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
 use super::timing::{self, Split};
-use super::{Quota, Subject, Timed, Traits};
+use super::{Quota, Requirements, Subject, Timed};
 use crate::durable::commit::Committer;
 use crate::durable::method::Mechanism;
 use crate::measure::fault::{Blame, Fault, watched};
 use crate::measure::files::{FileState, Payload, call_of};
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
 use crate::model::record::{Answer, Host, Params};
 use crate::support::units::{self, MIB};
@@ -214,9 +214,9 @@ impl Pattern {
         }
     }
 
-    fn new_log(&self, site: &mut Site<'_>) -> Result<Log, Fault> {
+    fn new_log(&self, work_dir: &mut WorkDir<'_>) -> Result<Log, Fault> {
         let owner = format!("{}-{}", self.method, self.state.name());
-        let path = site.new_file(&owner, self.state, self.length)?;
+        let path = work_dir.new_file(&owner, self.state, self.length)?;
         if self.direct {
             // Otherwise the first direct write to each page would have to throw it out.
             let _ = sys::evict(&path);
@@ -266,7 +266,7 @@ impl Pattern {
             if !self.has_sync_call() {
                 return Ok(());
             }
-            split.mark();
+            split.next_phase();
             if self.reopen {
                 let other = sys::open(path, sys::Open::default()).blame("open")?;
                 return committer.sync_through(&other).blame(sync_call);
@@ -277,11 +277,11 @@ impl Pattern {
 }
 
 impl Subject for Commit {
-    fn traits(&self) -> Traits {
+    fn requirements(&self) -> Requirements {
         let pattern = &self.pattern;
         let zero_filled = pattern.state == FileState::ZeroFilled;
         let space = pattern.length * self.writers;
-        Traits {
+        Requirements {
             calls: pattern.calls(),
             waits_in: match pattern.method {
                 Method::None => pattern.write_call(),
@@ -304,25 +304,25 @@ impl Subject for Commit {
             },
             // A file's timestamp changes once a clock tick. After a pause it always has, so the
             // first fsync pays for a journal commit that most of its successors do not.
-            needs_run_up: self.writers == 1,
+            needs_untimed_first_op: self.writers == 1,
             renewable: zero_filled,
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
         // The old files go last, or the new ones would land on the same blocks.
         let new = (0..self.writers)
-            .map(|_| self.pattern.new_log(site))
+            .map(|_| self.pattern.new_log(work_dir))
             .collect::<Result<_, _>>()?;
         for old in std::mem::replace(&mut self.logs, new) {
             drop(old.committer);
-            site.remove(&old.path)?;
+            work_dir.remove(&old.path)?;
         }
-        site.settle_dir()
+        work_dir.settle_dir()
     }
 
-    fn ready(&mut self, site: &mut Site<'_>, quota: &mut Quota) -> Result<(), Fault> {
+    fn ready(&mut self, work_dir: &mut WorkDir<'_>, quota: &mut Quota) -> Result<(), Fault> {
         let pattern = self.pattern;
         let each = (quota.ops / self.writers).clamp(1, pattern.capacity());
         quota.ops = each * self.writers;
@@ -334,10 +334,10 @@ impl Subject for Commit {
             // Wrapping round would turn any other file's first writes into overwrites.
             match pattern.state {
                 FileState::ZeroFilled => self.logs.iter_mut().for_each(|log| log.commits = 0),
-                _ => self.prepare(site)?,
+                _ => self.prepare(work_dir)?,
             }
         }
-        site.payloads(self.logs.len(), pattern.size as usize);
+        work_dir.payloads(self.logs.len(), pattern.size as usize);
         let how = sys::Open {
             direct: pattern.direct,
             ..sys::Open::default()
@@ -358,19 +358,19 @@ impl Subject for Commit {
         Ok(())
     }
 
-    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+    fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
         let pattern = self.pattern;
-        let payloads = site.payloads(self.logs.len(), pattern.size as usize);
+        let payloads = work_dir.payloads(self.logs.len(), pattern.size as usize);
         let writers = self.logs.iter_mut().zip(payloads).collect();
         timing::side_by_side(writers, quota, |(log, payload), share| {
             pattern.run(log, payload, share)
         })
     }
 
-    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+    fn settle(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
         for log in &mut self.logs {
             if let Some(committer) = log.committer.as_ref().filter(|_| self.leaves_work) {
-                site.settle_file(committer.file())?;
+                work_dir.settle_file(committer.file())?;
             }
             // Between slices, mappings would add up in memory and crowds in descriptors.
             if self.writers > 1 || self.pattern.method.uses_mapping() {
@@ -396,7 +396,7 @@ mod tests {
                 direct_alignment: Some(16384),
                 ..Host::default()
             };
-            Commit::new(&params, &host).map(|commit| commit.traits().notes)
+            Commit::new(&params, &host).map(|commit| commit.requirements().notes)
         };
         assert!(on("macos").unwrap()[0].contains("16 KiB"));
         assert!(matches!(on("linux"), Err(Fault::Unsupported(_))));

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Quota, Subject, Timed, Traits, timing};
+use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::{sync_range, write_all_at};
 use crate::measure::fault::{Blame, Fault, WRITEBACK_HINT, watched};
 use crate::measure::files::{self, CHUNK, FULL_SYNC, call_of};
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::Params;
 use crate::support::watchdog;
 use crate::sys;
@@ -74,22 +74,22 @@ impl CopyTree {
         format!("template-{}", self.sizes.len())
     }
 
-    fn build_template(&self, site: &mut Site<'_>, template: &Path) -> Result<(), Fault> {
+    fn build_template(&self, work_dir: &mut WorkDir<'_>, template: &Path) -> Result<(), Fault> {
         watched("mkdir", || fs::create_dir(template))?;
-        let go_on = site.go_on;
+        let ask_to_write = work_dir.ask_to_write;
         let path = |number: usize| template.join(number.to_string());
         for (number, &size) in self.sizes.iter().enumerate() {
             let file = files::create(&path(number))?;
-            let payload = &mut site.payloads(1, CHUNK)[0];
-            files::in_chunks(size, go_on, |offset, size| {
+            let payload = &mut work_dir.payloads(1, CHUNK)[0];
+            files::in_chunks(size, ask_to_write, |offset, size| {
                 write_all_at(&file, payload.next(size), offset)
             })?;
             // Only a hint: it spares a slow drive a flush for every file below.
             let _ = sys::sync_file_range(&file, 0..0, false);
         }
         (0..self.sizes.len()).try_for_each(|number| {
-            go_on(0)?;
-            site.settle_file(&sys::open(&path(number), sys::Open::default()).blame("open")?)
+            ask_to_write(0)?;
+            work_dir.settle_file(&sys::open(&path(number), sys::Open::default()).blame("open")?)
         })
     }
 
@@ -108,7 +108,7 @@ impl CopyTree {
     }
 
     /// The part after all of them are.
-    fn finish(&self, site: &Site<'_>) -> Result<(), Fault> {
+    fn finish(&self, work_dir: &WorkDir<'_>) -> Result<(), Fault> {
         let reopen = |copy: &Path| sys::open(copy, sys::Open::default()).blame("open");
         match self.strategy {
             Strategy::NoSync => return Ok(()),
@@ -116,7 +116,7 @@ impl CopyTree {
             Strategy::Syncfs => sys::syncfs(&reopen(&self.paths[0].1)?).blame("syncfs")?,
             Strategy::Deferred | Strategy::DeferredFadvise | Strategy::DeferredSyncRange => {
                 for (_, copy) in &self.paths {
-                    (site.go_on)(0)?;
+                    work_dir.check_for_stop()?;
                     watchdog::beat();
                     sync_range(&reopen(copy)?, FULL_SYNC, 0..0).blame(call_of(FULL_SYNC))?;
                 }
@@ -124,7 +124,7 @@ impl CopyTree {
         }
         // The files' names, and then the new directory's own.
         files::sync_dir(&self.destination)?;
-        files::sync_dir(&site.dir)
+        files::sync_dir(&work_dir.path)
     }
 }
 
@@ -165,7 +165,7 @@ fn copy_file(
 }
 
 impl Subject for CopyTree {
-    fn traits(&self) -> Traits {
+    fn requirements(&self) -> Requirements {
         let bytes: u64 = self.sizes.iter().sum();
         let sync = call_of(FULL_SYNC);
         let via = match self.via {
@@ -182,7 +182,7 @@ impl Subject for CopyTree {
             Strategy::Syncfs => format!("{via}, then syncfs"),
             Strategy::NoSync => via.to_owned(),
         };
-        Traits {
+        Requirements {
             calls,
             waits_in: if self.strategy == Strategy::Syncfs {
                 "syncfs"
@@ -198,15 +198,15 @@ impl Subject for CopyTree {
             shared_space: Some((self.shared_name(), bytes)),
             bytes_per_op: bytes,
             least_ops: 1,
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
-        let template = site.shared(&self.shared_name(), |site, path| {
-            self.build_template(site, path)
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
+        let template = work_dir.shared(&self.shared_name(), |work_dir, path| {
+            self.build_template(work_dir, path)
         })?;
-        self.destination = site.new_path("copy");
+        self.destination = work_dir.new_path("copy");
         let names = (0..self.sizes.len()).map(|number| number.to_string());
         self.paths = names
             .map(|name| (template.join(&name), self.destination.join(&name)))
@@ -215,23 +215,23 @@ impl Subject for CopyTree {
         Ok(())
     }
 
-    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+    fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
         let mut buffer = std::mem::take(&mut self.buffer);
         let timed = timing::repeat(quota.once(), |split| {
             fs::create_dir(&self.destination).blame("mkdir")?;
             for ((from, to), &size) in self.paths.iter().zip(&self.sizes) {
-                (site.go_on)(size)?;
+                (work_dir.ask_to_write)(size)?;
                 watchdog::beat();
                 self.hint_or_sync(&copy_file(self.via, from, to, size, &mut buffer)?)?;
             }
-            split.mark();
-            self.finish(site)
+            split.next_phase();
+            self.finish(work_dir)
         });
         self.buffer = buffer;
         timed
     }
 
-    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+    fn settle(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
         for ((_, copy), &size) in self.paths.iter().zip(&self.sizes) {
             let length = fs::metadata(copy).blame("stat")?.len();
             if length != size {
@@ -239,6 +239,6 @@ impl Subject for CopyTree {
             }
         }
         watched("unlink", || fs::remove_dir_all(&self.destination))?;
-        site.settle_dir()
+        work_dir.settle_dir()
     }
 }

@@ -11,32 +11,32 @@ mod timing;
 pub(crate) use timing::{Lap, Quota, Timed};
 
 use crate::measure::fault::Fault;
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Cell, Host};
 
 /// One cell, ready to be measured a slice at a time. Only [`Subject::slice`] is on the clock.
 pub(crate) trait Subject {
-    fn traits(&self) -> Traits;
+    fn requirements(&self) -> Requirements;
 
-    /// Creates the cell's files. Called again to renew them if [`Traits::renewable`].
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault>;
+    /// Creates the cell's files. Called again to renew them if [`Requirements::renewable`].
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault>;
 
     /// Gets ready for a slice, and may lower its quota.
-    fn ready(&mut self, _site: &mut Site<'_>, _quota: &mut Quota) -> Result<(), Fault> {
+    fn ready(&mut self, _site: &mut WorkDir<'_>, _quota: &mut Quota) -> Result<(), Fault> {
         Ok(())
     }
 
-    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault>;
+    fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault>;
 
     /// Checks the slice's work and cleans up after it, so that the next cell does not pay.
-    fn settle(&mut self, _site: &mut Site<'_>) -> Result<(), Fault> {
+    fn settle(&mut self, _site: &mut WorkDir<'_>) -> Result<(), Fault> {
         Ok(())
     }
 }
 
 /// What the runner needs to know of a cell before it runs.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Traits {
+pub(crate) struct Requirements {
     /// The calls of one operation, for the record.
     pub calls: String,
     /// The call to blame if a slice hangs.
@@ -54,7 +54,7 @@ pub(crate) struct Traits {
     /// The fewest operations that make a slice.
     pub least_ops: u64,
     /// Whether the first operation after a pause is unlike those that follow it.
-    pub needs_run_up: bool,
+    pub needs_untimed_first_op: bool,
     /// Whether it keeps the same blocks until it is prepared again.
     pub renewable: bool,
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use super::{Quota, Subject, Timed, Traits, timing};
+use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::write_all_at;
 use crate::measure::fault::{Blame, Fault, watched};
 use crate::measure::files::{self, Aligned, CHUNK};
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Host, Params};
 use crate::support::units::MIB;
 use crate::sys::{self, Advice};
@@ -61,16 +61,16 @@ fn byte_at(offset: u64) -> u8 {
     word_at(offset / 8)[(offset % 8) as usize]
 }
 
-fn build(site: &mut Site<'_>, path: &Path, length: u64) -> Result<(), Fault> {
+fn build(work_dir: &mut WorkDir<'_>, path: &Path, length: u64) -> Result<(), Fault> {
     let file = files::create(path)?;
     let mut chunk = vec![[0; 8]; CHUNK / 8];
-    files::in_chunks(length, site.go_on, |offset, size| {
+    files::in_chunks(length, work_dir.ask_to_write, |offset, size| {
         for (index, word) in (offset / 8..).zip(&mut chunk) {
             *word = word_at(index);
         }
         write_all_at(&file, &chunk.as_flattened()[..size], offset)
     })?;
-    site.settle_file(&file)
+    work_dir.settle_file(&file)
 }
 
 #[inline]
@@ -243,7 +243,7 @@ impl Reader {
 }
 
 impl Subject for Read {
-    fn traits(&self) -> Traits {
+    fn requirements(&self) -> Requirements {
         let (name, length) = self.shared_file();
         let mut calls = self.call_name().to_owned();
         if self.call != Call::Pread && self.reader_count > 1 {
@@ -253,7 +253,7 @@ impl Subject for Read {
             calls = format!("{}, then {calls}", sys::ADVISE_CALL);
         }
         let unverified = "the OS was asked to drop the file from its cache, but whether it did cannot be seen here";
-        Traits {
+        Requirements {
             calls,
             waits_in: self.call_name(),
             notes: (self.cold && !self.verifiable)
@@ -267,17 +267,17 @@ impl Subject for Read {
                 } else {
                     1
                 },
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
         let (name, length) = self.shared_file();
-        self.path = site.shared(name, |site, path| build(site, path, length))?;
+        self.path = work_dir.shared(name, |work_dir, path| build(work_dir, path, length))?;
         Ok(())
     }
 
-    fn ready(&mut self, site: &mut Site<'_>, quota: &mut Quota) -> Result<(), Fault> {
+    fn ready(&mut self, work_dir: &mut WorkDir<'_>, quota: &mut Quota) -> Result<(), Fault> {
         let blocks = self.shared_file().1 / self.size as u64;
         if blocks < self.reader_count {
             return Err(Fault::unsupported(
@@ -301,7 +301,7 @@ impl Subject for Read {
             // A batch would average away the reads that wait for the drive.
             quota.batch = 1;
         }
-        let offsets = self.choose_offsets(quota.ops, blocks, &mut site.random);
+        let offsets = self.choose_offsets(quota.ops, blocks, &mut work_dir.random);
         let reader = |offsets: &[u64]| {
             let mut buffer = Aligned::new(self.size);
             buffer.fill(1);
@@ -315,7 +315,7 @@ impl Subject for Read {
         Ok(())
     }
 
-    fn slice(&mut self, _: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
+    fn slice(&mut self, _: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
         let mut readers = std::mem::take(&mut self.readers);
         let file = self.file.as_ref().expect("`ready` opens the file");
         let position = Mutex::new(0);
@@ -326,7 +326,7 @@ impl Subject for Read {
         timed
     }
 
-    fn settle(&mut self, _: &mut Site<'_>) -> Result<(), Fault> {
+    fn settle(&mut self, _: &mut WorkDir<'_>) -> Result<(), Fault> {
         self.file = None;
         match std::mem::take(&mut self.readers)
             .iter()

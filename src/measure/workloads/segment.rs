@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::{Quota, Subject, Timed, Traits, timing};
+use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::write_all_at;
 use crate::measure::fault::{Fault, watched};
-use crate::measure::files::{self, CHUNK, FULL_SYNC, FileState, GoOn, call_of};
-use crate::measure::work_dir::Site;
+use crate::measure::files::{self, AskToWrite, CHUNK, FULL_SYNC, FileState, call_of};
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Host, Params};
 use crate::sys;
 
@@ -49,7 +49,7 @@ impl Segment {
         }
     }
 
-    fn create(&self, path: &Path, go_on: GoOn<'_>) -> Result<File, Fault> {
+    fn create(&self, path: &Path, ask_to_write: AskToWrite<'_>) -> Result<File, Fault> {
         if let Some(spare) = &self.spare {
             watched("rename", || fs::rename(spare, path))?;
             return watched("open", || sys::open(path, sys::Open::default()));
@@ -62,9 +62,9 @@ impl Segment {
             Preparation::Fallocate => watched(sys::ALLOCATE_CALL, || {
                 sys::allocate(&file, self.size, false)
             }),
-            Preparation::Sparse => FileState::Sparse.apply(&file, self.size, go_on),
+            Preparation::Sparse => FileState::Sparse.apply(&file, self.size, ask_to_write),
             Preparation::ZeroFill | Preparation::Recycle => {
-                FileState::ZeroFilled.apply(&file, self.size, go_on)
+                FileState::ZeroFilled.apply(&file, self.size, ask_to_write)
             }
         }?;
         files::sync(&file, FULL_SYNC)?;
@@ -73,7 +73,7 @@ impl Segment {
 }
 
 impl Subject for Segment {
-    fn traits(&self) -> Traits {
+    fn requirements(&self) -> Requirements {
         let recycles = self.preparation == Preparation::Recycle;
         let creation = match self.preparation {
             Preparation::ZeroFill => "write zeros",
@@ -87,7 +87,7 @@ impl Subject for Segment {
         phases.extend((!recycles).then_some("unlink"));
         let passes = 1 + self.rewrites + u64::from(self.preparation == Preparation::ZeroFill);
         let sync = call_of(FULL_SYNC);
-        Traits {
+        Requirements {
             calls: format!(
                 "{creation} + {sync}, then {} × (write through + {sync})",
                 1 + self.rewrites
@@ -99,36 +99,40 @@ impl Subject for Segment {
             bytes_to_prepare: if recycles { self.size } else { 0 },
             bytes_per_op: passes * self.size,
             least_ops: 1,
-            ..Traits::default()
+            ..Requirements::default()
         }
     }
 
-    fn prepare(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
-        site.payloads(1, CHUNK);
+    fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
+        work_dir.payloads(1, CHUNK);
         if self.preparation == Preparation::Recycle {
-            self.spare = Some(site.new_file("segment", FileState::ZeroFilled, self.size)?);
+            self.spare = Some(work_dir.new_file("segment", FileState::ZeroFilled, self.size)?);
         }
         Ok(())
     }
 
-    fn slice(&mut self, site: &mut Site<'_>, quota: Quota) -> Result<Timed, Fault> {
-        let (path, dir, go_on) = (site.new_path("segment"), site.dir.clone(), site.go_on);
-        let payload = &mut site.payloads(1, CHUNK)[0];
+    fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
+        let (path, dir, ask_to_write) = (
+            work_dir.new_path("segment"),
+            work_dir.path.clone(),
+            work_dir.ask_to_write,
+        );
+        let payload = &mut work_dir.payloads(1, CHUNK)[0];
         let timed = timing::repeat(quota.once(), |split| {
-            let file = self.create(&path, go_on)?;
+            let file = self.create(&path, ask_to_write)?;
             files::sync_dir(&dir)?;
             for pass in 0..=self.rewrites {
                 if pass < 2 {
-                    split.mark();
+                    split.next_phase();
                 }
-                files::in_chunks(self.size, go_on, |offset, size| {
+                files::in_chunks(self.size, ask_to_write, |offset, size| {
                     write_all_at(&file, payload.next(size), offset)
                 })?;
                 files::sync(&file, FULL_SYNC)?;
             }
             drop(file);
             if self.spare.is_none() {
-                split.mark();
+                split.next_phase();
                 watched("unlink", || fs::remove_file(&path))?;
             }
             Ok(())
@@ -139,7 +143,7 @@ impl Subject for Segment {
         Ok(timed)
     }
 
-    fn settle(&mut self, site: &mut Site<'_>) -> Result<(), Fault> {
-        site.settle_dir()
+    fn settle(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
+        work_dir.settle_dir()
     }
 }

@@ -61,7 +61,7 @@ pub(super) struct Split {
 impl Split {
     /// Ends one phase and begins the next.
     #[inline]
-    pub fn mark(&mut self) {
+    pub fn next_phase(&mut self) {
         if self.phases.is_some() {
             self.end_phase(Instant::now());
         }
@@ -83,13 +83,13 @@ pub(super) fn repeat(
 ) -> Result<Timed, Fault> {
     let mut laps = Vec::with_capacity(quota.ops.div_ceil(quota.batch) as usize);
     let start = Instant::now();
-    let (mut mark, mut done) = (start, 0);
-    while done < quota.ops && (done < quota.least_ops || mark - start < quota.time) {
+    let (mut lap_start, mut done) = (start, 0);
+    while done < quota.ops && (done < quota.least_ops || lap_start - start < quota.time) {
         let ops = quota.batch.min(quota.ops - done);
         let mut split = Split {
             phases: (quota.batch == 1).then_some([0; 4]),
             next: 0,
-            since: mark,
+            since: lap_start,
         };
         for _ in 0..ops {
             operation(&mut split)?;
@@ -98,14 +98,14 @@ pub(super) fn repeat(
         split.end_phase(now);
         laps.push(Lap {
             ops,
-            ns: (now - mark).as_nanos() as u64,
+            ns: (now - lap_start).as_nanos() as u64,
             phases: split.phases,
         });
-        (mark, done) = (now, done + ops);
+        (lap_start, done) = (now, done + ops);
     }
     Ok(Timed {
         laps,
-        ns: (mark - start).as_nanos() as u64,
+        ns: (lap_start - start).as_nanos() as u64,
     })
 }
 
@@ -173,7 +173,7 @@ mod tests {
     #[test]
     fn phases_add_up_to_the_operation() {
         let timed = repeat(QUOTA, |split| {
-            split.mark();
+            split.next_phase();
             Ok(())
         })
         .unwrap();

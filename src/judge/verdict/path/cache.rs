@@ -1,7 +1,7 @@
 //! What a flush that is never sent leaves the data in.
 
 use super::Place;
-use crate::judge::verdict::ruling::Ruling;
+use crate::judge::verdict::impact::Impact;
 use crate::model::record::{Finding, Layer, LayerKind, Record, Severity, WriteCache};
 
 const BARRIERS_OFF: &[&str] = &[
@@ -132,7 +132,7 @@ pub(super) fn drops_flushes(layer: &Layer) -> bool {
 }
 
 /// What it means that this layer sends no flushes on, if it does not.
-pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<Ruling> {
+pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<Impact> {
     let Switch {
         code,
         fact,
@@ -157,27 +157,27 @@ pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<
         )
     };
     Some(match cache {
-        Cache::InMemory(name) => Ruling::Condemns(finding(
+        Cache::InMemory(name) => Impact::NotDurable(finding(
             Severity::Unsafe,
             "so a sync can leave the data in memory",
             format!("{name} stores a write only when it is flushed"),
         )),
-        _ if record.run.cache_protected => Ruling::Remarks(finding(
+        _ if record.run.cache_protected => Impact::Unchanged(finding(
             Severity::Note,
             "which is safe only while the cache is protected",
             "The operator vouches for the cache".to_owned(),
         )),
-        Cache::OfDrive(name) => Ruling::Condemns(finding(
+        Cache::OfDrive(name) => Impact::NotDurable(finding(
             Severity::Unsafe,
             "so a sync leaves the data in the drive's volatile cache",
             format!("The cache of {name} is write-back"),
         )),
-        Cache::None => Ruling::Remarks(finding(
+        Cache::None => Impact::Unchanged(finding(
             Severity::Warning,
             "which is safe only if the drive really has no volatile cache",
             "The drive says that it writes through".to_owned(),
         )),
-        Cache::Unknown => Ruling::Hides(finding(
+        Cache::Unknown => Impact::Unknown(finding(
             Severity::Warning,
             "and whether the drive has a volatile cache cannot be told",
             "The drive's cache mode is unknown".to_owned(),

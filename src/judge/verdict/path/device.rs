@@ -4,7 +4,7 @@ use super::cache::{self, Cache, cache_of};
 use super::{Assessment, Place, Standing, Support, Trust, volume};
 use crate::Method;
 use crate::judge::verdict::effect::{FIND_WHAT_DROPS_FLUSHES, is_far_too_few, keeps_up, was_busy};
-use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{Drive, Effect, Finding, Layer, LayerKind, Record, Severity};
 
@@ -29,7 +29,7 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
     ])
 }
 
-fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Ruling> {
+fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
     let Place {
         record,
         layer,
@@ -46,7 +46,7 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Ruling> {
         ));
     }
     if layer.kind == LayerKind::Image && record.host.os == "macos" {
-        return Err(Ruling::doubt(
+        return Err(Impact::unknown(
             "not-promised",
             "The directory is in a disk image, and macOS does not promise to pass a flush on to its file.",
             "The volume is a disk image.",
@@ -110,13 +110,13 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Ruling> {
     .trusting(Trust::IsSentFlushes))
 }
 
-fn word_of_no_cache(drive: &Drive) -> Result<Support, Ruling> {
+fn word_of_no_cache(drive: &Drive) -> Result<Support, Impact> {
     // For these, "write through" means only that the program behind them offers no flush.
     if ["nbd", "ublk"]
         .iter()
         .any(|kind| drive.name.starts_with(kind))
     {
-        return Err(Ruling::doubt(
+        return Err(Impact::unknown(
             "decided-elsewhere",
             format!(
                 "Whether a sync is durable here is decided by the program that serves {}.",
@@ -170,7 +170,7 @@ fn count_in_words(trial: &Effect, device: &str) -> String {
     )
 }
 
-fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Support, Ruling> {
+fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Support, Impact> {
     let name = &drive.name;
     let trusted = |evidence: String| {
         Ok(Support::new(Standing::Documented, evidence).trusting(Trust::IsSentFlushes))
@@ -219,7 +219,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
         .any(|set| is_of_unknown_kind(set) && (has_fua || has_a_served_member(set)));
     Err(
         if may_be_harmless || !is_far_too_few(flushes, trial.commits) {
-            Ruling::doubt(
+            Impact::unknown(
                 "flush-unseen",
                 format!(
                     "{name} does not get a flush for each commit, and a layer above it may or may not make up for that."
@@ -231,7 +231,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
             )
         } else {
             let message = format!("A sync can send no flush to {name}, whose cache is write-back.");
-            Ruling::danger("no-flush", message, evidence, FIND_WHAT_DROPS_FLUSHES)
+            Impact::not_durable("no-flush", message, evidence, FIND_WHAT_DROPS_FLUSHES)
         },
     )
 }
@@ -248,13 +248,13 @@ fn commits_without(set: &Layer, member: &Layer) -> bool {
     }
 }
 
-fn instance_storage(drive: &Drive) -> Option<Ruling> {
+fn instance_storage(drive: &Drive) -> Option<Impact> {
     let model = drive.model.to_lowercase();
     // Google's persistent disks are `nvme_card-pd`.
     let is_local =
         INSTANCE_STORAGE.iter().any(|mark| model.contains(mark)) && !model.ends_with("-pd");
     is_local.then(|| {
-        Ruling::Remarks(Finding::new(
+        Impact::Unchanged(Finding::new(
             Severity::Warning,
             "instance-storage",
             "This is a cloud's instance storage: fast, and gone when the machine stops.",
@@ -264,9 +264,9 @@ fn instance_storage(drive: &Drive) -> Option<Ruling> {
     })
 }
 
-fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Ruling> {
+fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Impact> {
     (drive.is_virtual && place.layer.kind == LayerKind::Drive).then(|| {
-        Ruling::Remarks(Finding::new(
+        Impact::Unchanged(Finding::new(
             Severity::Note,
             "virtual-disk",
             "The disk is virtual: the host behind it decides what a flush does.",

@@ -7,7 +7,7 @@ use super::Place;
 use super::cache::{Cache, cache_of};
 use super::device::was_flushed;
 use crate::judge::verdict::effect::was_busy;
-use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::record::{Effect, Host, Layer};
 
 const LOSES_WITHOUT_JOURNAL: (u32, u32) = (6, 1);
@@ -18,6 +18,11 @@ const KEEPS_WITH_EXTERNAL_JOURNAL: (u32, u32) = (7, 3);
 fn kernel_series(host: &Host) -> Option<(u32, u32)> {
     let mut numbers = host.kernel.split(|letter: char| !letter.is_ascii_digit());
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+}
+
+/// False if the kernel's release cannot be read.
+fn is_at_least(host: &Host, oldest: (u32, u32)) -> bool {
+    kernel_series(host).is_some_and(|series| series >= oldest)
 }
 
 /// Whether every drive under `data` was seen to get a flush for each commit of `trial`.
@@ -31,10 +36,10 @@ fn shows_flushes(place: Place<'_>, data: &Layer, trial: Option<&Effect>) -> bool
             .all(|device| was_flushed(trial, &device.name))
 }
 
-pub(super) fn no_journal(place: Place<'_>) -> Option<Ruling> {
+pub(super) fn no_journal(place: Place<'_>) -> Option<Impact> {
     let host = &place.record.host;
     let series = kernel_series(host);
-    if place.layer.setting("journal") != Some("none") || series >= Some(KEEPS_WITHOUT_JOURNAL) {
+    if place.layer.setting("journal") != Some("none") || is_at_least(host, KEEPS_WITHOUT_JOURNAL) {
         return None;
     }
     // A loop device turns every sync into a full one, so its flushes show nothing of fdatasync.
@@ -50,16 +55,16 @@ pub(super) fn no_journal(place: Place<'_>) -> Option<Ruling> {
     Some(match series {
         Some(LOSES_WITHOUT_JOURNAL) if is_synced_directly => {
             let message = "Without a journal, ext4 on Linux 6.1 loses commits, even on a drive with no volatile cache.";
-            Ruling::danger("no-journal", message, evidence, remedy)
+            Impact::not_durable("no-journal", message, evidence, remedy)
         }
         _ => {
             let message = "Without a journal, ext4 loses commits on some kernels before 6.12.";
-            Ruling::doubt("no-journal", message, evidence, remedy)
+            Impact::unknown("no-journal", message, evidence, remedy)
         }
     })
 }
 
-pub(super) fn external_journal(place: Place<'_>) -> Option<Ruling> {
+pub(super) fn external_journal(place: Place<'_>) -> Option<Impact> {
     let Place { record, layer, .. } = place;
     let ([data, journal], Some("external")) = (layer.below.as_slice(), layer.setting("journal"))
     else {
@@ -77,10 +82,10 @@ pub(super) fn external_journal(place: Place<'_>) -> Option<Ruling> {
     let is_safe = cache.needs_no_flush(record)
         || shares_drives
         || layer.option(&["data=journal"]).is_some()
-        || kernel_series(&record.host) >= Some(KEEPS_WITH_EXTERNAL_JOURNAL)
+        || is_at_least(&record.host, KEEPS_WITH_EXTERNAL_JOURNAL)
         || shows_flushes(place, data, record.host.growing_log.as_ref());
     (!is_safe).then(|| {
-        Ruling::doubt(
+        Impact::unknown(
             "external-journal",
             "With its journal on another drive, ext4 on Linux 6.1 and 6.12 does not flush the data drive when a file grows.",
             "The journal is external, and no such flush was observed.",

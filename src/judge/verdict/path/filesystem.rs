@@ -2,7 +2,7 @@
 
 use super::cache::{self, has_no_volatile_cache};
 use super::{Assessment, Place, Standing, Support, ext4, volume};
-use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::promise::{self, Keeping};
 use crate::model::record::Layer;
 
@@ -22,7 +22,7 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
     ])
 }
 
-fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
+fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
     let Place { record, layer, .. } = place;
     let name = &layer.name;
     let known = promise::filesystem(&record.host.os, name);
@@ -31,7 +31,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
         ..Support::new(Standing::Documented, evidence)
     };
     let decided_by = |decider: &str| {
-        Ruling::doubt(
+        Impact::unknown(
             "decided-elsewhere",
             format!("Whether a sync is durable here is decided by {decider}."),
             place.filesystem_in_words(),
@@ -50,7 +50,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
         Some(Keeping::Writes) if has_no_volatile_cache(record) => Ok(documented(
             "A sync writes to its devices, which need no flush.",
         )),
-        Some(Keeping::Writes) => Err(Ruling::doubt(
+        Some(Keeping::Writes) => Err(Impact::unknown(
             "not-promised",
             "The OS does not promise that a sync empties the drive's cache here.",
             format!("Nothing says that {name} sends a flush."),
@@ -58,7 +58,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
                 "Turn the drive's write cache off and measure with `--cache protected`, or {POWER_CUT}."
             ),
         )),
-        None if name.is_empty() => Err(Ruling::doubt(
+        None if name.is_empty() => Err(Impact::unknown(
             "filesystem-unknown",
             "The filesystem could not be identified, so it may not be on a disk at all.",
             "The OS gave no entry for the directory's mount.",
@@ -66,7 +66,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
                 "Run where the mount table can be read (on Linux, with /proc mounted), or {POWER_CUT}."
             ),
         )),
-        None => Err(Ruling::doubt(
+        None => Err(Impact::unknown(
             "filesystem-unknown",
             format!("What a sync promises on {name} is not known."),
             format!(
@@ -77,8 +77,8 @@ fn promise_of(place: Place<'_>) -> Result<Support, Ruling> {
     }
 }
 
-fn volatile_overlay(layer: &Layer) -> Option<Ruling> {
-    Some(Ruling::danger(
+fn volatile_overlay(layer: &Layer) -> Option<Impact> {
+    Some(Impact::not_durable(
         "volatile-overlay",
         "The directory is on a volatile overlay, where syncs do nothing.",
         format!(
@@ -89,12 +89,12 @@ fn volatile_overlay(layer: &Layer) -> Option<Ruling> {
     ))
 }
 
-fn syncs_off(layer: &Layer) -> Option<Ruling> {
+fn syncs_off(layer: &Layer) -> Option<Impact> {
     // f2fs adds a size: `checkpoint=disable:0`.
     let is_off =
         |option: &&String| SYNCS_OFF.contains(&option.split(':').next().unwrap_or_default());
     let option = layer.options.iter().find(is_off)?;
-    Some(Ruling::danger(
+    Some(Impact::not_durable(
         "sync-disabled",
         format!(
             "This {} filesystem is set so that a sync stores nothing.",
@@ -106,9 +106,9 @@ fn syncs_off(layer: &Layer) -> Option<Ruling> {
 }
 
 /// Of a ZFS dataset, or of a zvol.
-pub(super) fn zfs_sync(layer: &Layer) -> Option<Ruling> {
+pub(super) fn zfs_sync(layer: &Layer) -> Option<Impact> {
     if let Some(tunable) = cache::tunable_that_is_set(layer, &["replay_disable"]) {
-        return Some(Ruling::danger(
+        return Some(Impact::not_durable(
             "sync-disabled",
             "ZFS is set to discard its log after a crash, and the latest commits with it.",
             format!("`{tunable}` is set."),
@@ -116,14 +116,14 @@ pub(super) fn zfs_sync(layer: &Layer) -> Option<Ruling> {
         ));
     }
     match layer.setting("sync") {
-        Some("disabled") => Some(Ruling::danger(
+        Some("disabled") => Some(Impact::not_durable(
             "zfs-sync-disabled",
             "This ZFS dataset ignores syncs.",
             "Its `sync` property is `disabled`.",
             "Run `zfs set sync=standard` on the dataset.",
         )),
         Some(_) => None,
-        None => Some(Ruling::doubt(
+        None => Some(Impact::unknown(
             "zfs-sync-unknown",
             "The ZFS dataset's `sync` property decides whether syncs are honoured.",
             "`zfs get sync` could not be run here.",
@@ -133,11 +133,11 @@ pub(super) fn zfs_sync(layer: &Layer) -> Option<Ruling> {
 }
 
 /// Source: the WAPBL branches of `ffs_fsync`, in NetBSD's sys/ufs/ffs/ffs_vnops.c.
-fn netbsd_log(Place { record, layer, .. }: Place<'_>) -> Option<Ruling> {
+fn netbsd_log(Place { record, layer, .. }: Place<'_>) -> Option<Impact> {
     let applies =
         record.host.os == "netbsd" && layer.name == "ffs" && layer.option(&["log"]).is_some();
     applies.then(|| {
-        Ruling::doubt(
+        Impact::unknown(
             "not-promised",
             "On NetBSD's journalled FFS, a sync can return before the journal and the drive's cache are flushed.",
             "It is mounted with `log`, under which FDISKSYNC is ignored and a data-only sync skips the journal.",

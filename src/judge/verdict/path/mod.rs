@@ -13,8 +13,8 @@ use std::mem::discriminant;
 
 pub(crate) use cache::has_no_volatile_cache;
 
+use super::impact::Impact;
 use super::listed;
-use super::ruling::Ruling;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{CommitPath, Layer, LayerEvidence, LayerKind, Record, Severity};
 
@@ -59,20 +59,20 @@ enum Trust {
 /// A layer's flaws, and its support if it has any.
 #[derive(Default)]
 struct Assessment {
-    flaws: Vec<Ruling>,
+    flaws: Vec<Impact>,
     support: Option<Support>,
 }
 
 #[derive(Default)]
 struct Tally {
-    rulings: Vec<Ruling>,
+    impacts: Vec<Impact>,
     /// Each with the names of the layers that share it.
     entries: Vec<(Vec<String>, LayerEvidence)>,
     trusted: BTreeMap<Trust, Vec<String>>,
 }
 
 /// What the layers mean for every method alike, and the evidence for each.
-pub(super) fn examine(record: &Record) -> (Vec<Ruling>, CommitPath) {
+pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
     let mut stack = record.host.layers().into_owned();
     mark_what_is_missing(&mut stack, &record.host.os);
     let mut tally = Tally::default();
@@ -91,7 +91,7 @@ pub(super) fn examine(record: &Record) -> (Vec<Ruling>, CommitPath) {
             .map(|(trust, names)| trust.sentence(&names))
             .collect(),
     };
-    (tally.rulings, path)
+    (tally.impacts, path)
 }
 
 /// Finding nothing under a layer is no evidence, so it is made to show.
@@ -139,8 +139,8 @@ impl Tally {
 
     fn note(&mut self, place: Place<'_>, Assessment { flaws, support }: Assessment) {
         let layer = place.layer;
-        let findings = flaws.iter().map(Ruling::finding);
-        let gravest = findings
+        let findings = flaws.iter().map(Impact::finding);
+        let worst = findings
             .filter(|finding| finding.severity != Severity::Note)
             .min_by_key(|finding| finding.severity);
         let entry = |standing: &str, evidence: &str, source: &str| LayerEvidence {
@@ -153,7 +153,7 @@ impl Tally {
             .above
             .last()
             .is_some_and(|parent| is_hidden_part_of(parent, layer));
-        let entry = match (gravest, &support) {
+        let entry = match (worst, &support) {
             (Some(flaw), _) if flaw.severity == Severity::Unsafe => {
                 Some(entry("unsafe", &flaw.evidence, ""))
             }
@@ -176,12 +176,12 @@ impl Tally {
             push_new(self.trusted.entry(trust).or_default(), name.clone());
         }
         for flaw in flaws {
-            let same = |known: &Ruling| {
+            let same = |known: &Impact| {
                 discriminant(known) == discriminant(&flaw)
                     && known.finding().code == flaw.finding().code
             };
-            if !self.rulings.iter().any(same) {
-                self.rulings.push(flaw);
+            if !self.impacts.iter().any(same) {
+                self.impacts.push(flaw);
             }
         }
     }
@@ -304,8 +304,8 @@ impl Support {
     }
 }
 
-impl From<Result<Support, Ruling>> for Assessment {
-    fn from(found: Result<Support, Ruling>) -> Self {
+impl From<Result<Support, Impact>> for Assessment {
+    fn from(found: Result<Support, Impact>) -> Self {
         match found {
             Ok(support) => Assessment {
                 flaws: Vec::new(),
@@ -320,7 +320,7 @@ impl From<Result<Support, Ruling>> for Assessment {
 }
 
 impl Assessment {
-    fn and(mut self, flaws: impl IntoIterator<Item = Option<Ruling>>) -> Self {
+    fn and(mut self, flaws: impl IntoIterator<Item = Option<Impact>>) -> Self {
         self.flaws.extend(flaws.into_iter().flatten());
         self
     }

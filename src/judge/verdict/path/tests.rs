@@ -87,7 +87,7 @@ fn machine(stack: Layer, unflushed: &[&str]) -> Synthetic {
 }
 
 /// The safety, and the code of the worst finding if it is not `ok`.
-fn ruling(machine: Synthetic) -> String {
+fn verdict_of(machine: Synthetic) -> String {
     let verdict = machine.judged().verdict;
     match verdict.safety {
         Safety::Ok => "ok".to_owned(),
@@ -96,15 +96,15 @@ fn ruling(machine: Synthetic) -> String {
 }
 
 fn of(stack: Layer) -> String {
-    ruling(machine(stack, &[]))
+    verdict_of(machine(stack, &[]))
 }
 
 fn on_kernel(kernel: &str, machine: Synthetic) -> String {
-    ruling(machine.edit(|record| record.host.kernel = kernel.to_owned()))
+    verdict_of(machine.edit(|record| record.host.kernel = kernel.to_owned()))
 }
 
 fn protected(machine: Synthetic) -> String {
-    ruling(machine.edit(|record| record.run.cache_protected = true))
+    verdict_of(machine.edit(|record| record.run.cache_protected = true))
 }
 
 fn standings(record: &Record) -> Vec<String> {
@@ -187,7 +187,7 @@ fn the_promise_stands_where_flushes_cannot_be_counted_and_says_so() {
 #[test]
 fn one_members_flushes_do_not_stand_in_for_anothers() {
     let stripe = || ext4([volume(Volume, "RAID0", [caching("sda"), caching("sdb")])]);
-    assert_eq!(ruling(machine(stripe(), &["sdb"])), "unsafe no-flush");
+    assert_eq!(verdict_of(machine(stripe(), &["sdb"])), "unsafe no-flush");
     assert_eq!(protected(machine(stripe(), &["sdb"])), "ok");
     let unknown_set = ext4([volume(
         Mapped,
@@ -195,7 +195,7 @@ fn one_members_flushes_do_not_stand_in_for_anothers() {
         [caching("sda"), caching("sdb")],
     )]);
     assert_eq!(
-        ruling(machine(unknown_set, &["sdb"])),
+        verdict_of(machine(unknown_set, &["sdb"])),
         "warning flush-unseen"
     );
 }
@@ -206,8 +206,8 @@ fn a_layer_with_a_log_need_not_flush_its_other_members() {
     let raid =
         ext4([volume(Raid, "RAID5", members()).with_setting("consistency_policy", "journal")]);
     for stack in [raid, fs("ext4", &["data=journal"]).on(members())] {
-        assert_eq!(ruling(machine(stack.clone(), &["sda"])), "ok");
-        assert_eq!(ruling(machine(stack, &["sdb"])), "unsafe no-flush");
+        assert_eq!(verdict_of(machine(stack.clone(), &["sda"])), "ok");
+        assert_eq!(verdict_of(machine(stack, &["sdb"])), "unsafe no-flush");
     }
 }
 
@@ -225,14 +225,14 @@ fn a_journal_that_takes_part_in_only_some_commits_raises_no_alarm() {
             .unwrap()
             .flushes = 3;
     });
-    assert_eq!(ruling(seldom_flushed), "ok");
+    assert_eq!(verdict_of(seldom_flushed), "ok");
 }
 
 #[test]
 fn dm_integrity_may_answer_a_flush_with_fua_only_if_the_drive_has_that() {
     let over = |fua| {
         let drive = changed(caching("sda"), |drive| drive.fua = Some(fua));
-        ruling(machine(
+        verdict_of(machine(
             ext4([volume(Integrity, "dm-integrity", [drive])]),
             &["sda"],
         ))
@@ -258,10 +258,10 @@ fn a_cache_that_the_os_ignores_is_unsafe_unless_it_is_protected() {
         machine(ext4([layer]), &[])
     };
     assert_eq!(
-        ruling(muted_over(Volume, uncounted("sda"))),
+        verdict_of(muted_over(Volume, uncounted("sda"))),
         "unsafe no-flush"
     );
-    assert_eq!(ruling(muted_over(Volume, writing_through("sda"))), "ok");
+    assert_eq!(verdict_of(muted_over(Volume, writing_through("sda"))), "ok");
     assert_eq!(
         protected(muted_over(Thin, writing_through("sda"))),
         "unsafe no-flush"
@@ -399,7 +399,7 @@ fn settings_that_take_a_promise_back_are_unsafe() {
 fn netbsds_journalled_ffs_is_doubted() {
     let with = |option: &str| {
         let machine = Synthetic::new("netbsd").commits(&[(crate::Method::FsyncRange, 900.0)]);
-        ruling(machine.edit(|record| record.host.mount_options.push(option.to_owned())))
+        verdict_of(machine.edit(|record| record.host.mount_options.push(option.to_owned())))
     };
     assert_eq!(
         [with("softdep"), with("log")],

@@ -1,7 +1,7 @@
 //! The layers between a filesystem and its drives, and those that could not be found.
 
 use super::{Assessment, Place, Standing, Support, Trust, cache, filesystem};
-use crate::judge::verdict::ruling::{POWER_CUT, Ruling};
+use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{Layer, LayerKind};
 
@@ -32,14 +32,14 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
 }
 
 /// A missing member's blocks exist only as parity, which a cut can leave out of step with the data.
-fn write_hole(layer: &Layer) -> Option<Ruling> {
+fn write_hole(layer: &Layer) -> Option<Impact> {
     let missing = layer
         .setting("degraded")
         .filter(|&missing| missing != "0")?;
     let has_parity = ["RAID4", "RAID5", "RAID6"].contains(&layer.name.as_str());
     let logs_parity = matches!(layer.setting("consistency_policy"), Some("journal" | "ppl"));
     (has_parity && !logs_parity).then(|| {
-        Ruling::doubt(
+        Impact::unknown(
             "raid-degraded",
             format!("This {} is degraded, so a power cut during a write can damage data that was already committed.", layer.name),
             format!("It lacks {missing} of its members, and keeps no journal or parity log."),
@@ -48,7 +48,7 @@ fn write_hole(layer: &Layer) -> Option<Ruling> {
     })
 }
 
-fn unseen(place: Place<'_>) -> Ruling {
+fn unseen(place: Place<'_>) -> Impact {
     let parent = place
         .above
         .last()
@@ -72,7 +72,7 @@ fn unseen(place: Place<'_>) -> Ruling {
             "Look at it from the host (on Linux, with `lsblk -s` and `losetup`), and measure there".to_owned(),
         ),
     };
-    Ruling::doubt(
+    Impact::unknown(
         "device-unknown",
         format!(
             "The {what} under {parent} could not be found, so nothing shows that a sync reaches a drive."
@@ -83,7 +83,7 @@ fn unseen(place: Place<'_>) -> Ruling {
 }
 
 /// What it means that this layer is made of memory.
-pub(super) fn memory(place: Place<'_>) -> Ruling {
+pub(super) fn memory(place: Place<'_>) -> Impact {
     let Place { record, layer, .. } = place;
     let evidence = match layer.kind {
         LayerKind::Filesystem => place.filesystem_in_words(),
@@ -104,7 +104,7 @@ pub(super) fn memory(place: Place<'_>) -> Ruling {
         _ => false,
     };
     if let Some((set, _)) = place.ancestors().find(may_have_a_copy) {
-        return Ruling::doubt(
+        return Impact::unknown(
             "member-in-memory",
             format!(
                 "A part of this {} lives in memory, so commits survive only if the rest holds a full copy.",
@@ -124,5 +124,5 @@ pub(super) fn memory(place: Place<'_>) -> Ruling {
             "Choose a directory on the disk that will hold the database.".to_owned(),
         ),
     };
-    Ruling::danger("in-memory", message, evidence, remedy)
+    Impact::not_durable("in-memory", message, evidence, remedy)
 }

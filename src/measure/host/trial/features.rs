@@ -7,30 +7,34 @@ use super::{BLOCK, LENGTH, answer};
 use crate::durable::commit::write_all_at;
 use crate::measure::fault::{self, Fault, WRITEBACK_HINT, watched};
 use crate::measure::files;
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Answer, Host, Trial};
 use crate::sys;
 
 /// Fills in `host.features` and `host.direct_alignment`.
-pub(super) fn try_all(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), Fault> {
+pub(super) fn try_all(
+    host: &mut Host,
+    work_dir: &mut WorkDir<'_>,
+    log: &Path,
+) -> Result<(), Fault> {
     // btrfs takes less than a block, by writing through the cache and then dropping the page.
     let least = if host.storing_filesystem() == "btrfs" {
         4096
     } else {
         0
     };
-    let direct = answer(direct_alignment(log, site, least).map(|alignment| {
+    let direct = answer(direct_alignment(log, work_dir, least).map(|alignment| {
         host.direct_alignment = Some(alignment);
         Trial::yes()
     }))?;
     host.features.insert("direct".to_owned(), direct);
-    try_features(host, site, log)
+    try_features(host, work_dir, log)
 }
 
 /// The smallest direct write that is taken and really goes round the cache.
 ///
 /// Success alone proves nothing: tmpfs takes any direct write, and keeps it in memory.
-fn direct_alignment(log: &Path, site: &mut Site<'_>, least: u64) -> Result<u64, Fault> {
+fn direct_alignment(log: &Path, work_dir: &mut WorkDir<'_>, least: u64) -> Result<u64, Fault> {
     let how = sys::Open {
         direct: true,
         ..sys::Open::default()
@@ -43,15 +47,15 @@ fn direct_alignment(log: &Path, site: &mut Site<'_>, least: u64) -> Result<u64, 
         .map(|power| 1u64 << power)
         .filter(|&size| size >= least)
     {
-        (site.go_on)(size)?;
+        (work_dir.ask_to_write)(size)?;
         let _ = sys::evict(log);
-        let data = site.payloads(1, size as usize)[0].next(size as usize);
+        let data = work_dir.payloads(1, size as usize)[0].next(size as usize);
         match watched("a direct write", || {
             write_all_at(&file, data, size).map_err(fault::refusal_unless_storage_failed)
         }) {
             Ok(()) => {
                 let buffered = sys::cached_share(&file, LENGTH).is_ok_and(|share| share > 0.0);
-                site.settle_file(&file)?;
+                work_dir.settle_file(&file)?;
                 if !buffered {
                     return Ok(size);
                 }
@@ -63,22 +67,22 @@ fn direct_alignment(log: &Path, site: &mut Site<'_>, least: u64) -> Result<u64, 
     Err(refusal)
 }
 
-fn try_features(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), Fault> {
+fn try_features(host: &mut Host, work_dir: &mut WorkDir<'_>, log: &Path) -> Result<(), Fault> {
     let source = watched("open", || File::open(log))?;
-    let empty_file = |site: &mut Site<'_>| files::create(&site.new_path("trial"));
+    let empty_file = |work_dir: &mut WorkDir<'_>| files::create(&work_dir.new_path("trial"));
     let is_on_zfs = host.storing_filesystem() == "zfs";
     let mut note = |name: &str, outcome: Result<(), Fault>| {
         let trial = answer(outcome.map(|()| Trial::yes()))?;
         host.features.insert(name.to_owned(), trial);
         Ok::<(), Fault>(())
     };
-    (site.go_on)(3 * LENGTH)?;
-    let file = empty_file(site)?;
+    (work_dir.ask_to_write)(3 * LENGTH)?;
+    let file = empty_file(work_dir)?;
     note(
         "fallocate",
         watched(sys::ALLOCATE_CALL, || sys::allocate(&file, LENGTH, false)),
     )?;
-    let file = empty_file(site)?;
+    let file = empty_file(work_dir)?;
     note(
         "posix_fallocate",
         watched("posix_fallocate", || sys::posix_fallocate(&file, LENGTH)),
@@ -95,7 +99,7 @@ fn try_features(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), 
         "writeback_hint",
         hint.and(if is_on_zfs { Err(on_zfs) } else { Ok(()) }),
     )?;
-    let file = empty_file(site)?;
+    let file = empty_file(work_dir)?;
     note(
         "copy_file_range",
         watched("copy_file_range", || {
@@ -103,13 +107,13 @@ fn try_features(host: &mut Host, site: &mut Site<'_>, log: &Path) -> Result<(), 
         })
         .map(drop),
     )?;
-    let clone = site.new_path("trial");
+    let clone = work_dir.new_path("trial");
     note(
         "clone",
         watched("cloning", || sys::clone_file(&source, &clone)).map(drop),
     )?;
-    (site.go_on)(0)?;
-    note("sync_dir", files::sync_dir(&site.dir))?;
+    work_dir.check_for_stop()?;
+    note("sync_dir", files::sync_dir(&work_dir.path))?;
 
     let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature("fallocate") == Answer::No;
     if let Some(trial) = host

@@ -10,7 +10,7 @@ use super::Counter;
 use crate::durable::commit::Committer;
 use crate::measure::fault::{self, Fault, watched};
 use crate::measure::files::{self, FileState, call_of};
-use crate::measure::work_dir::Site;
+use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
 use crate::model::record::{Answer, Effect, Host, Trial};
 use crate::support::pauses;
@@ -62,15 +62,15 @@ impl From<Fault> for Broken {
 /// the time runs out.
 pub(crate) fn try_all(
     host: &mut Host,
-    site: &mut Site<'_>,
+    work_dir: &mut WorkDir<'_>,
     counter: &Counter,
     schedule: &Schedule<'_>,
 ) -> Result<(), Broken> {
-    let log = site.new_path("trial");
+    let log = work_dir.new_path("trial");
     let file = files::create(&log)?;
-    FileState::ZeroFilled.apply(&file, LENGTH, site.go_on)?;
+    FileState::ZeroFilled.apply(&file, LENGTH, work_dir.ask_to_write)?;
     let (settling_sync, first_sync) = timed(|| files::first_working_sync(&file));
-    site.settling_sync = settling_sync.map_err(|(method, fault)| Broken::by(method, fault))?;
+    work_dir.settling_sync = settling_sync.map_err(|(method, fault)| Broken::by(method, fault))?;
     host.first_sync_ns = first_sync.map(|time| time.as_nanos() as u64);
     let first_sync = first_sync.unwrap_or_default();
     (schedule.expect_syncs_of)(first_sync / 2);
@@ -79,7 +79,7 @@ pub(crate) fn try_all(
     methods.sort_by_key(|&method| method != DEFAULT_METHOD);
     for method in methods {
         let trial = if !method.facts().is_built || (schedule.has_time_for)(Some(method)) {
-            try_method(host, &log, method, site, counter)?
+            try_method(host, &log, method, work_dir, counter)?
         } else {
             Trial::because(
                 Answer::Unknown,
@@ -95,14 +95,14 @@ pub(crate) fn try_all(
             // A whole-file sync takes two flushes where an overwrite takes one.
             (schedule.expect_syncs_of)(first_sync.min(2 * Duration::from_nanos(shortest_ns)));
             if counter.devices() > 1 {
-                let growing = site.new_path("trial");
+                let growing = work_dir.new_path("trial");
                 files::create(&growing)?;
-                host.growing_log = try_method(host, &growing, method, site, counter)?.effect;
+                host.growing_log = try_method(host, &growing, method, work_dir, counter)?.effect;
             }
         }
     }
     if (schedule.has_time_for)(None) {
-        features::try_all(host, site, &log)?;
+        features::try_all(host, work_dir, &log)?;
     }
     Ok(())
 }
@@ -132,7 +132,7 @@ fn try_method(
     host: &Host,
     log: &Path,
     method: Method,
-    site: &mut Site<'_>,
+    work_dir: &mut WorkDir<'_>,
     counter: &Counter,
 ) -> Result<Trial, Broken> {
     let leaves_work = host.promise(method).reach != Reach::Flushed;
@@ -144,9 +144,10 @@ fn try_method(
                 open().map_err(fault::refusal_unless_storage_failed)
             }),
         }?;
-        let effect = commit_a_few(&mut committer, method, site, counter)?;
+        let effect = commit_a_few(&mut committer, method, work_dir, counter)?;
         if leaves_work {
-            site.settle_file(committer.file())
+            work_dir
+                .settle_file(committer.file())
                 .map_err(Fault::after_success)?;
         }
         Ok(Trial {
@@ -160,7 +161,7 @@ fn try_method(
 fn commit_a_few(
     committer: &mut Committer,
     method: Method,
-    site: &mut Site<'_>,
+    work_dir: &mut WorkDir<'_>,
     counter: &Counter,
 ) -> Result<Effect, Fault> {
     let write_call = if method.syncs_each_write() {
@@ -177,7 +178,7 @@ fn commit_a_few(
     let add = |total: Option<u64>, more: Option<u64>| Some(total? + more?);
     let start = pauses::Stopwatch::start();
     while effect.commits < MOST_COMMITS {
-        match (site.go_on)(BLOCK) {
+        match (work_dir.ask_to_write)(BLOCK) {
             // Out of time. Commits that were seen to reach the drives are evidence all the same.
             Err(Fault::Stopped)
                 if effect.commits > 0
@@ -189,7 +190,7 @@ fn commit_a_few(
             }
             outcome => outcome?,
         }
-        let data = site.payloads(1, BLOCK as usize)[0].next(BLOCK as usize);
+        let data = work_dir.payloads(1, BLOCK as usize)[0].next(BLOCK as usize);
         let is_optional = effect.commits == 0 && !is_essential(method);
         let explain = |error| {
             if is_optional {

@@ -23,23 +23,24 @@ pub(super) fn is_known(finding: &Finding) -> bool {
 }
 
 /// A finding, and what it does to the durability of every cell.
-pub(super) enum Ruling {
+pub(super) enum Impact {
     /// No method is durable.
-    Condemns(Finding),
-    /// Something out of sight decides.
-    Hides(Finding),
-    Remarks(Finding),
+    NotDurable(Finding),
+    /// No method can be called durable, since something that we cannot see decides.
+    Unknown(Finding),
+    /// The reader should know of it, but each method is as durable as it was.
+    Unchanged(Finding),
 }
 
-impl Ruling {
+impl Impact {
     /// Evidence that acknowledged data would be lost.
-    pub fn danger(
+    pub fn not_durable(
         code: &str,
         message: impl ToString,
         evidence: impl ToString,
         remedy: impl ToString,
     ) -> Self {
-        Ruling::Condemns(Finding::new(
+        Impact::NotDurable(Finding::new(
             Severity::Unsafe,
             code,
             message,
@@ -49,13 +50,13 @@ impl Ruling {
     }
 
     /// A lack of evidence that it would be kept.
-    pub fn doubt(
+    pub fn unknown(
         code: &str,
         message: impl ToString,
         evidence: impl ToString,
         remedy: impl ToString,
     ) -> Self {
-        Ruling::Hides(Finding::new(
+        Impact::Unknown(Finding::new(
             Severity::Warning,
             code,
             message,
@@ -65,7 +66,8 @@ impl Ruling {
     }
 
     pub fn finding(&self) -> &Finding {
-        let (Ruling::Condemns(finding) | Ruling::Hides(finding) | Ruling::Remarks(finding)) = self;
+        let (Impact::NotDurable(finding) | Impact::Unknown(finding) | Impact::Unchanged(finding)) =
+            self;
         finding
     }
 }

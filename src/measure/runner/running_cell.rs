@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::budget::{Budget, Mark};
+use super::budget::{Budget, Usage};
 use super::ledger::Observation;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
-use crate::measure::work_dir::Site;
-use crate::measure::workloads::{Quota, Subject, Traits};
+use crate::measure::work_dir::WorkDir;
+use crate::measure::workloads::{Quota, Requirements, Subject};
 use crate::support::{pauses, watchdog};
 use crate::sys;
 
@@ -16,14 +16,15 @@ const MOST_SLICE_OPS: u64 = 4096;
 const BATCH_BELOW_NS: u64 = 3000;
 const BATCH: u64 = 16;
 /// An operation longer than a kernel's clock tick is the same after a pause as in a series.
-const RUN_UP_BELOW_NS: u64 = 4_000_000;
-/// A warm-up this long is kept as a sample: it is too dear to waste, and warm for most of its time.
-const DEAR_WARM_UP: Duration = Duration::from_millis(250);
+const UNTIMED_FIRST_OP_BELOW_NS: u64 = 4_000_000;
+/// Keep a warm-up this long as a sample, since repeating it would cost too much time.
+const LONG_WARM_UP: Duration = Duration::from_millis(250);
 
-pub(super) struct Player {
-    /// Into the ledger's cells.
+pub(super) struct RunningCell {
+    /// Its index among the record's cells.
     pub index: usize,
-    pub traits: Traits,
+    pub requirements: Requirements,
+    /// Whether it answers the main question, and so is measured first.
     pub leads: bool,
     /// Its slices follow each other, and none of its operations may go untimed.
     pub is_unbroken: bool,
@@ -37,11 +38,11 @@ pub(super) struct Player {
     op_ns: Option<u64>,
 }
 
-impl Player {
+impl RunningCell {
     pub fn new(index: usize, subject: Box<dyn Subject>, leads: bool) -> Self {
-        Player {
+        RunningCell {
             index,
-            traits: subject.traits(),
+            requirements: subject.requirements(),
             leads,
             is_unbroken: false,
             preparing: None,
@@ -53,27 +54,31 @@ impl Player {
     }
 
     pub fn least_bytes(&self) -> u64 {
-        self.traits.least_ops * self.traits.bytes_per_op
+        self.requirements.least_ops * self.requirements.bytes_per_op
     }
 
     fn is_faster_than(&self, ns: u64) -> bool {
         self.op_ns.is_some_and(|op_ns| op_ns < ns)
     }
 
-    pub fn prepare(&mut self, budget: &Budget<'_>, site: &mut Site<'_>) -> Result<(), Fault> {
-        let bytes = self.traits.bytes_to_prepare + self.least_bytes();
-        budget.afford(Mark {
+    pub fn prepare(
+        &mut self,
+        budget: &Budget<'_>,
+        work_dir: &mut WorkDir<'_>,
+    ) -> Result<(), Fault> {
+        let bytes = self.requirements.bytes_to_prepare + self.least_bytes();
+        budget.afford(Usage {
             // For the file, for its directory, and for one operation.
             time: 3 * budget.sync_time(),
             bytes,
         })?;
-        budget.keep_reserve(self.traits.space)?;
+        budget.keep_reserve(self.requirements.space)?;
         let start = budget.used().time;
-        self.subject.prepare(site)?;
+        self.subject.prepare(work_dir)?;
         if self.preparing.replace(budget.used().time - start).is_none() {
-            budget.expect_to_remove(self.traits.bytes_to_prepare);
+            budget.expect_to_remove(self.requirements.bytes_to_prepare);
         }
-        self.traits = self.subject.traits();
+        self.requirements = self.subject.requirements();
         self.warm = false;
         Ok(())
     }
@@ -83,20 +88,20 @@ impl Player {
         &mut self,
         budget: &Budget<'_>,
         counter: &Counter,
-        site: &mut Site<'_>,
-        most: Mark,
+        work_dir: &mut WorkDir<'_>,
+        most: Usage,
     ) -> Result<Observation, Fault> {
         if self.preparing.is_none() {
-            self.prepare(budget, site)?;
+            self.prepare(budget, work_dir)?;
         }
         budget.keep_reserve(0)?;
-        let mut seen = self.slice(budget, counter, site, most)?;
-        if !std::mem::replace(&mut self.warm, true)
-            && Duration::from_nanos(seen.timed.ns) < DEAR_WARM_UP
-        {
-            seen = self.slice(budget, counter, site, most)?;
+        let mut seen = self.slice(budget, counter, work_dir, most)?;
+        let was_warm_up = !self.warm;
+        self.warm = true;
+        if was_warm_up && Duration::from_nanos(seen.timed.ns) < LONG_WARM_UP {
+            seen = self.slice(budget, counter, work_dir, most)?;
         }
-        self.traits = self.subject.traits();
+        self.requirements = self.subject.requirements();
         Ok(seen)
     }
 
@@ -104,21 +109,21 @@ impl Player {
         &mut self,
         budget: &Budget<'_>,
         counter: &Counter,
-        site: &mut Site<'_>,
-        most: Mark,
+        work_dir: &mut WorkDir<'_>,
+        most: Usage,
     ) -> Result<Observation, Fault> {
-        budget.afford(Mark {
+        budget.afford(Usage {
             time: self.turn,
             bytes: self.least_bytes(),
         })?;
         let start = budget.used().time;
-        let Traits {
+        let Requirements {
             bytes_per_op,
             least_ops,
             waits_in,
-            needs_run_up,
+            needs_untimed_first_op,
             ..
-        } = self.traits;
+        } = self.requirements;
         let bytes = most.bytes.min(budget.until(budget.limit()).bytes);
         let ops = bytes.checked_div(bytes_per_op).unwrap_or(u64::MAX);
         let mut quota = Quota {
@@ -131,23 +136,23 @@ impl Player {
             },
             least_ops,
         };
-        self.subject.ready(site, &mut quota)?;
+        self.subject.ready(work_dir, &mut quota)?;
 
         let has_worked = self.op_ns.is_some();
-        let sharpen = |fault: Fault| {
+        let reclassify = |fault: Fault| {
             if has_worked {
                 fault.after_success()
             } else {
                 fault
             }
         };
-        if needs_run_up
+        if needs_untimed_first_op
             && !self.is_unbroken
-            && self.is_faster_than(RUN_UP_BELOW_NS)
+            && self.is_faster_than(UNTIMED_FIRST_OP_BELOW_NS)
             && quota.ops > 1
         {
-            watchdog::during(waits_in, || self.subject.slice(site, quota.once()))
-                .map_err(sharpen)?;
+            watchdog::during(waits_in, || self.subject.slice(work_dir, quota.once()))
+                .map_err(reclassify)?;
             budget.count(bytes_per_op);
             quota.ops -= 1;
         }
@@ -156,15 +161,15 @@ impl Player {
             pauses::during(|| {
                 counter.during(|| {
                     let before = sys::cpu_time();
-                    (self.subject.slice(site, quota), before, sys::cpu_time())
+                    (self.subject.slice(work_dir, quota), before, sys::cpu_time())
                 })
             })
         });
-        let timed = timed.map_err(sharpen)?;
+        let timed = timed.map_err(reclassify)?;
         // Long operations have announced their writes as they went.
         let announced = budget.used().bytes - written;
         budget.count((timed.ops() * bytes_per_op).saturating_sub(announced));
-        self.subject.settle(site)?;
+        self.subject.settle(work_dir)?;
 
         self.turn = budget.used().time - start;
         self.op_ns = timed
