@@ -13,6 +13,8 @@ mod optional_syncs;
 pub(crate) mod rig;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
+#[cfg(feature = "cli")]
+mod volume;
 
 cfg_if::cfg_if! {
     if #[cfg(windows)] {
@@ -25,6 +27,8 @@ cfg_if::cfg_if! {
 }
 
 pub(crate) use optional_syncs::*;
+#[cfg(feature = "cli")]
+pub(crate) use volume::{Disk, Volume};
 
 /// Defines a wrapper whose body is compiled only where its probe said yes. `flag` names a
 /// constant that tells whether it did.

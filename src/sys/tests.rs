@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 
 use super::*;
-use crate::model::record::Host;
 
 const MIB: u64 = 1 << 20;
 
@@ -92,15 +91,9 @@ fn work_shows_as_cpu_time() {
 }
 
 #[test]
-fn the_machine_and_the_volume_have_names() {
+fn only_a_directory_that_exists_has_free_space() {
     let dir = std::env::temp_dir().canonicalize().unwrap();
-    let Host {
-        filesystem,
-        mount_point,
-        kernel,
-        ..
-    } = crate::measure::host::describe(&dir);
-    assert!(![filesystem, mount_point, kernel].contains(&String::new()));
+
     assert!(free_space(&dir).unwrap() > 0);
     assert!(free_space(&dir.join("no such directory")).is_err());
 }

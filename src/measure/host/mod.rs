@@ -46,6 +46,7 @@ pub(crate) fn describe(dir: &Path) -> Host {
         linux::describe(Path::new("/"), &run_tool, dir, &mut host);
     } else {
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
+        host.virtual_machine = sys::is_virtual_machine();
     }
     host.inside_engine = engine::owning(dir).map(str::to_owned);
     host
@@ -62,4 +63,13 @@ fn run_tool(name: &str, arguments: &[&str]) -> Option<String> {
         .ok()?;
     let text = String::from_utf8_lossy(&output.stdout);
     output.status.success().then(|| text.trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_machine_and_the_volume_have_names() {
+        let host = super::describe(&std::env::temp_dir().canonicalize().unwrap());
+        assert!(![host.filesystem, host.mount_point, host.kernel].contains(&String::new()));
+    }
 }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::{DEEPEST, RunTool, zfs};
-use crate::model::record::{Drive, Host, Layer, LayerKind};
+use crate::model::record::{Drive, Host, Layer, LayerKind, WriteCache};
+use crate::sys::{Disk, Volume};
 
-/// Fills in what the OS says of the one volume under a path.
-type DescribeVolume<'a> = &'a dyn Fn(&Path, &mut Host);
+/// What the OS says of the one volume under a path.
+type DescribeVolume<'a> = &'a dyn Fn(&Path) -> Volume;
 
 /// Devices that are not drives, by OS and by their path up to the unit's number.
 const NOT_DRIVES: &[(&str, &str, Backing)] = &[
@@ -40,24 +41,50 @@ pub(super) fn describe(
     dir: &Path,
     host: &mut Host,
 ) {
-    describe_volume(dir, host);
+    let volume = describe_volume(dir);
     let mut walk = Walk {
         os: &host.os,
         describe_volume,
         run_tool,
         above: Vec::new(),
     };
-    let stack = walk.filesystem(host);
+    let stack = walk.filesystem(&volume);
+    host.filesystem = volume.filesystem;
+    host.mount_point = volume.mount_point;
+    host.mount_source = volume.mount_source;
+    host.mount_options = volume.mount_options;
+    host.remote = volume.remote;
     host.set_stack(stack);
 }
 
+fn layer_of(disk: &Disk) -> Layer {
+    let mut layer = Layer::drive(Drive {
+        name: disk.name.clone(),
+        model: disk.model.clone(),
+        write_cache: disk.caches_writes.map(|caches| match caches {
+            true => WriteCache::WriteBack,
+            false => WriteCache::WriteThrough,
+        }),
+        fua: disk.fua,
+        rotational: disk.rotational,
+        sector_size: disk.sector_size,
+        in_memory: disk.in_memory,
+        is_virtual: disk.is_virtual,
+        counts_flushes: false,
+        flushes_off: disk.flushes_off.map(str::to_owned),
+    });
+    if disk.is_in_a_file {
+        layer.kind = LayerKind::Image;
+    }
+    layer
+}
+
 impl Walk<'_> {
-    fn filesystem(&mut self, volume: &Host) -> Layer {
-        // Windows names the drives itself.
-        if let Some(stack) = &volume.stack {
-            return stack.clone();
-        }
+    fn filesystem(&mut self, volume: &Volume) -> Layer {
         let layer = Layer::filesystem(&volume.filesystem, &volume.mount_options);
+        if let Some(disks) = &volume.disks {
+            return layer.on(disks.iter().map(layer_of));
+        }
         if volume.remote && !layer.passes_through() {
             return layer.with_setting("remote", "yes");
         }
@@ -78,8 +105,7 @@ impl Walk<'_> {
 
     /// In a jail or a zone the path is the host's, and leads nowhere or back to where we were.
     fn holder_of(&mut self, path: &str) -> Layer {
-        let mut volume = Host::default();
-        (self.describe_volume)(Path::new(path), &mut volume);
+        let volume = (self.describe_volume)(Path::new(path));
         let is_circle = self.above.contains(&volume.mount_point);
         if volume.filesystem.is_empty() || is_circle || self.above.len() >= DEEPEST {
             return Layer::unseen("storage");
@@ -205,10 +231,13 @@ mod tests {
         mounts: &[[&str; 3]],
         answers: &[(&str, &str)],
     ) -> (Safety, String, String) {
-        let describe_volume = |path: &std::path::Path, host: &mut Host| {
+        let describe_volume = |path: &std::path::Path| {
+            let mut volume = super::Volume::default();
             if let Some(mount) = mounts.iter().find(|mount| path.starts_with(mount[0])) {
-                [host.mount_point, host.filesystem, host.mount_source] = mount.map(str::to_owned);
+                [volume.mount_point, volume.filesystem, volume.mount_source] =
+                    mount.map(str::to_owned);
             }
+            volume
         };
         let run_tool = |tool: &str, arguments: &[&str]| {
             let command = format!("{tool} {}", arguments.join(" "));

@@ -1,11 +1,17 @@
-//! Linux tells about volumes in `/proc` and `/sys`, which `host::linux` reads.
+//! Linux tells about volumes in `/proc` and `/sys`, which `measure::host::linux` reads.
 
 use std::path::Path;
 
-use crate::model::record::Host;
+use crate::sys::Volume;
 
-/// Fills in what the OS itself says of the volume under `dir`. Here, nothing beyond its tables.
-pub(crate) fn describe_volume(_dir: &Path, _host: &mut Host) {}
+/// No call says more of a volume than those files do.
+pub(crate) fn describe_volume(_dir: &Path) -> Volume {
+    Volume::default()
+}
+
+pub(crate) fn is_virtual_machine() -> Option<bool> {
+    None
+}
 
 /// Something that is different after every start of the machine.
 pub(crate) fn boot_id() -> Option<String> {

@@ -14,7 +14,7 @@ use windows_sys::Win32::System::Ioctl::{
 };
 
 use super::control;
-use crate::model::record::{Drive, Layer, LayerKind, WriteCache};
+use crate::sys::Disk;
 
 /// What hypervisors put in a disk's vendor or product name, in lower case.
 const HYPERVISORS: &[&str] = &[
@@ -45,7 +45,7 @@ impl Reply {
 }
 
 /// The drives that hold `volume`, a name like `\\?\Volume{…}\`.
-pub(super) fn under(volume: &str) -> Vec<Layer> {
+pub(super) fn under(volume: &str) -> Vec<Disk> {
     // With its last backslash the name would open the root directory.
     let Some(volume) = open_device(volume.trim_end_matches('\\')) else {
         return Vec::new();
@@ -79,7 +79,7 @@ fn disk_numbers(extents: &Reply) -> Vec<i32> {
     numbers
 }
 
-fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) -> Layer {
+fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) -> Disk {
     let device = ask(Ioctl::StorageDeviceProperty);
     let names = [
         offset_of!(Device, VendorIdOffset),
@@ -95,7 +95,7 @@ fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) ->
     let seeks = ask(Ioctl::StorageDeviceSeekPenaltyProperty);
     let alignment = ask(Ioctl::StorageAccessAlignmentProperty);
     let sector = alignment.number(offset_of!(Alignment, BytesPerLogicalSector));
-    let drive = Drive {
+    Disk {
         name,
         is_virtual: bus
             .is_some_and(|bus| [BusTypeVirtual, BusTypeFileBackedVirtual].contains(&bus))
@@ -103,7 +103,9 @@ fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) ->
                 .iter()
                 .any(|mark| model.to_lowercase().contains(mark)),
         model,
-        write_cache: write_cache(&cache),
+        is_in_a_file: bus == Some(BusTypeFileBackedVirtual),
+        in_memory: false,
+        caches_writes: caches_writes(&cache),
         fua: through
             .filter(|&through| through != Ioctl::WriteThroughUnknown)
             .map(|through| through == Ioctl::WriteThroughSupported),
@@ -112,42 +114,35 @@ fn described(name: String, ask: impl Fn(Ioctl::STORAGE_PROPERTY_ID) -> Reply) ->
             .get(offset_of!(SeekPenalty, IncursSeekPenalty))
             .map(|&slow| slow != 0),
         sector_size: sector.filter(|&bytes| bytes > 0).map(|bytes| bytes as u64),
-        flushes_off: flushes_off(&cache).map(str::to_owned),
-        ..Drive::default()
-    };
-    let mut layer = Layer::drive(drive);
-    if bus == Some(BusTypeFileBackedVirtual) {
-        layer.kind = LayerKind::Image;
+        flushes_off: flushes_off(&cache),
     }
-    layer
 }
 
 /// The disk driver reports the policy as `UserDefinedPowerProtection`, and under it completes a
 /// flush without sending it. Source: Windows-driver-samples, storage/class/disk/src/disk.c.
 fn flushes_off(cache: &Reply) -> Option<&'static str> {
     let flag = |offset: usize| cache.0.get(offset).map(|&byte| byte != 0);
-    let mode = write_cache(cache);
-    if mode == Some(WriteCache::WriteThrough) {
+    let has_cache = caches_writes(cache);
+    if has_cache == Some(false) {
         None
     } else if flag(offset_of!(Cache, UserDefinedPowerProtection)) == Some(true) {
         Some("write-cache buffer flushing is turned off in its policies")
-    } else if mode.is_some() && flag(offset_of!(Cache, FlushCacheSupported)) == Some(false) {
+    } else if has_cache.is_some() && flag(offset_of!(Cache, FlushCacheSupported)) == Some(false) {
         Some("it refuses the command to flush")
     } else {
         None
     }
 }
 
-fn write_cache(cache: &Reply) -> Option<WriteCache> {
+fn caches_writes(cache: &Reply) -> Option<bool> {
     let kind = cache.number(offset_of!(Cache, WriteCacheType))?;
     let state = cache.number(offset_of!(Cache, WriteCacheEnabled))?;
     if state == Ioctl::WriteCacheDisabled
         || [Ioctl::WriteCacheTypeNone, Ioctl::WriteCacheTypeWriteThrough].contains(&kind)
     {
-        return Some(WriteCache::WriteThrough);
+        return Some(false);
     }
-    (state == Ioctl::WriteCacheEnabled || kind == Ioctl::WriteCacheTypeWriteBack)
-        .then_some(WriteCache::WriteBack)
+    (state == Ioctl::WriteCacheEnabled || kind == Ioctl::WriteCacheTypeWriteBack).then_some(true)
 }
 
 #[cfg(test)]
@@ -170,15 +165,12 @@ mod tests {
             6 => reply(&[28, 28, 64, 0, 512, 4096, 0], ""),
             _ => reply(&[12, 12, 1], ""),
         });
-        let drive = drive.device.unwrap();
+
         assert_eq!(
             (drive.model.as_str(), drive.is_virtual),
             ("Msft Virtual Disk", true)
         );
-        assert_eq!(
-            (drive.write_cache, drive.fua),
-            (Some(WriteCache::WriteBack), Some(false))
-        );
+        assert_eq!((drive.caches_writes, drive.fua), (Some(true), Some(false)));
         assert_eq!(
             (drive.sector_size, drive.rotational),
             (Some(512), Some(true))
@@ -188,16 +180,13 @@ mod tests {
     #[test]
     fn a_short_or_empty_reply_tells_nothing() {
         let drive = described(String::new(), |_| reply(&[40, 64], ""));
-        let drive = drive.device.unwrap();
+
         assert_eq!(
-            (drive.model.as_str(), drive.write_cache, drive.fua),
+            (drive.model.as_str(), drive.caches_writes, drive.fua),
             ("", None, None)
         );
-        assert_eq!(write_cache(&reply(&[28, 28, 0, 0], "")), None);
-        assert_eq!(
-            write_cache(&reply(&[28, 28, 2, 1], "")),
-            Some(WriteCache::WriteThrough)
-        );
+        assert_eq!(caches_writes(&reply(&[28, 28, 0, 0], "")), None);
+        assert_eq!(caches_writes(&reply(&[28, 28, 2, 1], "")), Some(false));
     }
 
     #[test]

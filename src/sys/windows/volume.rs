@@ -12,19 +12,19 @@ use windows_sys::Win32::System::SystemServices::{
 use windows_sys::Win32::System::WindowsProgramming::{DRIVE_RAMDISK, DRIVE_REMOTE};
 
 use super::{checked, drive, from_wide, wide};
-use crate::model::record::{Drive, Host, Layer};
+use crate::sys::{Disk, Volume};
 
 /// Room for a filesystem's name or a volume's.
 const NAME_UNITS: usize = 261;
 
-/// Fills in what the OS itself says of the volume under `dir`.
-pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {
+/// What the OS itself says of the volume under `dir`.
+pub(crate) fn describe_volume(dir: &Path) -> Volume {
     let dir = wide(dir);
     let mut root = vec![0; dir.len() + NAME_UNITS];
     // SAFETY: `dir` ends in a zero, and the length is that of `root`.
     let found = unsafe { GetVolumePathNameW(dir.as_ptr(), root.as_mut_ptr(), root.len() as u32) };
     if checked(found).is_err() {
-        return;
+        return Volume::default();
     }
     let [mut filesystem, mut volume] = [[0; NAME_UNITS]; 2];
     let mut flags = 0;
@@ -45,22 +45,35 @@ pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {
         GetVolumeNameForVolumeMountPointW(root, volume.as_mut_ptr(), room);
         GetDriveTypeW(root)
     };
-    host.filesystem = from_wide(&filesystem).to_lowercase();
-    host.mount_point = as_people_write_it(&from_wide(&root));
-    host.mount_source = from_wide(&volume);
+    let (mount_point, mount_source) = (as_people_write_it(&from_wide(&root)), from_wide(&volume));
     let options = [
         (FILE_READ_ONLY_VOLUME, "ro"),
         (FILE_VOLUME_IS_COMPRESSED, "compressed"),
     ];
     let set = options.iter().filter(|(flag, _)| flags & flag != 0);
-    host.mount_options = set.map(|(_, name)| (*name).to_owned()).collect();
-    host.remote = kind == DRIVE_REMOTE || host.mount_point.starts_with(r"\\");
-    let drives = match kind {
-        _ if host.remote => return,
-        DRIVE_RAMDISK => vec![Layer::drive(Drive::in_memory("RAM disk"))],
-        _ => drive::under(&host.mount_source),
+    let remote = kind == DRIVE_REMOTE || mount_point.starts_with(r"\\");
+    let disks = match kind {
+        _ if remote => None,
+        DRIVE_RAMDISK => Some(vec![Disk {
+            name: "RAM disk".to_owned(),
+            in_memory: true,
+            ..Disk::default()
+        }]),
+        _ => Some(drive::under(&mount_source)),
     };
-    host.stack = Some(Layer::filesystem(&host.filesystem, &host.mount_options).on(drives));
+    Volume {
+        filesystem: from_wide(&filesystem).to_lowercase(),
+        mount_point,
+        mount_source,
+        mount_options: set.map(|(_, name)| (*name).to_owned()).collect(),
+        remote,
+        disks,
+    }
+}
+
+/// Windows tells this of each disk, and not of the machine.
+pub(crate) fn is_virtual_machine() -> Option<bool> {
+    None
 }
 
 /// Without the `\\?\` of a canonical path. Only a share then starts with two backslashes.

@@ -7,7 +7,7 @@ use libc::statfs;
 #[cfg(target_os = "netbsd")]
 use libc::statvfs as statfs;
 
-use crate::model::record::Host;
+use crate::sys::Volume;
 use crate::sys::unix::checked;
 use crate::sys::unix::process::{c_path, c_text};
 
@@ -27,7 +27,7 @@ const OPTIONS: &[(u64, &str)] = &[
     (libc::MNT_LOG as u64, "log"),
 ];
 
-pub(super) fn describe_mount(dir: &Path, host: &mut Host) {
+pub(super) fn describe_mount(dir: &Path, volume: &mut Volume) {
     let Ok(path) = c_path(dir) else { return };
     // SAFETY: zero is a valid `statfs`.
     let mut facts: statfs = unsafe { std::mem::zeroed() };
@@ -40,10 +40,10 @@ pub(super) fn describe_mount(dir: &Path, host: &mut Host) {
     #[cfg(target_os = "netbsd")]
     let flags = i128::from(facts.f_flag) as u64;
 
-    host.filesystem = c_text(&facts.f_fstypename);
-    host.mount_point = c_text(&facts.f_mntonname);
-    host.mount_source = c_text(&facts.f_mntfromname);
+    volume.filesystem = c_text(&facts.f_fstypename);
+    volume.mount_point = c_text(&facts.f_mntonname);
+    volume.mount_source = c_text(&facts.f_mntfromname);
     let set = OPTIONS.iter().filter(|(flag, _)| flags & flag != 0);
-    host.mount_options = set.map(|(_, name)| (*name).to_owned()).collect();
-    host.remote = flags & MNT_LOCAL == 0;
+    volume.mount_options = set.map(|(_, name)| (*name).to_owned()).collect();
+    volume.remote = flags & MNT_LOCAL == 0;
 }

@@ -17,13 +17,18 @@ use std::path::Path;
 use posix::describe_mount;
 
 use super::probed;
-use crate::model::record::Host;
+use crate::sys::Volume;
 
-/// Fills in what the OS itself says of the volume under `dir`.
-pub(crate) fn describe_volume(dir: &Path, host: &mut Host) {
-    describe_mount(dir, host);
+/// What the OS itself says of the volume under `dir`.
+pub(crate) fn describe_volume(dir: &Path) -> Volume {
+    let mut volume = Volume::default();
+    describe_mount(dir, &mut volume);
+    volume
+}
+
+pub(crate) fn is_virtual_machine() -> Option<bool> {
     let guest = sysctl_text("kern.vm_guest").map(|hypervisor| hypervisor != "none");
-    host.virtual_machine = guest.or_else(|| sysctl_flag("kern.hv_vmm_present"));
+    guest.or_else(|| sysctl_flag("kern.hv_vmm_present"))
 }
 
 /// Something that is different after every start of the machine.

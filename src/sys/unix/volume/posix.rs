@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::model::record::Host;
+use crate::sys::Volume;
 
-pub(super) fn describe_mount(dir: &Path, host: &mut Host) {
+pub(super) fn describe_mount(dir: &Path, volume: &mut Volume) {
     let table = std::fs::read("/etc/mnttab").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
     // Source, mount point, type and options. Of equal mount points, the last covers the others.
@@ -16,9 +16,9 @@ pub(super) fn describe_mount(dir: &Path, host: &mut Host) {
     let Some([source, point, kind, options]) = holding.max_by_key(|mount| mount[1].len()) else {
         return;
     };
-    host.filesystem = kind.to_owned();
-    host.mount_point = point.to_owned();
-    host.mount_source = source.to_owned();
-    host.mount_options = options.split(',').map(str::to_owned).collect();
-    host.remote = matches!(kind, "nfs" | "smbfs");
+    volume.filesystem = kind.to_owned();
+    volume.mount_point = point.to_owned();
+    volume.mount_source = source.to_owned();
+    volume.mount_options = options.split(',').map(str::to_owned).collect();
+    volume.remote = matches!(kind, "nfs" | "smbfs");
 }
