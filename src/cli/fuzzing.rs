@@ -13,8 +13,8 @@ use crate::model::record::Record;
 use crate::powercut::RunId;
 use crate::powercut::acks::{Acks, Event};
 use crate::powercut::audit::audit;
+use crate::powercut::rig::MountOptions;
 use crate::support::{input, units};
-use crate::sys::rig::MountOptions;
 use crate::{Method, report};
 
 fn decoded(data: &[u8]) -> String {

@@ -8,10 +8,11 @@ use clap::Subcommand;
 use super::publish::publish;
 use crate::cli::results::OutDir;
 use crate::model::record;
+use crate::powercut;
+use crate::powercut::rig::{self, Behaviour, Filesystem, Rig, Setup};
 use crate::support::failure::{Exit, Result};
 use crate::support::{names, output, units};
-use crate::sys::rig::{self, Behaviour, Filesystem, Rig, Setup};
-use crate::{DEFAULT_METHOD, Method, powercut};
+use crate::{DEFAULT_METHOD, Method};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

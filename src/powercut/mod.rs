@@ -4,6 +4,7 @@ pub(crate) mod acks;
 pub(crate) mod audit;
 mod judge;
 mod log;
+pub(crate) mod rig;
 mod run_id;
 mod simulate;
 mod verify;

@@ -11,11 +11,11 @@ use crate::model::promise::{self, Reach};
 use crate::model::record::{
     Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record,
 };
+use crate::powercut::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setup};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::units::MIB;
 use crate::support::watchdog::{self, Watchdog};
 use crate::support::{interrupt, output};
-use crate::sys::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setup};
 use crate::{Method, sys};
 
 /// Records that are committed before a cut is ordered.

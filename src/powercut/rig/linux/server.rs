@@ -11,9 +11,9 @@ use fuser::{
     ReplyData, ReplyEmpty, ReplyOpen, ReplyWrite, Request, WriteFlags,
 };
 
-use super::calls;
 use super::drive::{Drive, Refused};
 use crate::support::failure::{Failure, Result};
+use crate::sys::mounting;
 
 struct Shared {
     drive: Mutex<Drive>,
@@ -152,7 +152,7 @@ pub(crate) fn serve_drive(size: u64) -> Result<()> {
 }
 
 fn serve(size: u64) -> io::Result<()> {
-    calls::become_a_drive();
+    mounting::prepare_to_serve_io();
     let owner = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let shared = Arc::new(Shared {
         drive: Mutex::new(Drive::new()),

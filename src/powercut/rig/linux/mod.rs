@@ -1,6 +1,5 @@
 //! Building the rig, and taking it down.
 
-mod calls;
 mod drive;
 mod fixture;
 mod image;
@@ -24,6 +23,7 @@ pub(crate) use server::serve_drive;
 
 use super::{Filesystem, Order, Setup, Status};
 use crate::support::failure::{Failure, Result};
+use crate::sys::mounting::{self, MountFlags, UnmountFlags};
 use loop_device::LoopDevice;
 
 /// A formatted model drive. It belongs to the thread that started it, and to that thread's
@@ -78,7 +78,7 @@ impl Rig {
     }
 
     fn format(&self, mkfs: &mut Command) -> Result<()> {
-        let mut child = calls::tie_to_this_thread(mkfs.arg(&self.device.path))
+        let mut child = mounting::tie_to_this_thread(mkfs.arg(&self.device.path))
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -116,9 +116,9 @@ impl Rig {
 
     pub fn mount(&self, options: &MountOptions) -> io::Result<()> {
         // Cached blocks from before a cut would pass for data that survived it.
-        calls::drop_buffers(&self.device.file)?;
+        mounting::drop_buffers(&self.device.file)?;
         let (name, data) = (self.filesystem.name(), options.data.join(","));
-        calls::mount(
+        mounting::mount(
             &self.device.path,
             &self.mount_point,
             name,
@@ -147,7 +147,7 @@ impl Rig {
     /// Returns only once the kernel has let go of the filesystem, and with it of its page cache.
     pub fn unmount(&self) -> Result<()> {
         // A process that is between fork and exec holds our files for a moment.
-        while_busy(|| calls::unmount(&self.mount_point, 0))
+        while_busy(|| mounting::unmount(&self.mount_point, UnmountFlags::empty()))
             .and_then(|()| {
                 let mut exclusively = File::options();
                 exclusively.read(true).custom_flags(libc::O_EXCL);
@@ -165,7 +165,7 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         let _ = self.end_faults();
-        let _ = calls::unmount(&self.base, libc::MNT_DETACH);
+        let _ = mounting::unmount(&self.base, UnmountFlags::DETACH);
     }
 }
 
@@ -235,7 +235,7 @@ fn while_busy(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
 }
 
 fn prerequisites(filesystem: Filesystem) -> Result<(Command, File)> {
-    if !calls::is_root() {
+    if !mounting::is_root() {
         return Err(
             missing("it needs root, to set up a loop device and to mount")
                 .remedy("run it with sudo"),
@@ -276,11 +276,17 @@ fn mkfs(filesystem: Filesystem) -> Result<Command> {
 /// Enters a private namespace and covers a directory there with a tmpfs. A directory of our own
 /// making would outlast `SIGKILL`, so it is one that exists and has nothing to hide.
 fn private_base() -> io::Result<PathBuf> {
-    calls::enter_private_namespace()?;
+    mounting::enter_private_namespace()?;
     let is_empty = |dir: &&str| fs::read_dir(dir).is_ok_and(|mut names| names.next().is_none());
     let base = ["/mnt", "/media", "/srv"].into_iter().find(is_empty);
     let base = Path::new(base.unwrap_or("/dev/shm"));
-    calls::mount(Path::new("syncprobe"), base, "tmpfs", 0, "mode=1777")?;
+    mounting::mount(
+        Path::new("syncprobe"),
+        base,
+        "tmpfs",
+        MountFlags::empty(),
+        "mode=1777",
+    )?;
     Ok(base.to_owned())
 }
 
@@ -293,5 +299,11 @@ fn mount_fuse(device: File, target: &Path) -> io::Result<()> {
         device.as_raw_fd(),
         libc::S_IFREG
     );
-    calls::mount(Path::new("modeldrive"), target, "fuse", 0, &data)
+    mounting::mount(
+        Path::new("modeldrive"),
+        target,
+        "fuse",
+        MountFlags::empty(),
+        &data,
+    )
 }

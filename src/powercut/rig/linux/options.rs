@@ -1,22 +1,21 @@
 //! Mount options as people write them in `fstab`, made safe for a model drive.
 
-use libc::c_ulong;
-
 use crate::support::failure::{Failure, Result};
+use crate::sys::mounting::{I_VERSION, MountFlags};
 
 /// Options that `mount(2)` takes as a flag: the name that sets it, and the name that clears it.
-const FLAGS: &[(&str, &str, c_ulong)] = &[
-    ("sync", "async", libc::MS_SYNCHRONOUS),
-    ("dirsync", "nodirsync", libc::MS_DIRSYNC),
-    ("lazytime", "nolazytime", libc::MS_LAZYTIME),
-    ("noatime", "atime", libc::MS_NOATIME),
-    ("nodiratime", "diratime", libc::MS_NODIRATIME),
-    ("relatime", "norelatime", libc::MS_RELATIME),
-    ("strictatime", "nostrictatime", libc::MS_STRICTATIME),
-    ("iversion", "noiversion", libc::MS_I_VERSION),
-    ("nosuid", "suid", libc::MS_NOSUID),
-    ("nodev", "dev", libc::MS_NODEV),
-    ("noexec", "exec", libc::MS_NOEXEC),
+const FLAGS: &[(&str, &str, MountFlags)] = &[
+    ("sync", "async", MountFlags::SYNCHRONOUS),
+    ("dirsync", "nodirsync", MountFlags::DIRSYNC),
+    ("lazytime", "nolazytime", MountFlags::LAZYTIME),
+    ("noatime", "atime", MountFlags::NOATIME),
+    ("nodiratime", "diratime", MountFlags::NODIRATIME),
+    ("relatime", "norelatime", MountFlags::RELATIME),
+    ("strictatime", "nostrictatime", MountFlags::STRICTATIME),
+    ("iversion", "noiversion", I_VERSION),
+    ("nosuid", "suid", MountFlags::NOSUID),
+    ("nodev", "dev", MountFlags::NODEV),
+    ("noexec", "exec", MountFlags::NOEXEC),
 ];
 
 /// These speak to `mount(8)` or to the boot process, not to the filesystem.
@@ -38,11 +37,21 @@ const NAMING_A_DEVICE: &[&str] = &[
     "source",
 ];
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct MountOptions {
-    pub(super) flags: c_ulong,
+    pub(super) flags: MountFlags,
     pub(super) data: Vec<String>,
     ignored: Vec<String>,
+}
+
+impl Default for MountOptions {
+    fn default() -> Self {
+        MountOptions {
+            flags: MountFlags::empty(),
+            data: Vec::new(),
+            ignored: Vec::new(),
+        }
+    }
 }
 
 impl MountOptions {
@@ -58,8 +67,8 @@ impl MountOptions {
                 .iter()
                 .find(|(set, clear, _)| [*set, *clear].contains(&option));
             match flag {
-                Some((set, _, flag)) if *set == option => options.flags |= flag,
-                Some((_, _, flag)) => options.flags &= !flag,
+                Some((set, _, flag)) if *set == option => options.flags.insert(*flag),
+                Some((_, _, flag)) => options.flags.remove(*flag),
                 None if NAMING_A_DEVICE.contains(&name) => {
                     return refuse("it names another device, and no real device is ever touched");
                 }
@@ -87,7 +96,7 @@ mod tests {
     fn a_line_from_fstab_is_sorted_into_flags_and_data() {
         let list = "defaults,noatime, sync,async,nobarrier,x-systemd.automount,data=writeback";
         let options = MountOptions::parse(list).unwrap();
-        assert_eq!(options.flags, libc::MS_NOATIME);
+        assert_eq!(options.flags, MountFlags::NOATIME);
         assert_eq!(options.data, ["nobarrier", "data=writeback"]);
     }
 

@@ -10,10 +10,11 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use super::{MountOptions, Rig, calls, failed};
+use super::{MountOptions, Rig, failed};
+use crate::powercut::rig::{Behaviour, Order, Setup};
 use crate::support::failure::{Failure, Result};
 use crate::support::interrupt;
-use crate::sys::rig::{Behaviour, Order, Setup};
+use crate::sys::mounting::{self, Signal};
 
 const ORDERS: &str =
     "stats [NAME], fail N, fail-after N, hang, hang-after N, release, persist, cut, remount";
@@ -38,16 +39,16 @@ pub(crate) fn run_on_rig(
     let script = rig.base.join("ctl");
     let listener = listen(&script).map_err(failed("make $CTL"))?;
     interrupt::catch();
-    let mut child = calls::tie_to_this_thread(&mut Command::new(program))
+    let mut child = mounting::tie_to_this_thread(&mut Command::new(program))
         .args(arguments)
         .env("MNT", rig.path())
         .env("DEV", &rig.device.path)
         .env("CTL", &script)
         .spawn()
         .map_err(|error| Failure::input(format!("cannot run {}", program.display())).why(error))?;
-    let status = attend(&mut child, &listener, |line| obey(&rig, &options, line));
+    let status = serve_orders(&mut child, &listener, |line| obey(&rig, &options, line));
     let _ = rig.end_faults();
-    end_stragglers(&rig);
+    kill_leftovers(&rig);
     status.map_err(failed("wait for the command"))
 }
 
@@ -68,7 +69,7 @@ fn listen(script: &Path) -> io::Result<UnixListener> {
 }
 
 /// Answers orders until the child ends.
-fn attend(
+fn serve_orders(
     child: &mut Child,
     listener: &UnixListener,
     obey: impl Fn(&str) -> Result<String>,
@@ -80,7 +81,7 @@ fn attend(
         }
         match interrupted {
             None if interrupt::requested() => {
-                calls::signal(child.id(), libc::SIGTERM);
+                mounting::signal(child.id(), Signal::TERM);
                 interrupted = Some(Instant::now());
             }
             Some(when) if when.elapsed() > Duration::from_secs(5) => return Ok(130),
@@ -145,20 +146,20 @@ fn remount(rig: &Rig, options: &MountOptions) -> Result<()> {
 }
 
 /// Kills what the command left running in the rig's namespace, which would keep it alive.
-fn end_stragglers(rig: &Rig) {
+fn kill_leftovers(rig: &Rig) {
     let inside = |id: &u32| {
         fs::read_link(format!("/proc/{id}/ns/mnt")).is_ok_and(|its| its == rig.namespace)
     };
     for _ in 0..250 {
-        let stragglers: Vec<u32> = (fs::read_dir("/proc").into_iter().flatten().flatten())
+        let leftovers: Vec<u32> = (fs::read_dir("/proc").into_iter().flatten().flatten())
             .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
             .filter(|id| *id != std::process::id() && inside(id))
             .collect();
-        if stragglers.is_empty() {
+        if leftovers.is_empty() {
             return;
         }
-        for id in stragglers {
-            calls::signal(id, libc::SIGKILL);
+        for id in leftovers {
+            mounting::signal(id, Signal::KILL);
         }
         std::thread::sleep(POLL);
     }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::time::{Duration, Instant};
 
 use super::image::Image;
-use crate::sys::rig::{Behaviour, Order, Status};
+use crate::powercut::rig::{Behaviour, Order, Status};
 
 /// Not a whole number of seconds, so that no benchmark keeps step with it.
 const DRIFT_PERIOD_S: f64 = 4.7;
@@ -27,7 +27,7 @@ pub(super) struct Drive {
     /// Flushes to pass before one is held.
     hanging: Option<u64>,
     /// Requests to pass before a quiet cut, and its seed.
-    fuse: Option<(u64, Option<u64>)>,
+    pending_cut: Option<(u64, Option<u64>)>,
 }
 
 impl Drive {
@@ -42,7 +42,7 @@ impl Drive {
             counters: Status::default(),
             failing: (0, 0),
             hanging: None,
-            fuse: None,
+            pending_cut: None,
         }
     }
 
@@ -64,7 +64,7 @@ impl Drive {
                 self.hanging = None;
             }
             Order::QuietCut { after: 0, seed } => self.note_survivors(seed),
-            Order::QuietCut { after, seed } => self.fuse = Some((after, seed)),
+            Order::QuietCut { after, seed } => self.pending_cut = Some((after, seed)),
             Order::PowerOn => self.power_on(),
             Order::Save => self.saved = self.image.clone(),
             Order::Restore => {
@@ -84,14 +84,14 @@ impl Drive {
             self.image = survivors;
         }
         self.powered = true;
-        self.fuse = None;
+        self.pending_cut = None;
     }
 
     fn note_survivors(&mut self, seed: Option<u64>) {
         self.survivors.get_or_insert_with(|| {
-            let mut dice = seed.map(fastrand::Rng::with_seed);
+            let mut random = seed.map(fastrand::Rng::with_seed);
             let mut image = self.image.clone();
-            image.empty_cache(|| dice.as_mut().is_some_and(fastrand::Rng::bool));
+            image.empty_cache(|| random.as_mut().is_some_and(fastrand::Rng::bool));
             image
         });
     }
@@ -102,7 +102,7 @@ impl Drive {
 
     /// Comes before each request that changes anything.
     fn admit(&mut self) -> Result<(), Refused> {
-        match &mut self.fuse {
+        match &mut self.pending_cut {
             Some((0, seed)) => {
                 let seed = *seed;
                 self.note_survivors(seed);

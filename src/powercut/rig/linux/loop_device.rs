@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{calls, open_read_write};
-use crate::sys::rig::Setup;
+use super::open_read_write;
+use crate::powercut::rig::Setup;
+use crate::sys::mounting;
 
 pub(super) struct LoopDevice {
     /// Holding it open keeps it attached.
@@ -22,10 +23,10 @@ impl LoopDevice {
         let control = open_read_write(Path::new("/dev/loop-control"))?;
         let mut races_left = 100;
         let (name, path, file) = loop {
-            let name = format!("loop{}", calls::free_loop_number(&control)?);
+            let name = format!("loop{}", mounting::free_loop_number(&control)?);
             let path = node(&name, spare_dir)?;
             let file = open_read_write(&path)?;
-            match calls::attach_loop(&file, backing, setup.sector_size) {
+            match mounting::attach_loop(&file, backing, setup.sector_size) {
                 Err(error) if error.raw_os_error() == Some(libc::EBUSY) && races_left > 0 => {
                     races_left -= 1;
                     std::thread::sleep(std::time::Duration::from_millis(5));
@@ -70,6 +71,6 @@ fn node(name: &str, spare_dir: &Path) -> io::Result<PathBuf> {
     let numbers = fs::read_to_string(format!("/sys/block/{name}/dev"))?;
     let (major, minor) = numbers.trim().split_once(':').unwrap_or_default();
     let number = |text: &str| text.parse().map_err(io::Error::other);
-    calls::make_block_node(&spare, number(major)?, number(minor)?)?;
+    mounting::make_block_node(&spare, number(major)?, number(minor)?)?;
     Ok(spare)
 }

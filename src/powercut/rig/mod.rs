@@ -7,15 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-cfg_if::cfg_if! {
-    if #[cfg(target_os = "linux")] {
-        mod linux;
-        pub(crate) use linux::*;
-    } else {
-        mod elsewhere;
-        pub(crate) use elsewhere::*;
-    }
-}
+crate::sys::use_linux_or!(linux, elsewhere);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 pub(crate) enum Filesystem {
