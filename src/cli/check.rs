@@ -14,7 +14,7 @@ use crate::measure::runner::{self, scratch};
 use crate::model::record::{self, RECORD_FILE, Record};
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
-use crate::support::{output, units};
+use crate::support::{output, text, units};
 
 /// As many as the usual fio recipe for etcd makes.
 const COMMITS_FOR_SPEED: u64 = 10_000;
@@ -88,7 +88,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     // Before the measuring, while the user can still stop it.
     for warning in &warnings {
-        output::note(&output::hang("warning: ", warning, output::WIDTH));
+        output::wrapped_note("warning: ", warning);
     }
     let mut matrix = Matrix::of(demands.cells()?);
     if !demands.has_limits() {
@@ -171,7 +171,7 @@ fn judge_record(args: &Args, demands: &Demands, mut warnings: Vec<String>) -> Re
         "Judging the record in {}; nothing is measured now.{origin}",
         args.target.display()
     );
-    output::note(&output::hang("", &notice, output::WIDTH));
+    output::wrapped_note("", &notice);
     if args.common.cache.is_some() && !record.run.cache_protected {
         record.run.cache_protected = true;
         verdict::judge(&mut record);
@@ -210,10 +210,10 @@ fn text(check: &Check, record: &Record) -> String {
         Grade::Fail => "FAIL",
     };
     let row = |result: &str, name: &str, limit: &str, measured: &str| {
-        output::hang(
+        text::hang(
             &format!("{result:12} {name:15} {limit:17} "),
             measured,
-            output::WIDTH,
+            text::WIDTH,
         )
     };
     let mut lines = vec![row("result", "criterion", "limit", "measured")];
@@ -229,7 +229,7 @@ fn text(check: &Check, record: &Record) -> String {
         check
             .notes
             .iter()
-            .map(|note| output::hang("note: ", note, output::WIDTH) + "\n"),
+            .map(|note| text::hang("note: ", note, text::WIDTH) + "\n"),
     );
     lines.push(format!("Result: {}\n", word(check.result)));
     lines.join("\n")

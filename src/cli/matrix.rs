@@ -2,7 +2,7 @@
 
 use crate::measure::matrix;
 use crate::support::failure::{Exit, Result};
-use crate::support::output;
+use crate::support::{output, text};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -13,7 +13,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let entry = |&(name, text): &(&str, &str)| {
         let description = matrix::parse(text, name)?.description;
-        Ok(output::hang(&format!("{name:15}"), &description, output::WIDTH) + "\n")
+        Ok(text::hang(&format!("{name:15}"), &description, text::WIDTH) + "\n")
     };
     let text = match args.name {
         Some(name) => matrix::built_in(&name)?.to_owned(),

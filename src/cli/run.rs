@@ -10,7 +10,7 @@ use crate::measure::runner::{self, Job, Plan, scratch};
 use crate::measure::{host, matrix, workloads};
 use crate::model::record::{self, Record};
 use crate::support::failure::{Exit, Result};
-use crate::support::{output, units};
+use crate::support::{output, text, units};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -156,7 +156,7 @@ fn dry_run(job: &Job, json: bool) -> Result<Exit> {
             let _ = writeln!(
                 text,
                 "{}",
-                output::hang(&format!("{:9}", cell.workload), &line, output::WIDTH)
+                text::hang(&format!("{:9}", cell.workload), &line, text::WIDTH)
             );
         }
         let runnable = plan.cells.iter().flatten().count();

@@ -4,7 +4,6 @@ use super::load::{LOADS, Load};
 use super::{WORKLOAD, methods, predictor, under};
 use crate::Method;
 use crate::judge::advice::standing;
-use crate::judge::verdict;
 use crate::model::record::{Conclusion, Ending, Params, Record};
 use crate::stats::{Outcome, Ratio};
 use crate::support::units;
@@ -129,7 +128,7 @@ fn headline(trials: &[Trial], version: &str) -> String {
     let those = |agreement| -> String {
         let matching = trials.iter().filter(|trial| trial.agreement() == agreement);
         let names: Vec<&str> = matching.map(|trial| trial.method.name()).collect();
-        verdict::listed(&names)
+        crate::support::text::listed(&names)
     };
     let (held, open) = (those(Agreement::Holds), those(Agreement::Unsettled));
     let finding = match trials.iter().map(Trial::agreement).max() {

@@ -15,7 +15,7 @@ use crate::powercut::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setu
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::units::MIB;
 use crate::support::watchdog::{self, Watchdog};
-use crate::support::{interrupt, output};
+use crate::support::{interrupt, output, text};
 use crate::{Method, sys};
 
 /// Records that are committed before a cut is ordered.
@@ -155,7 +155,7 @@ impl Simulator {
         };
         let options = MountOptions::parse(&format!("{rare_commits},{mount_options}"))?;
         for option in options.ignored() {
-            let option = output::one_line(option);
+            let option = text::one_line(option);
             output::note(&format!("note: `{option}` is left out on the model drive."));
         }
         let setup = Setup {

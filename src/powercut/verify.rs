@@ -14,7 +14,7 @@ use super::write::removal;
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::units::count;
 use crate::support::watchdog::{self, Watchdog};
-use crate::support::{interrupt, output};
+use crate::support::{interrupt, text};
 
 const DAMAGES: [(Damage, &str); 4] = [
     (Damage::Missing, "missing"),
@@ -259,7 +259,7 @@ impl Verification {
     }
 
     pub fn text(&self) -> String {
-        let wrap = |lead: &str, text: &str| output::hang(lead, text, output::WIDTH);
+        let wrap = |lead: &str, text: &str| text::hang(lead, text, text::WIDTH);
         let lead = match self.outcome {
             Survival::Kept => "KEPT: ",
             Survival::Lost => "LOST: ",

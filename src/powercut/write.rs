@@ -11,7 +11,7 @@ use crate::measure::{files, host};
 use crate::model::promise::Reach;
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::watchdog::{self, Watchdog};
-use crate::support::{interrupt, output, units};
+use crate::support::{interrupt, output, text, units};
 use crate::{Method, sys};
 
 /// The ring, and as much again: to keep in reserve, and for filesystems that copy on write.
@@ -47,7 +47,7 @@ pub(crate) fn write(dir: &Path, method: Method) -> Result<Exit> {
 fn make_home(dir: &Path, run: RunId) -> Result<PathBuf> {
     let unusable = |error: io::Error| match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => no_space(dir, error),
-        _ => output::unwritable(format!("cannot write in {}", dir.display()), &error),
+        _ => Failure::unwritable(format!("cannot write in {}", dir.display()), &error),
     };
     let full = dir.canonicalize().map_err(unusable)?;
     sys::create_private_dir(&run.home(&full)).map_err(unusable)?;
@@ -75,7 +75,7 @@ fn begin(dir: &Path, run: RunId, method: Method) -> Result<Writer, Fault> {
 }
 
 fn introduce(dir: &Path, run: RunId, method: Method) {
-    let say = |lead, text: String| output::note(&output::hang(lead, &text, output::WIDTH));
+    let say = |lead, text: String| output::note(&text::hang(lead, &text, text::WIDTH));
     let host = host::describe(dir);
     let promise = host.promise(method);
     if promise.reach != Reach::Flushed {
@@ -183,7 +183,7 @@ fn no_space(dir: &Path, why: impl std::fmt::Display) -> Failure {
 }
 
 fn quoted(path: &Path) -> String {
-    let text = output::one_line(&path.display().to_string());
+    let text = text::one_line(&path.display().to_string());
     match std::env::consts::FAMILY {
         "windows" => format!("\"{}\"", text.trim_start_matches(r"\\?\")),
         _ => shlex::try_quote(&text).map_or_else(|_| text.clone(), String::from),

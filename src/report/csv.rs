@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::{content, wording};
 use crate::measure::matrix;
-use crate::model::record::{Cell, Latency, Record, Value};
-use crate::stats::Ratio;
+use crate::model::record::{Cell, Record, Value};
+use crate::stats::{Latency, Ratio};
 use crate::support::failure::{Failure, Result};
-use crate::support::output::one_line;
+use crate::support::text::one_line;
 
 /// Each column's title and value. The titles are the same for every row.
 type Row = Vec<(String, String)>;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::wording::{counted, joined};
+use super::wording::{self, counted, joined, rate};
 use crate::measure::matrix;
 use crate::model::promise::{Reach, promise};
 use crate::model::record::{Cell, Durability, Params, Record, Status, Value};
@@ -71,11 +71,6 @@ impl Standing {
 
 pub(super) fn positive(value: f64) -> Option<f64> {
     (value.is_finite() && value > 0.0).then_some(value)
-}
-
-/// Operations a second, if the record gives a figure that can be drawn.
-pub(super) fn rate(cell: &Cell) -> Option<f64> {
-    cell.ops_per_s.filter(|rate| (1e-9..1e15).contains(rate))
 }
 
 pub(super) fn main_value(cell: &Cell) -> String {
@@ -267,6 +262,15 @@ impl Member<'_> {
             Some(Outcome::Tied) => 2,
             Some(Outcome::Unsettled) => 3,
             Some(Outcome::Slower) | None => 4,
+        }
+    }
+
+    /// How it compares with its baseline, in words.
+    pub fn outcome(&self) -> String {
+        match &self.speed {
+            Some(speed) => wording::settled(speed),
+            None if self.is_baseline => "baseline".to_owned(),
+            None => String::new(),
         }
     }
 

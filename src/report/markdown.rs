@@ -3,7 +3,7 @@
 use super::page::{Banner, Block, Card, Fact, Notice, Page, code_spans, severity_name};
 use super::table::{Entry, Table, Tone};
 use super::wording::{capitalised, joined};
-use crate::support::output::one_line;
+use crate::support::text::one_line;
 
 pub(super) fn page(page: &Page) -> String {
     let mut parts = vec![

@@ -20,7 +20,7 @@ mod wording;
 
 use crate::model::record::Record;
 use crate::support::failure::Result;
-use crate::support::output;
+use crate::support::text::WIDTH;
 
 pub(crate) use redact::redact;
 
@@ -58,10 +58,10 @@ pub(crate) fn html(records: &[Record]) -> Result<String> {
 
 /// The path of a commit, for a terminal. Empty if the record has none.
 pub(crate) fn commit_path(record: &Record) -> String {
-    text::blocks(&content::brief_path(record), output::WIDTH)
+    text::blocks(&content::brief_path(record), WIDTH)
 }
 
 /// What a measuring command prints: 80 columns wide.
 pub(crate) fn summary(record: &Record) -> String {
-    text::blocks(&content::summary(record), output::WIDTH)
+    text::blocks(&content::summary(record), WIDTH)
 }

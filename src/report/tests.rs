@@ -7,6 +7,7 @@ use super::*;
 use crate::Method::{self, *};
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::*;
+use crate::stats::Latency;
 
 const FORMATS: [Format; 4] = [Format::Html, Format::Text, Format::Markdown, Format::Csv];
 const SPEEDS: &[(Method, f64)] = &[

@@ -5,7 +5,7 @@ use textwrap::core::display_width;
 use super::page::{Banner, Block, Card, Fact, Notice, Page, severity_name};
 use super::table::{Entry, Table, Tone};
 use super::wording::joined;
-use crate::support::output::one_line;
+use crate::support::text::one_line;
 
 const GUTTER: &str = "  ";
 /// A column of prose is not squeezed below this.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::family::{Member, rate};
 use super::table::{Entry, Tone};
 use crate::model::record::{Answer, Cell, Durability, Record, Status};
 use crate::stats::{Outcome, Ratio};
@@ -96,6 +95,11 @@ pub(super) fn is_timed(workload: &str) -> bool {
     matches!(workload, "segment" | "copy")
 }
 
+/// Operations a second, if the record gives a figure that can be drawn.
+pub(super) fn rate(cell: &Cell) -> Option<f64> {
+    cell.ops_per_s.filter(|rate| (1e-9..1e15).contains(rate))
+}
+
 /// The one figure that stands for a cell: `9,212/s` or `58.1 ms`.
 pub(super) fn headline(cell: &Cell) -> Option<String> {
     let rate = rate(cell)?;
@@ -138,15 +142,6 @@ pub(super) fn speed(speed: &Ratio) -> String {
     match interval(speed) {
         none if none.is_empty() => format!("{}×", ratio(speed.ratio)),
         interval => format!("{}× ({interval})", ratio(speed.ratio)),
-    }
-}
-
-/// How a member compares with its baseline.
-pub(super) fn outcome(member: &Member) -> String {
-    match &member.speed {
-        Some(speed) => settled(speed),
-        None if member.is_baseline => "baseline".to_owned(),
-        None => String::new(),
     }
 }
 

@@ -3,12 +3,30 @@
 use std::collections::BTreeMap;
 
 use hdrhistogram::Histogram;
-
-use crate::model::record::Latency;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// A percentile is given when at least this many timings lie beyond it.
 const TIMINGS_BEYOND: f64 = 5.0;
 const BUCKETS_PER_DOUBLING: f64 = 8.0;
+
+/// Times in nanoseconds. A percentile is given only where there are samples enough for it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Latency {
+    pub mean: u64,
+    pub p50: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p90: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p99: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub p999: Option<u64>,
+    pub max: u64,
+    /// `[upper bound, count]` for each bucket that is not empty; eight buckets to a doubling.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub histogram: Vec<(u64, u64)>,
+}
 
 /// Times in nanoseconds, kept to within 1%.
 #[derive(Clone, Debug)]

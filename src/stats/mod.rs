@@ -5,5 +5,5 @@ mod latency;
 mod median;
 
 pub(crate) use compare::{NOISE_BAND, Outcome, Ratio, compare};
-pub(crate) use latency::Latencies;
+pub(crate) use latency::{Latencies, Latency};
 pub(crate) use median::{binomial_rank, median, median_interval};

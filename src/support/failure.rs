@@ -1,8 +1,9 @@
 //! How the program ends: its exit statuses, and errors that give fact, cause and remedy.
 
 use std::fmt::{self, Display};
+use std::io;
 
-use crate::support::output;
+use super::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -44,6 +45,20 @@ impl Failure {
         Failure::new(Exit::Broken, fact)
     }
 
+    /// A failure to write: the user's mistake if the place is wrong, otherwise the storage's fault.
+    pub fn unwritable(fact: String, error: &io::Error) -> Self {
+        use io::ErrorKind::*;
+        match error.kind() {
+            NotFound | PermissionDenied | ReadOnlyFilesystem | NotADirectory | IsADirectory
+            | AlreadyExists | InvalidFilename => Failure::input(fact)
+                .why(error)
+                .remedy("name a place that exists and that you may write to"),
+            _ => Failure::broken(fact)
+                .why(error)
+                .remedy("check the free space and the system log, or write elsewhere"),
+        }
+    }
+
     pub fn exiting(self, exit: Exit) -> Self {
         Failure { exit, ..self }
     }
@@ -68,7 +83,7 @@ impl Display for Failure {
         ];
         let lines: Vec<String> = parts
             .into_iter()
-            .filter_map(|(lead, text)| Some(output::hang(lead, text?, output::WIDTH)))
+            .filter_map(|(lead, part)| Some(text::hang(lead, part?, text::WIDTH)))
             .collect();
         formatter.write_str(&lines.join("\n"))
     }

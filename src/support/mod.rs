@@ -8,5 +8,6 @@ pub(crate) mod output;
 pub(crate) mod pauses;
 #[cfg(test)]
 pub(crate) mod testing;
+pub(crate) mod text;
 pub(crate) mod units;
 pub(crate) mod watchdog;

@@ -50,14 +50,13 @@ impl Watchdog {
         let (stop, stopped) = mpsc::channel();
         let watch = move || {
             if let Some(call) = wait_for_stuck_interrupt(&stopped) {
-                output::note(&output::hang(
+                output::wrapped_note(
                     "",
                     &format!(
                         "Interrupted while {call} hangs. The kernel may hold this process until \
                          the storage answers."
                     ),
-                    output::WIDTH,
-                ));
+                );
                 rescue(call);
                 std::process::exit(Exit::Interrupted as i32);
             }
@@ -97,7 +96,7 @@ fn wait_for_stuck_interrupt(stopped: &mpsc::Receiver<()>) -> Option<&'static str
                  there is and stops.",
                 since.elapsed().as_secs()
             );
-            output::note(&output::hang("warning: ", &warning, output::WIDTH));
+            output::wrapped_note("warning: ", &warning);
         }
     }
     None

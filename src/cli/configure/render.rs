@@ -7,7 +7,7 @@ use super::answers::Config;
 use crate::Method;
 use crate::configure::catalogue::{Kind, Probe};
 use crate::model::record::{Answer, Capability};
-use crate::support::output::{self, one_line};
+use crate::support::text::{self, one_line};
 
 const HEADER: &str = include_str!("../../../templates/config.h");
 /// Longer names push their own row to the right rather than the whole table.
@@ -33,10 +33,7 @@ impl Config {
         let width = longest.max().unwrap_or(0).clamp(5, WIDEST_NAME_COLUMN);
         let row = |[name, answer, declared, links]: [&str; 4], note: &str| {
             let lead = format!("{name:width$}  {answer:7} {declared:8} {links:5} ");
-            output::hang(&lead, note, output::WIDTH)
-                .trim_end()
-                .to_owned()
-                + "\n"
+            text::hang(&lead, note, text::WIDTH).trim_end().to_owned() + "\n"
         };
         let word = |fact: Option<bool>| fact.map_or("-", |fact| if fact { "yes" } else { "no" });
         let mut table = format!(

@@ -11,7 +11,6 @@ pub(crate) use out_dir::{OutDir, REPORT_FILE, Results};
 pub(crate) use ownership::checksum;
 
 use crate::support::failure::{Failure, Result};
-use crate::support::output;
 use crate::sys;
 use ownership::Content;
 
@@ -34,7 +33,7 @@ pub(crate) fn write_report(path: &Path, text: &str) -> Result<()> {
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    output::unwritable(format!("cannot write {}", path.display()), error)
+    Failure::unwritable(format!("cannot write {}", path.display()), error)
 }
 
 /// A file's new contents, waiting beside it, so that a reader never sees a part of them.

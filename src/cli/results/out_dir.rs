@@ -36,7 +36,7 @@ impl OutDir {
             .and_then(|()| Draft::new(&out.path.join(RECORD_FILE), &sample))
             .map_err(|error| {
                 let fact = format!("cannot keep results in {}", out.path.display());
-                output::unwritable(fact, &error)
+                Failure::unwritable(fact, &error)
                     .remedy("give --out a directory that you may write to, with room in it")
             })?;
         let _lock = lock(&out.path);

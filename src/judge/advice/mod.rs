@@ -17,7 +17,7 @@ mod version;
 
 use crate::model::record::Record;
 use crate::support::failure::{Failure, Result};
-use crate::support::{names, output};
+use crate::support::{names, text};
 pub(crate) use contest::standing;
 pub(crate) use render::Format;
 use render::Syntax;
@@ -98,7 +98,7 @@ fn engine_named(typed: &str) -> Result<&'static Engine> {
         .find(|engine| engine.name == name || engine.aliases.contains(&name.as_str()));
     found.copied().ok_or_else(|| {
         let valid: Vec<&str> = ENGINES.iter().map(|engine| engine.name).collect();
-        Failure::input(format!("there is no engine `{}`", output::one_line(typed)))
+        Failure::input(format!("there is no engine `{}`", text::one_line(typed)))
             .remedy(names::suggest(typed, &valid))
     })
 }
@@ -107,7 +107,7 @@ fn unknown_version(engine: &Engine, typed: &str) -> Failure {
     let name = engine.name;
     let failure = Failure::input(format!(
         "there is no advice for version `{}` of {name}",
-        output::one_line(typed)
+        text::one_line(typed)
     ));
     if engine.supported.is_empty() {
         return failure

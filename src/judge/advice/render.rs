@@ -7,7 +7,7 @@ use minijinja::{Environment, UndefinedBehavior, context};
 use super::sheet::Advice;
 use super::{Engine, version};
 use crate::support::failure::{Failure, Result};
-use crate::support::output;
+use crate::support::text;
 
 /// What every settings file shares. A syntax's template extends it.
 const FRAME: &str = include_str!("../../../templates/settings/frame.txt");
@@ -58,9 +58,9 @@ impl Syntax {
         // MySQL takes what follows the first 4 KiB of a line for a new line, and characters of
         // no width would get that far without being wrapped.
         const MOST_CHARACTERS: usize = 200;
-        let options = textwrap::Options::new(output::WIDTH - 2 - self.mark.len())
+        let options = textwrap::Options::new(text::WIDTH - 2 - self.mark.len())
             .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let lines: Vec<String> = textwrap::wrap(&output::one_line(text), options)
+        let lines: Vec<String> = textwrap::wrap(&text::one_line(text), options)
             .iter()
             .map(|line| line.chars().take(MOST_CHARACTERS).collect::<String>())
             .map(|line| format!("{} {line}", self.mark))

@@ -1,8 +1,8 @@
 //! A record against an earlier one: what has been lost since.
 
 use super::{Criterion, Grade, durability_of, own_method};
-use crate::judge::verdict::listed;
 use crate::model::record::{Answer, Durability, Record};
+use crate::support::text::listed;
 
 pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
     let built = earlier

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{Criterion, Grade};
-use crate::model::record::{Cell, Latency, Record};
-use crate::stats::binomial_rank;
+use crate::model::record::{Cell, Record};
+use crate::stats::{Latency, binomial_rank};
 use crate::support::units;
 
 /// With so many timings all under a limit, under 1% are over it with 95% confidence.

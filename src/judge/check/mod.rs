@@ -11,10 +11,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::verdict::listed;
 use crate::measure::matrix;
 use crate::model::record::{Cell, CommitPath, Durability, Params, Record, Safety, Severity};
 use crate::support::failure::{Exit, Failure, Result};
+use crate::support::text::listed;
 use crate::support::{names, units};
 
 /// Separate runs on one idle machine differ by a factor of two and more.

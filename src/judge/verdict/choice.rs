@@ -2,11 +2,11 @@
 
 use super::durability::Judge;
 use super::impact::POWER_CUT;
-use super::listed;
 use crate::Method;
 use crate::measure::matrix;
 use crate::model::record::{Answer, Cell, Durability, Finding, Record, Severity, Status};
 use crate::stats::Outcome;
+use crate::support::text::listed;
 use crate::support::units;
 
 pub(super) struct Choice {

@@ -101,13 +101,3 @@ fn compare(record: &mut Record) {
             original.and_then(|original| control.cell.against(original, rivals));
     }
 }
-
-/// `a`, `a and b`, `a, b and c`.
-pub(crate) fn listed<T: ToString>(items: &[T]) -> String {
-    let items: Vec<String> = items.iter().map(T::to_string).collect();
-    match items.split_last() {
-        Some((last, [])) => last.clone(),
-        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
-        None => String::new(),
-    }
-}

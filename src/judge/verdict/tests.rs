@@ -357,7 +357,7 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
                 for (cell, p50) in record.cells.iter_mut().zip([21_000_000, 1_000_000]) {
                     cell.phases_ns.insert(
                         "create".to_owned(),
-                        crate::model::record::Latency {
+                        crate::stats::Latency {
                             p50,
                             ..Default::default()
                         },

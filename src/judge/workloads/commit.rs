@@ -2,10 +2,10 @@
 
 use super::{RIVALS, contrast, nearest, relation, typical, varied};
 use crate::Method;
-use crate::judge::verdict::listed;
 use crate::measure::matrix;
 use crate::model::record::{Cell, Durability, Params, Record};
 use crate::stats::Outcome;
+use crate::support::text::listed;
 use crate::support::units;
 
 pub(super) fn answers(record: &Record) -> Vec<Option<String>> {

@@ -211,7 +211,7 @@ fn clock_step() -> Duration {
 /// Before the load starts, while the user can still think better of it.
 fn warn_of_neighbours(host: &Host) {
     for finding in verdict::neighbours(host) {
-        output::note(&output::hang("note: ", &finding.message, output::WIDTH));
+        output::wrapped_note("note: ", &finding.message);
     }
 }
 

@@ -52,7 +52,7 @@ impl Scratch {
     pub fn create(dir: &Path) -> Result<Self> {
         let unwritable = |error: io::Error| {
             let failure =
-                output::unwritable(format!("cannot measure in {}", dir.display()), &error);
+                Failure::unwritable(format!("cannot measure in {}", dir.display()), &error);
             match error.kind() {
                 io::ErrorKind::ReadOnlyFilesystem => failure
                     .why("its filesystem is mounted read-only")
@@ -108,7 +108,7 @@ impl Scratch {
                     "the scratch directory {} is gone. If it was moved, remove it from its new place.",
                     name.display()
                 );
-                output::note(&output::hang("warning: ", &warning, output::WIDTH));
+                output::wrapped_note("warning: ", &warning);
             }
         }
     }
@@ -138,7 +138,7 @@ pub(super) fn remove(root: &Path) {
             "cannot remove {}: {error}. The next run there will, or remove it by hand.",
             root.display()
         );
-        output::note(&output::hang("warning: ", &warning, output::WIDTH));
+        output::wrapped_note("warning: ", &warning);
     }
 }
 

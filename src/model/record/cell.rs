@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Params;
-use crate::stats::{self, Ratio};
+use crate::stats::{self, Latency, Ratio};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Cell {
@@ -83,24 +83,6 @@ impl Durability {
             Durability::Unknown => "unknown",
         }
     }
-}
-
-/// Times in nanoseconds. A percentile is given only where there are samples enough for it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct Latency {
-    pub mean: u64,
-    pub p50: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub p90: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub p99: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub p999: Option<u64>,
-    pub max: u64,
-    /// `[upper bound, count]` for each bucket that is not empty; eight buckets to a doubling.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub histogram: Vec<(u64, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]

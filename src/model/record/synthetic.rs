@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::measure::matrix;
+use crate::stats::Latency;
 
 const ROUNDS: u32 = 30;
 

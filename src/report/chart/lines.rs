@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::scale::{Scale, Tick, rounded, trimmed};
 use super::{Chart, Drawing};
 use crate::model::record::{Sample, Value};
-use crate::report::family::{Family, Member, Standing, rate};
-use crate::report::wording;
+use crate::report::family::{Family, Member, Standing};
+use crate::report::wording::{self, rate};
 use crate::stats;
 use crate::support::units;
 

@@ -4,10 +4,9 @@ use serde::Serialize;
 
 use super::scale::{Scale, Tick, rounded, trimmed};
 use super::{Chart, Drawing};
-use crate::model::record::Latency;
 use crate::report::family::{Family, Member, Standing, positive};
 use crate::report::wording;
-use crate::stats::{NOISE_BAND, Outcome};
+use crate::stats::{Latency, NOISE_BAND, Outcome};
 use crate::support::units;
 
 /// The record's histograms have eight buckets to a doubling.
@@ -117,7 +116,7 @@ pub(in crate::report) fn speeds(family: &Family, chosen: Option<&str>) -> Option
         let drawn = Some(member).filter(has_bar);
         Some(Strip {
             value: wording::headline(member.cell)?,
-            detail: wording::outcome(member),
+            detail: member.outcome(),
             unsettled: member
                 .speed
                 .is_some_and(|speed| speed.outcome == Outcome::Unsettled),

@@ -1,10 +1,11 @@
 //! Tables of what was measured.
 
 use crate::measure::matrix;
-use crate::model::record::{Cell, Latency};
-use crate::report::family::{Family, Member, Standing, main_value, rate};
+use crate::model::record::Cell;
+use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, joined};
+use crate::report::wording::{self, joined, rate};
+use crate::stats::Latency;
 use crate::support::units;
 
 /// Every figure of every member, under what sets its family apart from `lead`.
@@ -95,7 +96,7 @@ fn add_family(
                 Entry::maybe(wording::headline(cell)),
                 speed(member, family),
                 Entry::new(if family.members.len() > 1 {
-                    wording::outcome(member)
+                    member.outcome()
                 } else {
                     String::new()
                 }),

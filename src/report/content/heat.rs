@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::record::{Cell, Params, Record, Status, Value};
-use crate::report::family::{Family, Member, Standing, main_value, rate};
+use crate::report::family::{Family, Member, Standing, main_value};
+use crate::report::wording::rate;
 
 use crate::measure::matrix;
 use crate::report::table::{Column, Entry, Table, Tone};

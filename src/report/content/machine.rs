@@ -181,7 +181,7 @@ fn written(run: &Run) -> String {
 
 /// For a POSIX shell, or for PowerShell if the record is from Windows.
 fn quoted(word: &str, os: &str) -> String {
-    let word = crate::support::output::one_line(word);
+    let word = crate::support::text::one_line(word);
     if os != "windows" {
         return shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into);
     }

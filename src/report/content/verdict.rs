@@ -2,9 +2,9 @@
 
 use crate::judge::advice::Settings;
 use crate::model::record::{Finding, Record, Safety};
-use crate::report::family::{self, Families, rate};
+use crate::report::family::{self, Families};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
-use crate::report::wording::{self, joined};
+use crate::report::wording::{self, joined, rate};
 use crate::support::units;
 
 pub(super) fn banner(record: &Record, families: &Families) -> Block {

@@ -14,9 +14,9 @@ use std::mem::discriminant;
 pub(crate) use cache::has_no_volatile_cache;
 
 use super::impact::Impact;
-use super::listed;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{CommitPath, Layer, LayerEvidence, LayerKind, Record, Severity};
+use crate::support::text::listed;
 
 /// One layer, with what is needed to judge it.
 #[derive(Clone, Copy)]

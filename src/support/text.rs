@@ -1,0 +1,32 @@
+//! Shaping text: wrapping it, keeping it on one line, and listing things.
+
+/// Of a terminal.
+pub(crate) const WIDTH: usize = 80;
+
+/// Wraps `text` after `lead`, with later lines indented to match. Paths and names stay whole.
+pub(crate) fn hang(lead: &str, text: &str, width: usize) -> String {
+    let indent = " ".repeat(textwrap::core::display_width(lead));
+    let options = textwrap::Options::new(width)
+        .initial_indent(lead)
+        .subsequent_indent(&indent)
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let lines: Vec<String> = text.lines().map(one_line).collect();
+    textwrap::fill(&lines.join("\n"), options)
+}
+
+/// User text made safe for one line of a terminal or of a comment.
+pub(crate) fn one_line(text: &str) -> String {
+    let breaks = |letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}');
+    text.replace(breaks, " ")
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub(crate) fn listed<T: ToString>(items: &[T]) -> String {
+    let items: Vec<String> = items.iter().map(T::to_string).collect();
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+        None => String::new(),
+    }
+}
