@@ -6,15 +6,15 @@ use std::time::Duration;
 use super::publish;
 use super::run::{self, Common};
 use crate::cli::results::{OutDir, REPORT_FILE};
-use crate::judge::check::{self, Check, Demands, Grade};
+use crate::judge::check::{self, Demands};
 use crate::judge::verdict;
 use crate::measure::host;
-use crate::measure::matrix::Matrix;
+use crate::measure::matrix::{self, Matrix};
 use crate::measure::runner::{self, scratch};
 use crate::model::record::{self, RECORD_FILE, Record};
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
-use crate::support::{output, text, units};
+use crate::support::{output, units};
 
 /// As many as the usual fio recipe for etcd makes.
 const COMMITS_FOR_SPEED: u64 = 10_000;
@@ -63,8 +63,13 @@ fn above(text: &str, floor: f64) -> Result<f64, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
+    let profile = args.profile.as_deref().map(check::profile).transpose()?;
+    let own_matrix = profile
+        .map(|profile| matrix::load(profile.name))
+        .transpose()?;
     let demands = Demands {
-        profile: args.profile.as_deref().map(check::profile).transpose()?,
+        profile,
+        pattern: own_matrix.map(|matrix| matrix.cells[0].params.clone()),
         p99: args.p99,
         min_rate: args.min_rate,
         baseline: args
@@ -90,7 +95,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     for warning in &warnings {
         output::wrapped_note("warning: ", warning);
     }
-    let mut matrix = Matrix::of(demands.cells()?);
+    let mut matrix = Matrix::of(demands.cells());
     if !demands.has_limits() {
         matrix.time = TIME_WITHOUT_LIMITS * matrix.cells.len() as u32;
     }
@@ -118,7 +123,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     saved?;
     output::note(&format!("Record and report: {}", out.path().display()));
     // Storage that failed has been judged. Any other trouble left the question open.
-    match runner::outcome(&record) {
+    match runner::exit_status(&record) {
         Ok(Exit::Done) => Ok(result),
         Err(failure) if record.run.storage_failed => Err(failure.exiting(Exit::Failed)),
         other => other,
@@ -194,43 +199,11 @@ fn judge_record(args: &Args, demands: &Demands, mut warnings: Vec<String>) -> Re
 
 /// Prints the check, with `warnings` about the command line first among its notes.
 fn judge(record: &Record, demands: &Demands, warnings: Vec<String>, json: bool) -> Result<Exit> {
-    let mut check = check::check(record, demands)?;
+    let mut check = check::check(record, demands);
     check.notes.splice(..0, warnings);
     output::print(&match json {
         true => record::to_json(&check),
-        false => text(&check, record),
+        false => report::check(&check, record),
     })?;
     Ok(check.result.exit())
-}
-
-fn text(check: &Check, record: &Record) -> String {
-    let word = |grade| match grade {
-        Grade::Pass => "pass",
-        Grade::CannotJudge => "cannot judge",
-        Grade::Fail => "FAIL",
-    };
-    let row = |result: &str, name: &str, limit: &str, measured: &str| {
-        text::hang(
-            &format!("{result:12} {name:15} {limit:17} "),
-            measured,
-            text::WIDTH,
-        )
-    };
-    let mut lines = vec![row("result", "criterion", "limit", "measured")];
-    lines.extend(
-        check
-            .criteria
-            .iter()
-            .map(|each| row(word(each.result), each.name, &each.limit, &each.measured)),
-    );
-    lines.push(String::new());
-    lines.extend(Some(report::commit_path(record)).filter(|path| !path.is_empty()));
-    lines.extend(
-        check
-            .notes
-            .iter()
-            .map(|note| text::hang("note: ", note, text::WIDTH) + "\n"),
-    );
-    lines.push(format!("Result: {}\n", word(check.result)));
-    lines.join("\n")
 }

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use super::{publish, run::Common};
 use crate::cli::results::OutDir;
 use crate::confirm::{self, Programs};
+use crate::judge::verdict;
+use crate::judge::workloads::pgbench;
 use crate::measure::runner;
+use crate::model::record::Record;
 use crate::support::failure::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -32,7 +35,13 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             .extend(["--bindir".to_owned(), dir.display().to_string()]);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
-    let mut record = confirm::measure(&job, &programs, publish::rescue(out.path()))?;
+    let version = programs.version.clone();
+    let judge = move |record: &mut Record| {
+        verdict::judge(record);
+        pgbench::conclude(record, &version);
+    };
+    let mut record = confirm::measure(&job, &programs, publish::hooks(out.path(), judge.clone()))?;
+    judge(&mut record);
     publish::publish(&mut record, out.path(), args.json)?;
-    runner::outcome(&record)
+    runner::exit_status(&record)
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use clap::ValueEnum;
 
 use crate::cli::configure;
-use crate::judge::{advice, verdict};
+use crate::judge::{advice, check, verdict};
 use crate::measure::host::linux::{mounts, parse_statistics};
 use crate::measure::matrix;
-use crate::model::record::Record;
+use crate::model::record::{MAX_CELLS, Record};
 use crate::powercut::RunId;
 use crate::powercut::acks::{Acks, Event};
 use crate::powercut::audit::audit;
@@ -64,7 +64,7 @@ pub fn log(data: &[u8]) {
 /// A matrix file.
 pub fn matrix(data: &[u8]) {
     if let Ok(parsed) = matrix::parse(&decoded(data), "fuzz") {
-        assert!((1..=matrix::MAX_CELLS).contains(&parsed.cells.len()));
+        assert!((1..=MAX_CELLS).contains(&parsed.cells.len()));
     }
 }
 
@@ -88,14 +88,14 @@ pub fn record(data: &[u8]) {
         }
     }
     let [stored, judged] = both;
-    let demands = verdict::check::Demands {
+    let demands = check::Demands {
         p99: Some(std::time::Duration::from_millis(1)),
         min_rate: Some(50.0),
         baseline: Some((judged, 3.0)),
         ..Default::default()
     };
-    let _ = (demands.cells(), verdict::check::check(&stored, &demands));
-    let _ = report::redact(stored);
+    let _ = (demands.cells(), check::check(&stored, &demands));
+    let _ = report::redact(stored, &matrix::built_in_names());
 }
 
 /// A probe catalogue.

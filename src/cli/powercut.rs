@@ -7,9 +7,10 @@ use clap::Subcommand;
 
 use super::publish::publish;
 use crate::cli::results::OutDir;
+use crate::judge::power_cuts;
 use crate::model::record;
-use crate::powercut;
 use crate::powercut::rig::{self, Behaviour, Filesystem, Rig, Setup};
+use crate::powercut::{self, Simulation};
 use crate::support::failure::{Exit, Result};
 use crate::support::{names, output, units};
 use crate::{DEFAULT_METHOD, Method};
@@ -155,10 +156,18 @@ fn simulate(args: SimulateArgs) -> Result<Exit> {
     let out = OutDir::create(args.out.as_deref())?;
     // Small enough for any reader of JSON to keep exact.
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
-    let mut simulation =
-        powercut::simulate(args.fs, &args.mount_options.unwrap_or_default(), seed)?;
-    publish(&mut simulation.record, out.path(), args.json)?;
-    simulation.failure.map_or(Ok(simulation.exit), Err)
+    let Simulation {
+        mut record,
+        failure,
+    } = powercut::simulate(args.fs, &args.mount_options.unwrap_or_default(), seed)?;
+    let cuts = record
+        .power_cuts
+        .as_ref()
+        .expect("a simulation records its cuts");
+    let (verdict, exit) = power_cuts::judge(cuts, record.run.ended);
+    record.verdict = verdict;
+    publish(&mut record, out.path(), args.json)?;
+    failure.map_or(Ok(exit), Err)
 }
 
 fn run_rig(args: RigArgs) -> Result<()> {

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use crate::cli::results::{self, REPORT_FILE, Results};
-use crate::judge::advice;
+use crate::judge::{advice, verdict};
+use crate::measure::runner::Hooks;
 use crate::model::record::Record;
 use crate::report;
 use crate::support::failure::Result;
@@ -49,13 +50,22 @@ pub(super) fn publish(record: &mut Record, out: &Path, json: bool) -> Result<()>
     output::print(&format!("\n{place}\n"))
 }
 
-/// What to do with the record when the user gives up on a call that hangs.
-pub(super) fn rescue(out: &Path) -> impl FnOnce(Record) + Send + 'static {
+/// Warns of others who use the storage, and if the user gives up on a call that hangs, judges
+/// what there is with `judge` and saves it into `out`.
+pub(super) fn hooks(out: &Path, judge: impl FnOnce(&mut Record) + Send + 'static) -> Hooks {
     let out = out.to_owned();
-    move |mut record| {
-        output::note(&match save(&mut record, &out) {
-            Ok(()) => format!("What was measured is in {}", out.display()),
-            Err(failure) => failure.to_string(),
-        });
+    Hooks {
+        before_load: |host| {
+            for finding in verdict::neighbours(host) {
+                output::wrapped_note("note: ", &finding.message);
+            }
+        },
+        rescue: Box::new(move |mut record| {
+            judge(&mut record);
+            output::note(&match save(&mut record, &out) {
+                Ok(()) => format!("What was measured is in {}", out.display()),
+                Err(failure) => failure.to_string(),
+            });
+        }),
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use crate::cli::results;
+use crate::measure::matrix;
 use crate::model::record::Record;
 use crate::report::{self, Format};
 use crate::support::failure::{Exit, Failure, Result};
@@ -42,7 +43,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .as_deref()
         .filter(|file| *file != Path::new("-"));
     let load = |path: &PathBuf| match Record::load(path)? {
-        record if args.redact => report::redact(record),
+        record if args.redact => report::redact(record, &matrix::built_in_names()),
         record => Ok(record),
     };
     let records = args.results.iter().map(load).collect::<Result<Vec<_>>>()?;

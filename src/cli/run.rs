@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::publish;
 use crate::cli::results::OutDir;
+use crate::judge::verdict;
 use crate::measure::runner::{self, Job, Plan, scratch};
 use crate::measure::{host, matrix, workloads};
 use crate::model::record::{self, Record};
@@ -123,12 +124,15 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let out = OutDir::create(args.common.out.as_deref())?;
     let mut record = measure(&job, out.path())?;
     publish::publish(&mut record, out.path(), args.json)?;
-    runner::outcome(&record)
+    runner::exit_status(&record)
 }
 
-/// Measures, and if a call hangs until the user gives up, saves what there is into `out`.
+/// Measures and judges. If a call hangs until the user gives up, what there is goes into `out`.
 pub(super) fn measure(job: &Job, out: &Path) -> Result<Record> {
-    runner::measure(job, &workloads::subject, publish::rescue(out))
+    let hooks = publish::hooks(out, verdict::judge);
+    let mut record = runner::measure(job, &workloads::subject, hooks)?;
+    verdict::judge(&mut record);
+    Ok(record)
 }
 
 fn dry_run(job: &Job, json: bool) -> Result<Exit> {
@@ -149,7 +153,7 @@ fn dry_run(job: &Job, json: bool) -> Result<Exit> {
     } else {
         let mut text = String::new();
         for (cell, planned) in cells {
-            let mut line = matrix::describe(&cell.workload, &cell.params);
+            let mut line = cell.workload.descriptor().describe(&cell.params);
             if let Err(fault) = planned {
                 line += &format!(" (unsupported: {fault})");
             }

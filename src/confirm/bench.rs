@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::Programs;
 use super::cluster::{self, Cluster};
-use super::load::Load;
 use crate::Method;
 use crate::measure::fault::Fault;
 use crate::measure::work_dir::WorkDir;
 use crate::measure::workloads::{Lap, Quota, Requirements, Subject, Timed};
+use crate::model::workloads::pgbench::Load;
 
 /// Far longer than the runner's own slices, since each starts a program and a session.
 const SLICE_SECONDS: f64 = 0.12;
@@ -21,7 +21,7 @@ pub(super) struct PgbenchCell {
     pub programs: Programs,
     pub cluster: Rc<SharedCluster>,
     pub method: Method,
-    pub load: &'static Load,
+    pub load: Load,
     /// Transactions a second in the last slice, which sizes the next.
     pub rate: f64,
 }
@@ -47,12 +47,12 @@ impl Subject for PgbenchCell {
         Requirements {
             calls: format!(
                 "a transaction in PostgreSQL {version}, with {}",
-                load.phrase
+                load.phrase()
             ),
             waits_in: "pgbench",
             shared_space: Some(("cluster".to_owned(), cluster::SPACE)),
             bytes_per_op: load.bytes_written(),
-            least_ops: load.clients * load.transactions.0,
+            least_ops: load.clients() * load.transactions().0,
             ..Requirements::default()
         }
     }
@@ -74,17 +74,17 @@ impl Subject for PgbenchCell {
 
     fn slice(&mut self, work_dir: &mut WorkDir<'_>, _: Quota) -> Result<Timed, Fault> {
         let load = self.load;
-        let (least, most) = load.transactions;
-        let each = ((self.rate * SLICE_SECONDS) as u64 / load.clients).clamp(least, most);
+        let (least, most) = load.transactions();
+        let each = ((self.rate * SLICE_SECONDS) as u64 / load.clients()).clamp(least, most);
         self.rate = self.with_cluster(work_dir, |cluster| {
             cluster.bench(load, each, work_dir.ask_to_write)
         })?;
-        let ops = each * load.clients;
+        let ops = each * load.clients();
         let ns = (ops as f64 * 1e9 / self.rate) as u64;
         let lap = Lap {
             ops,
             // Every client was busy for the whole time.
-            ns: ns * load.clients,
+            ns: ns * load.clients(),
             phases: None,
         };
         Ok(Timed {

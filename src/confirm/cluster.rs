@@ -6,12 +6,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::Programs;
-use super::load::{self, Load};
+use super::load;
 use super::process::{Ending, Process};
 use crate::Method;
 use crate::measure::fault::{Blame, Fault};
 use crate::measure::files::AskToWrite;
 use crate::measure::work_dir::WorkDir;
+use crate::model::workloads::pgbench::Load;
 use crate::support::units::MIB;
 use crate::support::watchdog;
 use crate::sys::child::{Guest, Stop};
@@ -156,12 +157,12 @@ impl Cluster {
     /// Runs so many transactions for each client, and gives how many there were a second.
     pub fn bench(
         &mut self,
-        load: &Load,
+        load: Load,
         each: u64,
         ask_to_write: AskToWrite<'_>,
     ) -> Result<f64, Fault> {
         let (option, script) = load.script();
-        let clients = format!("--client={}", load.clients);
+        let clients = format!("--client={}", load.clients());
         let count = format!("--transactions={each}");
         let arguments = [
             "--no-vacuum",
@@ -171,7 +172,7 @@ impl Cluster {
             &count,
         ];
         let output = self.run("pgbench", arguments, &script, ask_to_write)?;
-        self.wal_since_checkpoint += each * load.clients * load.wal_bytes;
+        self.wal_since_checkpoint += each * load.clients() * load.wal_bytes();
         rate_in(&output).ok_or_else(|| failure("pgbench gave no rate", &output))
     }
 

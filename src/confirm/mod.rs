@@ -2,7 +2,7 @@
 
 mod bench;
 mod cluster;
-mod conclusion;
+
 mod load;
 mod process;
 mod programs;
@@ -14,16 +14,15 @@ pub(crate) use programs::Programs;
 
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync, OpenSync};
 use crate::measure::fault::Fault;
-use crate::measure::matrix::{self, Matrix};
+use crate::measure::matrix::Matrix;
 use crate::measure::runner::{self, Job};
 use crate::measure::workloads::{self, Subject};
-use crate::model::record::{Answer, Cell, Host, Params, Record};
+use crate::model::record::{Answer, Cell, Host, Record};
+use crate::model::workloads::Workload;
+use crate::model::workloads::pgbench::{self, Load};
 use crate::support::failure::Result;
-use crate::support::units::MIB;
 use bench::{PgbenchCell, SharedCluster};
-use load::{LOADS, Load};
 
-const WORKLOAD: &str = "pgbench";
 /// For the loads after the first, whose slices write up to a few mebibytes each.
 const MOST_ROUNDS: u32 = 40;
 
@@ -35,34 +34,21 @@ fn methods() -> impl Iterator<Item = Method> {
         .chain([Fdatasync, Fsync, OpenDatasync, OpenSync])
 }
 
-/// The bare commits that predict a load. One process writes the log at a time, however many wait.
-fn predictor(load: &Load, method: Method) -> Params {
-    let params = Params::default().with("method", method);
-    let params = params.with("writes", load.writes).with("log_size", 4 * MIB);
-    matrix::completed("commit", &params)
-}
-
-fn under(load: &Load, method: Method) -> Params {
-    Params::default()
-        .with("method", method)
-        .with("load", load.name)
-}
-
 /// Every load under every method, and the commits that predict them.
 pub(crate) fn matrix() -> Matrix {
     let mut cells: Vec<Cell> = Vec::new();
     let pairs = || {
-        LOADS
+        Load::ALL
             .iter()
-            .flat_map(|load| methods().map(move |method| (load, method)))
+            .flat_map(|&load| methods().map(move |method| (load, method)))
     };
     for (load, method) in pairs() {
-        let params = predictor(load, method);
+        let params = load.predicting_commit(method);
         if cells.iter().all(|cell| cell.params != params) {
-            cells.push(Cell::new("commit", params));
+            cells.push(Cell::new(Workload::Commit, params));
         }
     }
-    cells.extend(pairs().map(|(load, method)| Cell::new(WORKLOAD, under(load, method))));
+    cells.extend(pairs().map(|(load, method)| Cell::new(Workload::Pgbench, load.params(method))));
     Matrix {
         rounds: MOST_ROUNDS,
         ..Matrix::of(cells)
@@ -70,15 +56,11 @@ pub(crate) fn matrix() -> Matrix {
 }
 
 /// As [`runner::measure`], for a job whose matrix is [`matrix()`].
-pub(crate) fn measure(
-    job: &Job,
-    programs: &Programs,
-    rescue: impl FnOnce(Record) + Send + 'static,
-) -> Result<Record> {
+pub(crate) fn measure(job: &Job, programs: &Programs, hooks: runner::Hooks) -> Result<Record> {
     // Only the cells keep the server alive, so that it has stopped before its files are removed.
     let running: RefCell<Weak<SharedCluster>> = RefCell::default();
     let subject = |cell: &Cell, host: &Host| -> Result<Box<dyn Subject>, Fault> {
-        let (Some(load), Some(method)) = (Load::of(&cell.params), cell.params.method()) else {
+        let Some(pgbench::Values { method, load }) = pgbench::Values::of(&cell.params) else {
             return workloads::subject(cell, host);
         };
         // The server would panic at its first commit.
@@ -101,8 +83,5 @@ pub(crate) fn measure(
             rate: 0.0,
         }))
     };
-    let version = programs.version.clone();
-    let rescue = move |record| rescue(conclusion::added_to(record, &version));
-    let record = runner::measure(job, &subject, rescue)?;
-    Ok(conclusion::added_to(record, &programs.version))
+    runner::measure(job, &subject, hooks)
 }

@@ -3,5 +3,6 @@
 
 pub(crate) mod advice;
 pub(crate) mod check;
+pub(crate) mod power_cuts;
 pub(crate) mod verdict;
-mod workloads;
+pub(crate) mod workloads;

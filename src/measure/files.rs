@@ -7,6 +7,7 @@ use std::path::Path;
 use super::fault::{Blame, Fault, SYNC_DIR, watched};
 use crate::durable::commit::{sync_range, write_all_at};
 use crate::model::promise;
+use crate::model::workloads::commit::FileState;
 use crate::support::watchdog;
 use crate::{Method, sys};
 
@@ -87,45 +88,7 @@ impl Payload {
     }
 }
 
-/// What a log is like before the first commit reaches a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FileState {
-    ZeroFilled,
-    Append,
-    Sparse,
-    Fallocated,
-    /// Allocated, yet growing.
-    KeepSize,
-}
-
 impl FileState {
-    pub const ALL: [FileState; 5] = [
-        FileState::ZeroFilled,
-        FileState::Append,
-        FileState::Sparse,
-        FileState::Fallocated,
-        FileState::KeepSize,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            FileState::ZeroFilled => "zero-filled",
-            FileState::Append => "append",
-            FileState::Sparse => "sparse",
-            FileState::Fallocated => "fallocated",
-            FileState::KeepSize => "keep-size",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|state| state.name() == name)
-    }
-
-    /// Whether each commit makes the file longer.
-    pub fn grows(self) -> bool {
-        matches!(self, FileState::Append | FileState::KeepSize)
-    }
-
     /// Brings an empty file into this state, unsynced. `ask_to_write` is asked between long writes.
     pub fn apply(
         self,
@@ -241,7 +204,7 @@ mod tests {
     #[test]
     fn each_state_leaves_the_file_at_its_length() {
         let dir = tempfile::tempdir().unwrap();
-        for state in FileState::ALL {
+        for &state in FileState::ALL {
             let file = create(&dir.path().join(state.name())).unwrap();
             match state.apply(&file, 300_000, &|_| Ok(())) {
                 Ok(()) => {

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::fault::{Fault, watched};
-use super::files::{self, AskToWrite, FileState, Payload};
+use super::files::{self, AskToWrite, Payload};
 use crate::Method;
+use crate::model::workloads::commit::FileState;
 
 pub(crate) struct WorkDir<'a> {
     /// Private, and removed with all that it holds.

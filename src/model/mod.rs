@@ -1,4 +1,9 @@
 //! The record, and the tables of facts that both measuring and judging rely on.
 
+pub(crate) mod axis;
+pub(crate) mod families;
+pub(crate) mod name;
+pub(crate) mod params;
 pub(crate) mod promise;
 pub(crate) mod record;
+pub(crate) mod workloads;

@@ -9,7 +9,8 @@ use super::RunId;
 use crate::Method;
 use crate::durable::commit::Committer;
 use crate::measure::fault::{Fault, watched};
-use crate::measure::files::{self, Aligned, AskToWrite, FileState};
+use crate::measure::files::{self, Aligned, AskToWrite};
+use crate::model::workloads::commit::FileState;
 use crate::sys::{self, Open};
 
 pub(super) const LOG_FILE: &str = "log";

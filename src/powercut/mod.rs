@@ -2,7 +2,7 @@
 
 pub(crate) mod acks;
 pub(crate) mod audit;
-mod judge;
+
 mod log;
 pub(crate) mod rig;
 mod run_id;
@@ -11,6 +11,6 @@ mod verify;
 mod write;
 
 pub(crate) use run_id::RunId;
-pub(crate) use simulate::simulate;
+pub(crate) use simulate::{Simulation, simulate};
 pub(crate) use verify::verify;
 pub(crate) use write::write;

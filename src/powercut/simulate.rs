@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use super::log::{RECORD_BYTES, Style, Writer};
-use super::{RunId, audit, judge};
+use super::{RunId, audit};
 use crate::measure::fault::Fault;
-use crate::measure::files::FileState;
 use crate::measure::host;
 use crate::model::promise::{self, Reach};
 use crate::model::record::{
     Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record,
 };
+use crate::model::workloads::commit::FileState;
 use crate::powercut::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setup};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::units::MIB;
@@ -32,8 +32,8 @@ const MOMENTS: [CutMoment; 3] = [
 
 /// What the cuts showed, and the failure that ended them early, if one did.
 pub(crate) struct Simulation {
+    /// Yet to be judged.
     pub record: Record,
-    pub exit: Exit,
     pub failure: Option<Failure>,
 }
 
@@ -73,14 +73,9 @@ pub(crate) fn simulate(
         }
     };
     record.run.elapsed_ms = began.elapsed().as_millis() as u64;
-    let exit;
-    (record.verdict, exit) = judge::judge(&cuts, record.run.ended);
+
     record.power_cuts = Some(cuts);
-    Ok(Simulation {
-        record,
-        exit,
-        failure,
-    })
+    Ok(Simulation { record, failure })
 }
 
 fn blank_record(filesystem: Filesystem, mount_options: &str, seed: u64) -> Record {
@@ -120,7 +115,7 @@ fn styles(filesystem: Filesystem) -> impl Iterator<Item = (Style, bool)> {
         .flat_map(|&method| [(method, false), (method, true)])
         .filter(|&(method, direct)| !(direct && method.uses_mapping()))
         .flat_map(|(method, direct)| {
-            FileState::ALL.map(|state| Style {
+            FileState::ALL.iter().map(move |&state| Style {
                 method,
                 direct,
                 state,
@@ -213,7 +208,7 @@ impl Simulator {
                 }
             }
         }
-        if judge::failed_control(cuts).is_none() {
+        if cuts.failed_control().is_none() {
             for (style, promised) in styles(self.filesystem) {
                 cuts.trials.push(self.trial(style, promised, &mut random)?);
             }

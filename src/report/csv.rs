@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use super::{content, wording};
-use crate::measure::matrix;
-use crate::model::record::{Cell, Record, Value};
+use crate::model::axis::Value;
+use crate::model::record::{Cell, Record};
+use crate::model::workloads::Workload;
 use crate::stats::{Latency, Ratio};
 use crate::support::failure::{Failure, Result};
 use crate::support::text::one_line;
@@ -94,13 +95,16 @@ fn cell_columns(cell: Option<&Cell>) -> Row {
     let ops = cell.map(|cell| cell.ops);
     let cell = cell.unwrap_or(&blank);
 
-    let mut row = titled([("workload", text(&cell.workload))]);
+    let mut row = titled([("workload", text(cell.workload.as_str()))]);
     let mut rest = cell.params.clone();
-    for axis in matrix::WORKLOADS.iter().flat_map(|workload| workload.axes) {
+    for axis in Workload::IN_MATRICES
+        .iter()
+        .flat_map(|workload| workload.descriptor().axes)
+    {
         if row.iter().all(|(title, _)| title != axis.name) {
-            let value = cell.params.get(axis.name).map(Value::to_string);
+            let value = cell.params.value(axis.name).map(Value::to_string);
             row.push((axis.name.to_owned(), text(&value.unwrap_or_default())));
-            rest = rest.without(axis.name);
+            rest = rest.without_value(axis.name);
         }
     }
     let others = rest.iter().map(|(axis, value)| format!("{axis}={value}"));
@@ -133,11 +137,33 @@ fn cell_columns(cell: Option<&Cell>) -> Row {
         ("system_cpu_ns", number(cell.cpu_ns.map(|cpu| cpu.system))),
         ("flushes", number(cell.flushes)),
     ]));
-    row.extend(wording::PHASES_IN_ORDER.iter().map(|&phase| {
+    row.extend(phases().into_iter().map(|phase| {
         let mean = cell.phases_ns.get(phase).map(|times| times.mean);
         (format!("{}_mean_ns", phase.replace('-', "_")), number(mean))
     }));
     row
+}
+
+/// Those of the first release keep the order of their columns, and any others follow.
+fn phases() -> Vec<&'static str> {
+    let mut phases = vec![
+        "create",
+        "first-write",
+        "rewrite",
+        "unlink",
+        "copy",
+        "write",
+        "sync",
+    ];
+    for phase in Workload::ALL
+        .iter()
+        .flat_map(|workload| workload.descriptor().phases)
+    {
+        if !phases.contains(phase) {
+            phases.push(phase);
+        }
+    }
+    phases
 }
 
 fn comparison_columns(against: Option<(&Cell, Ratio)>) -> Row {

@@ -3,19 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::wording::{self, counted, joined, rate};
-use crate::measure::matrix;
+use crate::model::axis::{METHOD, Value};
+use crate::model::families;
+use crate::model::name::Name;
+use crate::model::params::Params;
 use crate::model::promise::{Reach, promise};
-use crate::model::record::{Cell, Durability, Params, Record, Status, Value};
+use crate::model::record::{Cell, Durability, Record, Status};
+use crate::model::workloads::{Workload, commit};
 use crate::stats::{Outcome, Ratio};
 
-/// It sets how much space a cell takes rather than how it writes, so it hardly sets families apart.
-const LOG_SIZE: &str = "log_size";
-
 /// By workload. No list is empty.
-pub(super) type Families<'a> = BTreeMap<&'a str, Vec<Family<'a>>>;
+pub(super) type Families<'a> = BTreeMap<&'a Name<Workload>, Vec<Family<'a>>>;
 
 pub(super) struct Family<'a> {
-    pub workload: &'a str,
+    pub workload: &'a Name<Workload>,
     /// Without the main axis.
     pub params: Params,
     /// Whether these are the cells that the verdict rests on.
@@ -74,9 +75,9 @@ pub(super) fn positive(value: f64) -> Option<f64> {
 }
 
 pub(super) fn main_value(cell: &Cell) -> String {
-    let axis = matrix::main_axis(&cell.workload);
-    let value = cell.params.get(axis);
-    value.map_or_else(|| cell.workload.clone(), |value| value.show(axis))
+    let axis = cell.workload.descriptor().main_axis();
+    let value = cell.params.value(axis);
+    value.map_or_else(|| cell.workload.to_string(), |value| value.show(axis))
 }
 
 /// As a matrix file would have it, in one word.
@@ -89,22 +90,22 @@ fn parameter((axis, value): (&str, &Value)) -> String {
 }
 
 /// The workloads that have cells, in the record's order.
-pub(super) fn workloads(record: &Record) -> Vec<&str> {
+pub(super) fn workloads(record: &Record) -> Vec<&Name<Workload>> {
     let mut seen = BTreeSet::new();
-    let names = record.cells.iter().map(|cell| cell.workload.as_str());
+    let names = record.cells.iter().map(|cell| &cell.workload);
     names.filter(|name| seen.insert(*name)).collect()
 }
 
 /// The measured cells of each workload. The most usual family comes first, then the record's order.
 pub(super) fn families(record: &Record) -> Families<'_> {
     let measured = |place: usize| record.cells[place].status == Status::Measured;
-    let contenders = matrix::contenders(&record.cells, record.default_method(), measured);
+    let contenders = families::contenders(&record.cells, record.default_method(), measured);
     let comparisons = record.comparisons.iter();
     let against: HashMap<_, _> = comparisons
         .map(|pair| (pair.cell, (pair.baseline, pair.speed)))
         .collect();
     let mut found = Families::new();
-    for places in matrix::families(&record.cells, measured) {
+    for places in families::families(&record.cells, measured) {
         let mut family = Family::new(record, &places, &against);
         family.decides_verdict = contenders
             .first()
@@ -112,7 +113,7 @@ pub(super) fn families(record: &Record) -> Families<'_> {
         found.entry(family.workload).or_default().push(family);
     }
     for families in found.values_mut() {
-        let rank = |family: &Family| (!family.decides_verdict, family.oddness());
+        let rank = |family: &Family| (!family.decides_verdict, family.unusual_count());
         let lead = (0..families.len()).min_by_key(|&place| rank(&families[place]));
         families[..=lead.unwrap_or(0)].rotate_right(1);
     }
@@ -121,9 +122,8 @@ pub(super) fn families(record: &Record) -> Families<'_> {
 
 impl<'a> Family<'a> {
     fn new(record: &'a Record, places: &[usize], against: &HashMap<usize, (usize, Ratio)>) -> Self {
-        let is_default = |place: &usize| {
-            record.cells[*place].params.name("method") == record.build.default_method
-        };
+        let is_default =
+            |place: &usize| record.cells[*place].params.text(METHOD) == record.build.default_method;
         // A baseline's own comparison is with a cell of another family.
         let others = places
             .iter()
@@ -161,7 +161,9 @@ impl<'a> Family<'a> {
         } = &record.cells[places[0]];
         Family {
             workload,
-            params: params.clone().without(matrix::main_axis(workload)),
+            params: params
+                .clone()
+                .without_value(workload.descriptor().main_axis()),
             decides_verdict: false,
             members,
             baseline: main_value(&record.cells[baseline]),
@@ -172,22 +174,25 @@ impl<'a> Family<'a> {
     }
 
     /// How many parameters differ from the usual.
-    fn oddness(&self) -> usize {
-        let usual = matrix::usual(self.workload);
+    fn unusual_count(&self) -> usize {
+        let usual = self.workload.descriptor().usual();
         let odd = |(axis, value): &(&str, &Value)| {
-            *axis != LOG_SIZE && usual.get(axis).is_some_and(|usual| usual != *value)
+            *axis != commit::LOG_SIZE.name()
+                && usual.value(axis).is_some_and(|usual| usual != *value)
         };
         self.params.iter().filter(odd).count()
     }
 
     /// What sets it apart from the usual. Empty if nothing does.
     pub fn unusual(&self) -> String {
-        matrix::unusual(self.workload, &self.params.clone().without(LOG_SIZE))
+        self.workload
+            .descriptor()
+            .unusual(&self.params.clone().without(commit::LOG_SIZE))
     }
 
     /// What sets it apart from `lead`. Empty for `lead` itself.
     pub fn unlike(&self, lead: &Family) -> String {
-        let differs = |(axis, value): &(&str, &Value)| lead.params.get(axis) != Some(*value);
+        let differs = |(axis, value): &(&str, &Value)| lead.params.value(axis) != Some(*value);
         joined(self.parameters().filter(differs).map(parameter), ", ")
     }
 
@@ -198,10 +203,7 @@ impl<'a> Family<'a> {
 
     /// In the order of the workload's axes.
     fn parameters(&self) -> impl Iterator<Item = (&str, &Value)> {
-        let axes = matrix::axes_of(self.workload);
-        let mut params: Vec<_> = self.params.iter().collect();
-        params.sort_by_key(|(name, _)| axes.iter().position(|axis| axis.name == *name));
-        params.into_iter()
+        self.workload.descriptor().in_order(&self.params)
     }
 
     /// How many rounds its comparisons rest on: `40 rounds`, `12 to 40 rounds`.
@@ -241,12 +243,18 @@ impl<'a> Family<'a> {
 
     /// The families that differ from this one in `axis` alone, itself included, one for each value.
     pub fn along<'f>(&self, axis: &str, all: &'f [Family<'a>]) -> Vec<(&'f Value, &'f Family<'a>)> {
-        let rest = |family: &Family| family.params.clone().without(axis).without(LOG_SIZE);
+        let rest = |family: &Family| {
+            family
+                .params
+                .clone()
+                .without_value(axis)
+                .without(commit::LOG_SIZE)
+        };
         let own = rest(self);
         let mut seen = BTreeSet::new();
         all.iter()
             .filter(|family| rest(family) == own)
-            .filter_map(|family| Some((family.params.get(axis)?, family)))
+            .filter_map(|family| Some((family.params.value(axis)?, family)))
             .filter(|(value, _)| seen.insert(*value))
             .collect()
     }
@@ -291,7 +299,7 @@ impl Member<'_> {
 /// The family that the verdict rests on, if it was measured.
 pub(super) fn deciding<'f, 'a>(families: &'f Families<'a>) -> Option<&'f Family<'a>> {
     families
-        .get("commit")?
+        .get(&Name::Known(Workload::Commit))?
         .first()
         .filter(|family| family.decides_verdict)
 }

@@ -3,6 +3,7 @@
 //! `content` decides what a report says, as a `Page`; each format only decides how a page looks.
 
 mod chart;
+mod check;
 mod content;
 mod csv;
 mod family;
@@ -22,6 +23,7 @@ use crate::model::record::Record;
 use crate::support::failure::Result;
 use crate::support::text::WIDTH;
 
+pub(crate) use check::check;
 pub(crate) use redact::redact;
 
 /// Leaves room for a few levels of quoting in a reply.
@@ -54,11 +56,6 @@ pub(crate) fn draw(records: &[Record], format: Format) -> Result<String> {
 /// One record's report, or the platform matrix of several.
 pub(crate) fn html(records: &[Record]) -> Result<String> {
     html::page(&content::page(records)?, records)
-}
-
-/// The path of a commit, for a terminal. Empty if the record has none.
-pub(crate) fn commit_path(record: &Record) -> String {
-    text::blocks(&content::brief_path(record), WIDTH)
 }
 
 /// What a measuring command prints: 80 columns wide.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::measure::matrix;
 use crate::model::record::{Layer, Record};
 use crate::support::failure::{Failure, Result};
+use crate::support::names;
 
 const MARK: &str = "[redacted]";
 
@@ -38,8 +38,9 @@ const HARMLESS_FLAGS: &[&str] = &[
 /// The same on every machine, and remedies name them.
 const PUBLIC_PATHS: &[&str] = &["/etc/fstab", "/proc/", "/sys/"];
 
-pub(crate) fn redact(mut record: Record) -> Result<Record> {
-    let mut secrets = take_names(&mut record);
+/// The names of `built_in_matrices` stay, since they are the same everywhere.
+pub(crate) fn redact(mut record: Record, built_in_matrices: &[&str]) -> Result<Record> {
+    let mut secrets = take_names(&mut record, built_in_matrices);
     secrets.retain(|secret| secret.contains(char::is_alphanumeric));
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
 
@@ -60,7 +61,7 @@ pub(crate) fn redact(mut record: Record) -> Result<Record> {
 }
 
 /// Empties the fields that hold names, and returns the names, which free text may repeat.
-fn take_names(record: &mut Record) -> Vec<String> {
+fn take_names(record: &mut Record, built_in_matrices: &[&str]) -> Vec<String> {
     let (host, run) = (&mut record.host, &mut record.run);
     let mut secrets = Vec::new();
     secrets.extend(host.hostname.split('.').next().map(str::to_owned));
@@ -78,15 +79,18 @@ fn take_names(record: &mut Record) -> Vec<String> {
                 .map(str::to_owned),
         );
     }
-    let names = [
+    let fields = [
         &mut record.label,
         &mut host.hostname,
         &mut host.mount_point,
         &mut host.mount_source,
         &mut run.dir,
     ];
-    secrets.extend(names.map(std::mem::take));
-    if !run.matrix.is_empty() && matrix::built_in(&run.matrix).is_err() {
+    secrets.extend(fields.map(std::mem::take));
+    let is_built_in = built_in_matrices
+        .iter()
+        .any(|name| names::fold(name) == names::fold(&run.matrix));
+    if !run.matrix.is_empty() && !is_built_in {
         secrets.push(std::mem::replace(&mut run.matrix, MARK.to_owned()));
     }
     let layers = host

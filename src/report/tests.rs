@@ -5,8 +5,13 @@ use textwrap::core::display_width;
 
 use super::*;
 use crate::Method::{self, *};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::*;
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, FileState};
+use crate::model::workloads::pgbench::{self, Load};
 use crate::stats::Latency;
 
 const FORMATS: [Format; 4] = [Format::Html, Format::Text, Format::Markdown, Format::Csv];
@@ -22,7 +27,7 @@ fn linux() -> Synthetic {
 }
 
 fn commit(method: Method) -> Params {
-    Params::default().with("method", method)
+    Params::default().with(METHOD, method)
 }
 
 fn text(records: &[Record]) -> String {
@@ -88,11 +93,11 @@ fn an_unsafe_directory_has_no_method_and_the_platform_keeps_its_own() {
 
 #[test]
 fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
-    let appended = |method| commit(method).with("file", "append");
+    let appended = |method| commit(method).with(commit::FILE, FileState::Append);
     let record = linux()
-        .cell("commit", appended(Fdatasync), 12000.0)
-        .cell("commit", appended(SyncFileRange), 60.0)
-        .cell("commit", appended(Fsync), 1.0)
+        .cell(Workload::Commit, appended(Fdatasync), 12000.0)
+        .cell(Workload::Commit, appended(SyncFileRange), 60.0)
+        .cell(Workload::Commit, appended(Fsync), 1.0)
         .edit(|record| {
             let cell = record.cells.last_mut().unwrap();
             cell.status = Status::Unsupported;
@@ -119,12 +124,12 @@ fn a_gap_that_may_be_noise_is_marked_and_gets_no_colour() {
 
 #[test]
 fn curves_need_three_values_and_rate_over_time_needs_drift() {
-    let crowd = |writers: u64| commit(Fdatasync).with("writers", writers);
-    let two = || linux().cell("commit", crowd(4), 1500.0);
+    let crowd = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
+    let two = || linux().cell(Workload::Commit, crowd(4), 1500.0);
     let page = html(&[two().judged()]).unwrap();
     assert!(!page.contains("by concurrent writers") && !page.contains("as the run went on"));
 
-    let mut record = two().cell("commit", crowd(16), 600.0).judged();
+    let mut record = two().cell(Workload::Commit, crowd(16), 600.0).judged();
     record
         .verdict
         .findings
@@ -246,10 +251,10 @@ fn a_broken_promise_stands_out_from_an_expected_loss() {
 
 #[test]
 fn a_prediction_stands_beside_its_result() {
-    let load = |method| commit(method).with("load", "one-client");
+    let load = |method| commit(method).with(pgbench::LOAD, Load::OneClient);
     let record = linux()
-        .cell("pgbench", load(Fdatasync), 5000.0)
-        .cell("pgbench", load(Fsync), 8000.0)
+        .cell(Workload::Pgbench, load(Fdatasync), 5000.0)
+        .cell(Workload::Pgbench, load(Fsync), 8000.0)
         .judged();
     let row = "fsync 125/s (2.0× slower) 125/s (1.6× slower)";
     assert!(unwrapped(&summary(&record)).contains(row));
@@ -270,15 +275,15 @@ proptest! {
         a in extreme(),
         b in extreme(),
     ) {
-        let crowd = |writers: u64| commit(Fdatasync).with("writers", writers);
-        let odd = linux().cell("commit", crowd(2), 9.0).cell("commit", crowd(4), 9.0);
-        let mut record = odd.cell("segment", Params::default(), 9.0).judged();
+        let crowd = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
+        let odd = linux().cell(Workload::Commit, crowd(2), 9.0).cell(Workload::Commit, crowd(4), 9.0);
+        let mut record = odd.cell(Workload::Segment, Params::default(), 9.0).judged();
         record.label.clone_from(&words);
         record.run.dir.clone_from(&words);
         record.run.elapsed_ms = a;
         record.host.mount_options = vec![words.clone()];
         record.verdict.findings.push(Finding::new(Severity::Warning, "drift", &words, &words, &words));
-        record.cells[4].params = record.cells[4].params.clone().with("writers", a);
+        record.cells[4].params = record.cells[4].params.clone().with(commit::WRITERS, a);
         for cell in record.cells.iter_mut().step_by(2) {
             let latency = Latency { mean: a, p50: b, p99: Some(a), histogram: vec![(a, b), (b, a)], ..Latency::default() };
             cell.phases_ns.insert("create".to_owned(), latency.clone());

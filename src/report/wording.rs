@@ -4,19 +4,11 @@ use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
 use crate::model::record::{Answer, Cell, Durability, Record, Status};
+use crate::model::workloads::{Descriptor, Headline, Workload};
 use crate::stats::{Outcome, Ratio};
 use crate::support::units;
 
 const LONGEST_NAME: usize = 80;
-pub(super) const PHASES_IN_ORDER: &[&str] = &[
-    "create",
-    "first-write",
-    "rewrite",
-    "unlink",
-    "copy",
-    "write",
-    "sync",
-];
 
 /// What to call a record.
 pub(super) fn name(record: &Record) -> String {
@@ -63,36 +55,8 @@ pub(super) fn capitalised(text: &str) -> String {
     first.chain(letters).collect()
 }
 
-pub(super) fn workload_title(workload: &str) -> String {
-    match workload {
-        "commit" => "Committing to a log".to_owned(),
-        "segment" => "Preparing a log segment".to_owned(),
-        "copy" => "Copying a directory".to_owned(),
-        "read" => "Reading".to_owned(),
-        "pgbench" => "In PostgreSQL".to_owned(),
-        other => format!("Workload {other}"),
-    }
-}
-
-/// What one operation of a workload is.
-pub(super) fn operation(workload: &str) -> &str {
-    match workload {
-        "commit" | "segment" | "copy" | "read" => workload,
-        "pgbench" => "transaction",
-        _ => "operation",
-    }
-}
-
-pub(super) fn rate_title(workload: &str) -> String {
-    match operation(workload) {
-        "copy" => "Copies a second".to_owned(),
-        other => format!("{}s a second", capitalised(other)),
-    }
-}
-
-/// Whether an operation is long, and so better known by its time than by its rate.
-pub(super) fn is_timed(workload: &str) -> bool {
-    matches!(workload, "segment" | "copy")
+pub(super) fn rate_title(workload: &Descriptor) -> String {
+    format!("{} a second", capitalised(workload.operations))
 }
 
 /// Operations a second, if the record gives a figure that can be drawn.
@@ -103,23 +67,11 @@ pub(super) fn rate(cell: &Cell) -> Option<f64> {
 /// The one figure that stands for a cell: `9,212/s` or `58.1 ms`.
 pub(super) fn headline(cell: &Cell) -> Option<String> {
     let rate = rate(cell)?;
-    Some(if is_timed(&cell.workload) {
+    Some(if cell.workload.descriptor().headline == Headline::Time {
         units::nanos(1e9 / rate)
     } else {
         format!("{}/s", units::three_figures(rate))
     })
-}
-
-pub(super) fn axis(axis: &str) -> &str {
-    match axis {
-        "size" => "size",
-        "writes" => "writes per commit",
-        "writers" => "concurrent writers",
-        "readers" => "concurrent readers",
-        "files" => "number of files",
-        "log_size" => "size of the log",
-        other => other,
-    }
 }
 
 /// `1.02`, `85.2`: enough figures to tell a tie from a difference.
@@ -156,11 +108,22 @@ pub(super) fn settled(speed: &Ratio) -> String {
 }
 
 /// The phases that any of the cells timed, in the order in which they happen.
-pub(super) fn phases<'a>(cells: impl Iterator<Item = &'a Cell>) -> Vec<String> {
-    let timed: BTreeSet<&str> = cells
+pub(super) fn phases<'a>(
+    workload: &Descriptor,
+    cells: impl Iterator<Item = &'a Cell>,
+) -> Vec<String> {
+    let mut timed: BTreeSet<&str> = cells
         .flat_map(|cell| cell.phases_ns.keys().map(String::as_str))
         .collect();
-    let known = PHASES_IN_ORDER.iter().filter(|name| timed.contains(*name));
+    // A newer release's workload may use the names of another's phases.
+    let of_others = Workload::ALL
+        .iter()
+        .flat_map(|other| other.descriptor().phases);
+    let known = workload
+        .phases
+        .iter()
+        .chain(of_others)
+        .filter(|name| timed.remove(*name));
     known.map(|name| (*name).to_owned()).collect()
 }
 

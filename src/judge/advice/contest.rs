@@ -2,8 +2,10 @@
 
 use super::sheet::Sheet;
 use crate::Method;
-use crate::measure::matrix;
-use crate::model::record::{Cell, Params, Status};
+use crate::model::axis::{AnyAxis, Axis, AxisValue, METHOD};
+use crate::model::params::Params;
+use crate::model::record::{Cell, Status};
+use crate::model::workloads::{Workload, commit};
 use crate::stats::{NOISE_BAND, Outcome, Ratio};
 use crate::support::units;
 
@@ -13,7 +15,7 @@ const BULK_WRITES: u64 = 4;
 /// The cells that write as an engine does.
 #[derive(Clone)]
 pub(super) struct Pattern {
-    workload: &'static str,
+    workload: Workload,
     /// An axis that is left out may have any value, as long as compared cells agree on it.
     params: Params,
     /// A plural, such as `8 KiB commits`.
@@ -29,21 +31,27 @@ pub(super) struct Choice<T> {
 }
 
 impl Pattern {
-    pub fn new(workload: &'static str, what: &'static str, free_axes: &[&str]) -> Self {
-        let usual = matrix::usual(workload);
+    pub fn new(workload: Workload, what: &'static str, free_axes: &[AnyAxis]) -> Self {
+        let usual = workload.descriptor().usual();
         Pattern {
             workload,
-            params: free_axes.iter().fold(usual, |all, axis| all.without(axis)),
+            params: free_axes
+                .iter()
+                .fold(usual, |all, axis| all.without_value(axis.name)),
             what,
         }
     }
 
     /// The usual commit, into a log of any size, by any write call.
     pub fn commit(what: &'static str) -> Self {
-        Pattern::new("commit", what, &["log_size", "call"])
+        Pattern::new(
+            Workload::Commit,
+            what,
+            &[commit::LOG_SIZE.any, commit::CALL.any],
+        )
     }
 
-    pub fn with(&self, axis: &str, value: impl Into<crate::model::record::Value>) -> Self {
+    pub fn with<T: AxisValue>(&self, axis: Axis<T>, value: T) -> Self {
         Pattern {
             params: self.params.clone().with(axis, value),
             ..*self
@@ -51,10 +59,12 @@ impl Pattern {
     }
 
     fn in_bulk(&self) -> Self {
-        Pattern::commit("bulk writes")
-            .with("method", self.params.name("method"))
-            .with("direct", self.params.flag("direct"))
-            .with("writes", BULK_WRITES)
+        let bulk = Pattern::commit("bulk writes");
+        self.params
+            .method()
+            .map_or(bulk.clone(), |method| bulk.with(METHOD, method))
+            .with(commit::DIRECT, self.params.has(commit::DIRECT, true))
+            .with(commit::WRITES, BULK_WRITES)
     }
 
     fn matches(&self, cell: &Cell) -> bool {
@@ -62,7 +72,9 @@ impl Pattern {
     }
 
     fn free_values(&self, cell: &Cell) -> Params {
-        (self.params.iter()).fold(cell.params.clone(), |rest, (axis, _)| rest.without(axis))
+        (self.params.iter()).fold(cell.params.clone(), |rest, (axis, _)| {
+            rest.without_value(axis)
+        })
     }
 }
 
@@ -110,20 +122,20 @@ impl<'a> Sheet<'a> {
     }
 
     /// The fastest of `rivals` along `axis`, if it beats `default`; otherwise `default`.
-    pub fn contest(
+    pub fn contest<T: AxisValue + std::fmt::Display>(
         &mut self,
         pattern: &Pattern,
-        axis: &str,
-        default: &'static str,
-        rivals: &[&'static str],
-    ) -> Choice<&'static str> {
+        axis: Axis<T>,
+        default: T,
+        rivals: &[T],
+    ) -> Choice<T> {
         let incumbent = pattern.with(axis, default);
-        let rivals: Vec<&str> = rivals
+        let rivals: Vec<T> = rivals
             .iter()
             .copied()
             .filter(|&name| name != default)
             .collect();
-        let mut best: Option<(&str, f64)> = None;
+        let mut best: Option<(T, f64)> = None;
         let (mut results, mut reasons) = (Vec::new(), String::new());
         for &name in &rivals {
             let rival = pattern.with(axis, name);
@@ -163,13 +175,7 @@ impl<'a> Sheet<'a> {
         default: Method,
         rivals: &[Method],
     ) -> Choice<Method> {
-        let names: Vec<&str> = rivals.iter().map(|method| method.name()).collect();
-        let choice = self.contest(pattern, "method", default.name(), &names);
-        Choice {
-            value: choice.value.parse().unwrap_or(default),
-            measured: choice.measured,
-            evidence: choice.evidence,
-        }
+        self.contest(pattern, METHOD, default, rivals)
     }
 
     /// Whether `rival` wins, given that `open_*` methods wait for the drive on every write.

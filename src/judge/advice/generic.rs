@@ -5,7 +5,12 @@ use super::render::Syntax;
 use super::setting::{Applies::InCode, Setting};
 use super::{Engine, Sheet};
 use crate::Method::{self, *};
+use crate::model::axis::METHOD;
 use crate::model::promise::Reach;
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, FileState};
+use crate::model::workloads::copy::{self, Strategy};
+use crate::model::workloads::read::{self, Order, ReadCall};
 
 pub(super) const ENGINE: Engine = Engine {
     name: "generic",
@@ -24,32 +29,44 @@ fn advise(sheet: &mut Sheet) {
     if sheet.storage.is_unsafe() {
         return;
     }
-    let commits = Pattern::commit("8 KiB commits").with("method", method);
-    let logs = ["fallocated", "sparse", "append"];
-    let choice = sheet.contest(&commits, "file", "zero-filled", &logs);
-    choose(sheet, "file_preparation", "zero-filled", choice);
+    let commits = Pattern::commit("8 KiB commits").with(METHOD, method);
+    let logs = [FileState::Fallocated, FileState::Sparse, FileState::Append];
+    let choice = sheet.contest(&commits, commit::FILE, FileState::ZeroFilled, &logs);
+    choose(sheet, "file_preparation", FileState::ZeroFilled, choice);
 
     // syncfs is no candidate: it waits for everyone else's writes too.
-    let copies = Pattern::new("copy", "copies of a tree of small files", &["files"]);
-    let strategies = ["deferred", "deferred-fadvise", "deferred-sync-range"];
-    let choice = sheet.contest(&copies, "strategy", "fsync-each", &strategies);
-    choose(sheet, "copy_strategy", "fsync-each", choice);
-
-    let reads = Pattern::new("read", "random reads of cached pages", &["size"]);
-    let choice = sheet.contest(
-        &reads.with("order", "random"),
-        "call",
-        "pread",
-        &["lseek-read"],
+    let copies = Pattern::new(
+        Workload::Copy,
+        "copies of a tree of small files",
+        &[copy::FILES.any],
     );
-    choose(sheet, "read_call", "pread", choice);
+    let strategies = [
+        Strategy::Deferred,
+        Strategy::DeferredFadvise,
+        Strategy::DeferredSyncRange,
+    ];
+    let choice = sheet.contest(&copies, copy::STRATEGY, Strategy::FsyncEach, &strategies);
+    choose(sheet, "copy_strategy", Strategy::FsyncEach, choice);
+
+    let reads = Pattern::new(
+        Workload::Read,
+        "random reads of cached pages",
+        &[read::SIZE.any],
+    );
+    let choice = sheet.contest(
+        &reads.with(read::ORDER, Order::Random),
+        read::CALL,
+        ReadCall::Pread,
+        &[ReadCall::LseekRead],
+    );
+    choose(sheet, "read_call", ReadCall::Pread, choice);
 }
 
 fn sync_method(sheet: &mut Sheet) -> Method {
     let storage = sheet.storage;
     let default = storage.record.default_method();
     let tried = |method: &Method| {
-        let mut commits = storage.record.measured("commit");
+        let mut commits = storage.record.measured(Workload::Commit);
         commits.any(|cell| cell.params.method() == Some(*method))
     };
     let rivals: Vec<Method> = [Fdatasync, Fsync, FsyncWritethrough, FsyncRange]
@@ -70,7 +87,7 @@ fn sync_method(sheet: &mut Sheet) -> Method {
     choice.value
 }
 
-fn choose(sheet: &mut Sheet, name: &'static str, default: &str, choice: Choice<&str>) {
+fn choose<T: ToString>(sheet: &mut Sheet, name: &'static str, default: T, choice: Choice<T>) {
     let setting = Setting::new(name, default, InCode).to(choice.value);
     sheet.set(
         setting

@@ -6,7 +6,9 @@ use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet, mysql};
 use crate::Method::{self, OpenDatasync};
+use crate::model::axis::METHOD;
 use crate::model::record::Answer;
+use crate::model::workloads::commit::{self, Advance};
 use crate::stats::Outcome;
 
 pub(super) const ENGINE: Engine = Engine {
@@ -61,9 +63,9 @@ fn redo_log(direct: bool) -> Pattern {
         false => "buffered rewrites of a 4 KiB redo block",
     };
     Pattern::commit(what)
-        .with("size", 4096)
-        .with("advance", "tail")
-        .with("direct", direct)
+        .with(commit::SIZE, 4096)
+        .with(commit::ADVANCE, Advance::Tail)
+        .with(commit::DIRECT, direct)
 }
 
 fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Choice<Method> {
@@ -84,8 +86,8 @@ fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Choice<Method> {
 
 /// Sets whether the log is buffered. If it is, gives the reason that the sync call must stay.
 fn log_buffering(sheet: &mut Sheet, sync: Method, best_direct: Method) -> Option<String> {
-    let buffered = redo_log(false).with("method", sync);
-    let ratio = sheet.race(&buffered, &redo_log(true).with("method", best_direct), 1)?;
+    let buffered = redo_log(false).with(METHOD, sync);
+    let ratio = sheet.race(&buffered, &redo_log(true).with(METHOD, best_direct), 1)?;
     let on = ratio.outcome == Outcome::Faster;
     let evidence = format!(
         "On rewrites of a 4 KiB redo block, against direct I/O with {best_direct}: buffered I/O \

@@ -7,6 +7,7 @@ use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet};
 use crate::Method::{self, Fdatasync, Fsync, OpenSync};
 use crate::model::record::Answer;
+use crate::model::workloads::commit::{self, Advance};
 
 pub(super) const ENGINE: Engine = Engine {
     name: "mysql",
@@ -59,8 +60,8 @@ pub(super) fn sync_each_commit(sheet: &mut Sheet, default_sync_binlog: u32) {
 
 fn redo_log() -> Pattern {
     Pattern::commit("buffered rewrites of a 512-byte redo block")
-        .with("size", 512)
-        .with("advance", "tail")
+        .with(commit::SIZE, 512)
+        .with(commit::ADVANCE, Advance::Tail)
 }
 
 /// The default of a setting that changed in 8.4.

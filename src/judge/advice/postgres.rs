@@ -7,7 +7,11 @@ use super::storage::Storage;
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Method::{self, *};
+use crate::model::axis::METHOD;
 use crate::model::record::Answer;
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, Advance, FileState};
+use crate::model::workloads::segment::{self, Preparation};
 use crate::stats::Outcome;
 use crate::support::units;
 
@@ -102,8 +106,9 @@ fn wal_sync_method(sheet: &mut Sheet) -> Method {
 
 /// Buffered overwrites of whole pages. Cells that rewrite the last page are closer still.
 fn wal_pattern(sheet: &Sheet, method: Method) -> Pattern {
-    let tail = Pattern::commit("buffered rewrites of an 8 KiB WAL page").with("advance", "tail");
-    match sheet.cell(&tail.with("method", method)) {
+    let tail = Pattern::commit("buffered rewrites of an 8 KiB WAL page")
+        .with(commit::ADVANCE, Advance::Tail);
+    match sheet.cell(&tail.with(METHOD, method)) {
         Some(_) => tail,
         Option::None => Pattern::commit("buffered 8 KiB commits into a zero-filled log"),
     }
@@ -114,14 +119,19 @@ fn new_segments(sheet: &mut Sheet, method: Method) {
     if !sheet.storage.copies_on_write() {
         return;
     }
-    let filled = Pattern::commit("commits").with("method", method);
-    let Some(commits) = sheet.race(&filled.with("file", "sparse"), &filled, 1) else {
+    let filled = Pattern::commit("commits").with(METHOD, method);
+    let Some(commits) = sheet.race(&filled.with(commit::FILE, FileState::Sparse), &filled, 1)
+    else {
         return;
     };
-    let segment = Pattern::new("segment", "segments", &["size", "rewrites"]);
+    let segments = Pattern::new(
+        Workload::Segment,
+        "segments",
+        &[segment::SIZE.any, segment::REWRITES.any],
+    );
     for (name, rival, made) in [
-        ("wal_init_zero", "zero-fill", "zero-filled"),
-        ("wal_recycle", "recycle", "recycled"),
+        ("wal_init_zero", Preparation::ZeroFill, "zero-filled"),
+        ("wal_recycle", Preparation::Recycle, "recycled"),
     ] {
         let mut evidence = format!(
             "This filesystem copies on write. Commits into a sparse log, against an overwritten \
@@ -129,8 +139,8 @@ fn new_segments(sheet: &mut Sheet, method: Method) {
             standing(&commits)
         );
         let mut off = commits.outcome == Outcome::Faster;
-        let sparse = segment.with("prepare", "sparse");
-        if let Some(life) = sheet.race(&sparse, &segment.with("prepare", rival), 1) {
+        let sparse = segments.with(segment::PREPARE, Preparation::Sparse);
+        if let Some(life) = sheet.race(&sparse, &segments.with(segment::PREPARE, rival), 1) {
             evidence += &format!(
                 " A sparse segment, against a {made} one: {}.",
                 standing(&life)
@@ -191,7 +201,7 @@ fn file_copy_method(sheet: &mut Sheet) {
 }
 
 fn commit_delay(sheet: &mut Sheet, method: Method) {
-    let cell = sheet.cell(&Pattern::commit("commits").with("method", method));
+    let cell = sheet.cell(&Pattern::commit("commits").with(METHOD, method));
     // Ratios hold up beside other work, but a commit's own time does not.
     let cell = cell.filter(|_| sheet.storage.busy().is_none());
     let latency = cell.and_then(|cell| cell.latency_ns.as_ref());

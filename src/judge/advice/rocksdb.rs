@@ -6,7 +6,9 @@ use super::setting::{Applies::Reopen, Setting};
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Method::{self, Fsync, FsyncWritethrough};
+use crate::model::axis::METHOD;
 use crate::model::record::Answer;
+use crate::model::workloads::commit::{self, FileState};
 use crate::stats::Outcome;
 use crate::support::units::MIB;
 
@@ -59,8 +61,8 @@ fn advise(sheet: &mut Sheet) {
 
 fn log(method: Method) -> Pattern {
     Pattern::commit("138-byte log records")
-        .with("size", 138)
-        .with("method", method)
+        .with(commit::SIZE, 138)
+        .with(METHOD, method)
 }
 
 fn allow_fallocate(sheet: &mut Sheet, method: Method) {
@@ -73,11 +75,16 @@ fn allow_fallocate(sheet: &mut Sheet, method: Method) {
             "fallocate does not work in this directory.".to_owned(),
         )
     } else {
-        let choice = sheet.contest(&log(method), "file", "keep-size", &["append"]);
+        let choice = sheet.contest(
+            &log(method),
+            commit::FILE,
+            FileState::KeepSize,
+            &[FileState::Append],
+        );
         let key = "keep-size is a log allocated ahead, and append one that is not.";
         let key = if choice.measured { key } else { "" };
         (
-            choice.value == "keep-size",
+            choice.value == FileState::KeepSize,
             format!("{} {key}", choice.evidence),
         )
     };
@@ -100,7 +107,7 @@ fn bytes_per_sync(sheet: &mut Sheet) {
 }
 
 fn recycle_logs(sheet: &mut Sheet, method: Method) {
-    let growing = log(method).with("file", "keep-size");
+    let growing = log(method).with(commit::FILE, FileState::KeepSize);
     let ratio = sheet.race(&log(method), &growing, 1);
     if let Some(ratio) = ratio.filter(|ratio| ratio.outcome == Outcome::Faster) {
         let setting = Setting::new("recycle_log_file_num", 0, Reopen).to(4);

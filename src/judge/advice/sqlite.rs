@@ -6,6 +6,8 @@ use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough};
+use crate::model::axis::METHOD;
+use crate::model::workloads::commit::{self, FileState};
 use crate::support::units;
 
 const PRAGMAS: Syntax = Syntax::sql(include_str!("../../../templates/settings/sqlite.sql"));
@@ -59,9 +61,9 @@ fn full_fsync(sheet: &mut Sheet) -> Method {
 
 fn write_ahead_log(sheet: &mut Sheet, method: Method) {
     let frames = Pattern::commit("appends of one WAL frame")
-        .with("file", "append")
-        .with("size", 4120);
-    let cell = sheet.cell(&frames.with("method", method));
+        .with(commit::FILE, FileState::Append)
+        .with(commit::SIZE, 4120);
+    let cell = sheet.cell(&frames.with(METHOD, method));
     let cost = match cell.and_then(|cell| cell.latency_ns.as_ref()) {
         Some(latency) => format!(
             " Appending a frame and syncing it took {} here.",

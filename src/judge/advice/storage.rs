@@ -4,6 +4,7 @@ use crate::Method;
 use crate::judge::verdict;
 use crate::model::promise::{Promise, Reach};
 use crate::model::record::{Answer, Durability, Finding, Record, Safety, Status};
+use crate::model::workloads::{Workload, commit};
 
 #[derive(Clone, Copy)]
 pub(super) struct Storage<'a> {
@@ -55,7 +56,9 @@ impl<'a> Storage<'a> {
             .record
             .cells
             .iter()
-            .filter(|cell| cell.params.method() == Some(method) && !cell.params.flag("direct"))
+            .filter(|cell| {
+                cell.params.method() == Some(method) && !cell.params.has(commit::DIRECT, true)
+            })
             .peekable();
         match trial {
             Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::No,
@@ -70,7 +73,7 @@ impl<'a> Storage<'a> {
         }
         let of_method = |method| {
             self.record
-                .measured("commit")
+                .measured(Workload::Commit)
                 .filter(|cell| cell.params.method() == Some(method))
                 .find_map(|cell| cell.durability)
         };

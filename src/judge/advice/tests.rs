@@ -4,15 +4,19 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::Method::{self, *};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Answer, Durability, Finding, Params, Safety, Severity, Trial};
+use crate::model::record::{Answer, Durability, Finding, Safety, Severity, Trial};
+use crate::model::workloads::commit::{self, Advance};
+use crate::model::workloads::{Workload, copy};
 
 const SYSTEMS: [&str; 7] = [
     "linux", "macos", "windows", "freebsd", "netbsd", "openbsd", "illumos",
 ];
 
 fn commit(method: Method) -> Params {
-    Params::default().with("method", method)
+    Params::default().with(METHOD, method)
 }
 
 /// The usual commit with the platform's default method, and nothing else.
@@ -27,10 +31,14 @@ fn open_datasync(single: f64, bulk: f64) -> Synthetic {
     Synthetic::new("linux")
         .commits(&[(Fdatasync, 100.0), (Fsync, 200.0)])
         .commits(&[(OpenDatasync, 100.0 * single), (OpenSync, 200.0)])
-        .cell("commit", commit(Fdatasync).with("writes", 4), 100.0)
         .cell(
-            "commit",
-            commit(OpenDatasync).with("writes", 4),
+            Workload::Commit,
+            commit(Fdatasync).with(commit::WRITES, 4),
+            100.0,
+        )
+        .cell(
+            Workload::Commit,
+            commit(OpenDatasync).with(commit::WRITES, 4),
             100.0 * bulk,
         )
 }
@@ -80,8 +88,16 @@ fn an_open_method_must_not_lose_on_bulk_writes() {
 fn an_open_default_gives_way_to_a_tie_that_wins_on_bulk_writes() {
     let record = Synthetic::new("illumos")
         .commits(&[(OpenDatasync, 100.0), (Fdatasync, 100.0)])
-        .cell("commit", commit(OpenDatasync).with("writes", 4), 400.0)
-        .cell("commit", commit(Fdatasync).with("writes", 4), 110.0);
+        .cell(
+            Workload::Commit,
+            commit(OpenDatasync).with(commit::WRITES, 4),
+            400.0,
+        )
+        .cell(
+            Workload::Commit,
+            commit(Fdatasync).with(commit::WRITES, 4),
+            110.0,
+        );
     assert_eq!(wal_sync_method(&record.judged()), "fdatasync");
 }
 
@@ -107,16 +123,16 @@ fn a_busy_machine_is_noted_and_its_slow_commits_suggest_no_delay() {
 
 #[test]
 fn only_cells_that_write_as_the_engine_does_are_evidence() {
-    let direct = |method| commit(method).with("direct", true);
+    let direct = |method| commit(method).with(commit::DIRECT, true);
     let record = open_datasync(1.0, 1.0)
-        .cell("commit", direct(Fdatasync), 100.0)
-        .cell("commit", direct(OpenDatasync), 10.0);
+        .cell(Workload::Commit, direct(Fdatasync), 100.0)
+        .cell(Workload::Commit, direct(OpenDatasync), 10.0);
     assert_eq!(wal_sync_method(&record.judged()), "fdatasync");
 
-    let tail = |method| commit(method).with("advance", "tail");
+    let tail = |method| commit(method).with(commit::ADVANCE, Advance::Tail);
     let record = open_datasync(0.5, 1.0)
-        .cell("commit", tail(Fdatasync), 100.0)
-        .cell("commit", tail(OpenDatasync), 100.0);
+        .cell(Workload::Commit, tail(Fdatasync), 100.0)
+        .cell(Workload::Commit, tail(OpenDatasync), 100.0);
     assert_eq!(wal_sync_method(&record.judged()), "fdatasync");
 }
 
@@ -142,7 +158,7 @@ fn the_suggested_matrix_and_the_default_one_hold_the_cells_that_advice_needs() {
             // An `open_*` win brings the bulk cells into question too.
             let opens = cell.params.method().is_some_and(Method::syncs_each_write);
             synthetic = synthetic.cell(
-                &cell.workload,
+                cell.workload.known().unwrap(),
                 cell.params,
                 if opens { 50.0 } else { 100.0 },
             );
@@ -263,10 +279,14 @@ fn a_setting_is_written_only_for_versions_that_have_it() {
             .any(has_it)
     );
 
-    let redo = |method| commit(method).with("size", 512).with("advance", "tail");
+    let redo = |method| {
+        commit(method)
+            .with(commit::SIZE, 512)
+            .with(commit::ADVANCE, Advance::Tail)
+    };
     let record = plain("linux")
-        .cell("commit", redo(Fdatasync), 100.0)
-        .cell("commit", redo(Fsync), 200.0)
+        .cell(Workload::Commit, redo(Fdatasync), 100.0)
+        .cell(Workload::Commit, redo(Fsync), 200.0)
         .judged();
     assert!(!text(&record, "mysql@8.0.25", Format::Conf).contains("use_fdatasync"));
     assert_eq!(value(&record, "mysql@8.0.26", "innodb_use_fdatasync"), "ON");
@@ -278,12 +298,16 @@ fn a_setting_is_written_only_for_versions_that_have_it() {
 fn mariadb_writes_through_by_the_name_that_its_version_knows() {
     let mut synthetic = plain("linux");
     for (method, micros) in [(Fdatasync, 100.0), (OpenDatasync, 50.0)] {
-        let direct = commit(method).with("direct", true);
-        let redo = direct.clone().with("size", 4096).with("advance", "tail");
-        synthetic =
-            synthetic
-                .cell("commit", redo, micros)
-                .cell("commit", direct.with("writes", 4), 200.0);
+        let direct = commit(method).with(commit::DIRECT, true);
+        let redo = direct
+            .clone()
+            .with(commit::SIZE, 4096)
+            .with(commit::ADVANCE, Advance::Tail);
+        synthetic = synthetic.cell(Workload::Commit, redo, micros).cell(
+            Workload::Commit,
+            direct.with(commit::WRITES, 4),
+            200.0,
+        );
     }
     let record = synthetic.judged();
     assert_eq!(
@@ -317,12 +341,12 @@ fn windows_never_gets_a_unix_flush_method() {
 
 #[test]
 fn generic_advice_passes_over_faster_ways_that_are_not_safe() {
-    let copy = |strategy| Params::default().with("strategy", strategy);
+    let copy = |strategy| Params::default().with(copy::STRATEGY, strategy);
     let record = plain("linux")
         .commits(&[(SyncFileRange, 5.0), (None, 1.0), (Msync, 10.0)])
-        .cell("copy", copy("fsync-each"), 9000.0)
-        .cell("copy", copy("deferred-fadvise"), 800.0)
-        .cell("copy", copy("none"), 250.0)
+        .cell(Workload::Copy, copy(copy::Strategy::FsyncEach), 9000.0)
+        .cell(Workload::Copy, copy(copy::Strategy::DeferredFadvise), 800.0)
+        .cell(Workload::Copy, copy(copy::Strategy::NoSync), 250.0)
         .judged();
     assert_eq!(value(&record, "generic", "sync_method"), "fdatasync");
     assert_eq!(
@@ -343,7 +367,7 @@ proptest! {
         for (&method, micros) in Method::ALL.iter().zip(micros) {
             synthetic = synthetic
                 .commits(&[(method, micros)])
-                .cell("commit", commit(method).with("writes", 4), micros);
+                .cell(Workload::Commit, commit(method).with(commit::WRITES, 4), micros);
         }
         let allowed: &[&str] = match os {
             "macos" => &["fsync_writethrough"],

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Criterion, Grade};
 use crate::model::record::{Cell, Record};
+use crate::model::workloads::commit;
 use crate::stats::{Latency, binomial_rank};
 use crate::support::units;
 
@@ -80,7 +81,7 @@ pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
             let whole = cell.latency_ns.as_ref()?;
             let sync = cell
                 .phases_ns
-                .get("sync")
+                .get(commit::SYNC_PHASE)
                 .filter(|sync| count(sync) == cell.ops)
                 .unwrap_or(whole);
             let calls = cell.ops;

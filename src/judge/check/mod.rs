@@ -11,8 +11,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::measure::matrix;
-use crate::model::record::{Cell, CommitPath, Durability, Params, Record, Safety, Severity};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
+use crate::model::record::{Cell, CommitPath, Durability, Record, Safety, Severity};
+use crate::model::workloads::{Workload, commit};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::text::listed;
 use crate::support::{names, units};
@@ -49,6 +51,8 @@ pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
 #[derive(Debug, Default)]
 pub(crate) struct Demands {
     pub profile: Option<&'static Profile>,
+    /// The write pattern that the limits apply to, if it is not the usual commit.
+    pub pattern: Option<Params>,
     pub p99: Option<Duration>,
     pub min_rate: Option<f64>,
     /// An earlier record, and how many times slower than it is still a pass.
@@ -111,35 +115,31 @@ impl Demands {
     }
 
     /// The write pattern that the limits apply to, but for its method.
-    fn pattern(&self) -> Result<Params> {
-        Ok(match self.profile {
-            Some(profile) => matrix::load(profile.name)?
-                .cells
-                .swap_remove(0)
-                .params
-                .without("method"),
-            None => matrix::usual("commit").with("log_size", 4 * units::MIB),
-        })
+    fn pattern(&self) -> Params {
+        match &self.pattern {
+            Some(pattern) => pattern.clone().without(METHOD),
+            None => commit::usual_pattern().with(commit::LOG_SIZE, 4 * units::MIB),
+        }
     }
 
     /// The fewest cells that answer these demands on this platform.
-    pub fn cells(&self) -> Result<Vec<Cell>> {
-        let own = self.pattern()?.with("method", crate::DEFAULT_METHOD);
+    pub fn cells(&self) -> Vec<Cell> {
+        let own = self.pattern().with(METHOD, crate::DEFAULT_METHOD);
         let mut wanted: Vec<Params> = (self.baseline.iter())
             .flat_map(|(record, _)| cells_relied_on(record))
             .map(|cell| cell.params.clone())
-            .filter(|params| matrix::is_valid("commit", params))
+            .filter(|params| commit::DESCRIPTOR.allows(params))
             .collect();
         let served = wanted
             .iter()
-            .any(|params| params.includes(&own.clone().without("log_size")));
+            .any(|params| params.includes(&own.clone().without(commit::LOG_SIZE)));
         if wanted.is_empty() || (self.has_limits() && !served) {
             wanted.insert(0, own);
         }
-        Ok(wanted
+        wanted
             .into_iter()
-            .map(|params| Cell::new("commit", params))
-            .collect())
+            .map(|params| Cell::new(Workload::Commit, params))
+            .collect()
     }
 }
 
@@ -154,13 +154,10 @@ fn own_method(record: &Record) -> &str {
 
 /// The usual commit with `method`, or else any of its commits. Only for comparing like with like.
 fn some_cell_of<'a>(record: &'a Record, method: &str) -> Option<&'a Cell> {
-    let patterns = [
-        matrix::usual("commit").without("log_size"),
-        Params::default(),
-    ];
+    let patterns = [commit::usual_pattern(), Params::default()];
     patterns
         .into_iter()
-        .find_map(|pattern| record.find("commit", &pattern.with("method", method)))
+        .find_map(|pattern| record.find(Workload::Commit, &pattern.with_method_named(method)))
 }
 
 /// The cell that stands for a record.
@@ -177,9 +174,10 @@ fn cells_relied_on(record: &Record) -> Vec<&Cell> {
         .collect()
 }
 
-pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
-    let pattern = demands.pattern()?.without("log_size");
-    let cell_of = |method: &str| record.find("commit", &pattern.clone().with("method", method));
+pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
+    let pattern = demands.pattern().without(commit::LOG_SIZE);
+    let cell_of =
+        |method: &str| record.find(Workload::Commit, &pattern.clone().with_method_named(method));
     // An engine with a profile uses the platform's call, whichever one is faster here.
     let default = record.build.default_method.as_str();
     let is_own_check = record
@@ -193,7 +191,7 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
         own => own,
     };
     let cell = cell_of(method);
-    let wanted = pattern.with("method", method);
+    let wanted = pattern.with_method_named(method);
 
     let mut criteria = vec![durability(record, method, demands.allow_unknown)];
     criteria.extend(held_to_limits(record, demands, &wanted));
@@ -227,18 +225,21 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Result<Check> {
     let longest_sync_ns = notes::longest_sync_ns(record, &cells);
     notes.extend(longest_sync_ns.map(notes::longest_sync));
     let grades = criteria.iter().map(|criterion| criterion.result);
-    Ok(Check {
+    Check {
         result: grades.max().unwrap_or(Grade::CannotJudge),
         criteria,
         longest_sync_ns,
         path: record.verdict.path.clone(),
         notes,
-    })
+    }
 }
 
 /// No other cell than the `wanted` one may stand in.
 fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Criterion> {
-    let mut commits = record.cells.iter().filter(|cell| cell.workload == "commit");
+    let mut commits = record
+        .cells
+        .iter()
+        .filter(|cell| cell.workload == Workload::Commit);
     let planned = commits.find(|cell| cell.params.includes(wanted));
     let lacking = match planned {
         Some(cell) => format!(
@@ -253,8 +254,10 @@ fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Cr
                 .unwrap_or_default()
         ),
     };
-    let cell = record.find("commit", wanted).ok_or(lacking.as_str());
-    let shortest_ns = planned.and(limits::shortest_sync_so_far(record, wanted.name("method")));
+    let cell = record
+        .find(Workload::Commit, wanted)
+        .ok_or(lacking.as_str());
+    let shortest_ns = planned.and(limits::shortest_sync_so_far(record, wanted.text(METHOD)));
     let p99 = demands
         .p99()
         .map(|limit| (limits::p99(cell, limit), limit.as_nanos() as f64));

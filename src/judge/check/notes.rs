@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::measure::matrix;
 use crate::model::record::{Cell, Finding, Record, Severity};
+use crate::model::workloads::commit;
 use crate::support::units;
 
 /// etcd's default. A leader whose sync takes longer is voted out.
@@ -36,7 +36,14 @@ pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
 
 /// Of these cells, and of the syncs that came before them.
 pub(super) fn longest_sync_ns(record: &Record, cells: &[&Cell]) -> Option<u64> {
-    let of_cell = |cell: &&Cell| Some(cell.phases_ns.get("sync").or(cell.latency_ns.as_ref())?.max);
+    let of_cell = |cell: &&Cell| {
+        Some(
+            cell.phases_ns
+                .get(commit::SYNC_PHASE)
+                .or(cell.latency_ns.as_ref())?
+                .max,
+        )
+    };
     let trial = record.host.effect(&record.build.default_method);
     let earlier = [
         record.host.first_sync_ns,
@@ -60,7 +67,7 @@ pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
     format!(
         "The limits were held to {} commits ({}) over {}. A cloud volume can live on burst credit for far longer, and then slow down.",
         units::count(cell.ops),
-        matrix::describe("commit", &cell.params.clone().without("log_size")),
+        commit::DESCRIPTOR.describe(&cell.params.clone().without(commit::LOG_SIZE)),
         units::nanos(busy_ns)
     )
 }

@@ -5,8 +5,10 @@ use super::limits::{
 };
 use super::{Criterion, Grade, main_cell, some_cell_of};
 use crate::judge::advice;
+use crate::model::axis::METHOD;
 use crate::model::promise;
 use crate::model::record::{Cell, Record};
+use crate::model::workloads::{Workload, commit};
 use crate::support::units;
 
 const ENOUGH_FOR_A_MEDIAN: u64 = 20;
@@ -16,7 +18,7 @@ const LEAST_TAIL_GROWTH_NS: f64 = 5e6;
 /// The record's own method first. Every engine syncs whole files too, whatever its log uses.
 pub(super) fn methods_relied_on(record: &Record) -> Vec<String> {
     let default = record.default_method();
-    let own = main_cell(record).map(|cell| cell.params.name("method").to_owned());
+    let own = main_cell(record).map(|cell| cell.params.text(METHOD).to_owned());
     let others = [default, promise::whole_file_sync(default)]
         .into_iter()
         .chain(advice::methods_relied_on(record));
@@ -49,8 +51,12 @@ pub(super) fn criterion(
     let (mut found, mut not_compared) = (Vec::new(), Vec::new());
     for (place, method) in relied_on.iter().enumerate() {
         let before = some_cell_of(earlier, method);
-        let after = before
-            .and_then(|before| now.find("commit", &before.params.clone().without("log_size")));
+        let after = before.and_then(|before| {
+            now.find(
+                Workload::Commit,
+                &before.params.clone().without(commit::LOG_SIZE),
+            )
+        });
         let by_cells = before
             .zip(after)
             .and_then(|(before, after)| of_cells(before, after, tolerance));
@@ -99,7 +105,7 @@ fn slowdown(grade: Grade, factor: f64, what: &str, was: &str, is: &str) -> Slowd
 }
 
 fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
-    let method = before.params.name("method");
+    let method = before.params.text(METHOD);
     let (was, is) = (before.latency_ns.as_ref()?, after.latency_ns.as_ref()?);
     let commits = before.ops.min(after.ops);
     let in_time = |grade, what: &str, was: u64, is: u64| {

@@ -2,9 +2,19 @@
 
 use super::*;
 use crate::Method;
+use crate::model::axis::METHOD;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Answer, Effect, Ending, Finding, Trial};
+use crate::model::workloads::{Workload, commit};
 use crate::stats::Latencies;
+
+fn etcd_pattern() -> Params {
+    crate::measure::matrix::load("etcd")
+        .unwrap()
+        .cells
+        .remove(0)
+        .params
+}
 
 /// A record of the etcd cell whose sync calls took these times: (how many, milliseconds).
 fn etcd_record(times: &[(u64, f64)]) -> Record {
@@ -12,7 +22,7 @@ fn etcd_record(times: &[(u64, f64)]) -> Record {
     for &(count, ms) in times {
         (0..count).for_each(|_| latencies.add((ms * 1e6) as u64));
     }
-    let params = matrix::load("etcd").unwrap().cells.remove(0).params;
+    let params = etcd_pattern();
     let timed = |record: &mut Record| {
         let cell = &mut record.cells[0];
         cell.ops = times.iter().map(|time| time.0).sum();
@@ -23,7 +33,7 @@ fn etcd_record(times: &[(u64, f64)]) -> Record {
             .map(|latency| 1e9 / latency.mean as f64);
     };
     Synthetic::new("linux")
-        .cell("commit", params, 1000.0)
+        .cell(Workload::Commit, params, 1000.0)
         .edit(timed)
         .judged()
 }
@@ -33,13 +43,14 @@ fn usual(micros: f64) -> Synthetic {
 }
 
 fn grade(record: &Record, demands: &Demands) -> Grade {
-    check(record, demands).unwrap().result
+    check(record, demands).result
 }
 
 #[test]
 fn a_clear_failure_needs_few_samples_and_a_pass_needs_enough() {
     let etcd = Demands {
         profile: Some(profile("etcd").unwrap()),
+        pattern: Some(etcd_pattern()),
         ..Demands::default()
     };
     for (times, expected) in [
@@ -61,9 +72,10 @@ fn a_clear_failure_needs_few_samples_and_a_pass_needs_enough() {
 fn a_record_without_the_profiles_cell_names_the_command() {
     let etcd = Demands {
         profile: Some(profile("ETCD").unwrap()),
+        pattern: Some(etcd_pattern()),
         ..Demands::default()
     };
-    let result = check(&usual(100.0).judged(), &etcd).unwrap();
+    let result = check(&usual(100.0).judged(), &etcd);
     assert_eq!(result.result, Grade::CannotJudge);
     assert!(
         result.criteria[1]
@@ -144,8 +156,8 @@ fn measured(check: &Check, name: &str) -> (Grade, String) {
 #[test]
 fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
     let crowd = Params::default()
-        .with("method", Method::Fdatasync)
-        .with("writers", 32);
+        .with(METHOD, Method::Fdatasync)
+        .with(commit::WRITERS, 32);
     let rate = Demands {
         min_rate: Some(50.0),
         ..Demands::default()
@@ -153,22 +165,22 @@ fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
     assert_eq!(
         grade(
             &Synthetic::new("linux")
-                .cell("commit", crowd, 100.0)
+                .cell(Workload::Commit, crowd, 100.0)
                 .judged(),
             &rate
         ),
         Grade::CannotJudge
     );
 
-    let etcd = matrix::load("etcd").unwrap().cells.remove(0).params;
+    let etcd = etcd_pattern();
     let record = Synthetic::new("linux")
         .commits(&[(Method::Fdatasync, 30_000.0), (Method::OpenDatasync, 100.0)])
         .cell(
-            "commit",
-            etcd.clone().with("method", Method::OpenDatasync),
+            Workload::Commit,
+            etcd.clone().with(METHOD, Method::OpenDatasync),
             100.0,
         )
-        .cell("commit", etcd, 30_000.0)
+        .cell(Workload::Commit, etcd, 30_000.0)
         .judged();
     assert_eq!(record.verdict.method.as_deref(), Some("open_datasync"));
     assert_eq!(grade(&record, &rate), Grade::Pass);
@@ -177,6 +189,7 @@ fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
             &record,
             &Demands {
                 profile: profile("etcd").ok(),
+                pattern: Some(etcd_pattern()),
                 ..rate
             }
         ),
@@ -213,7 +226,7 @@ fn a_baseline_sees_a_collapse_in_rate_or_tail_and_in_any_method_relied_on() {
         (2, &[(100, 50.0)], Grade::Pass, "×"),
     ] {
         let (grade, text) = measured(
-            &check(&retimed(machine(), index, times), &demands).unwrap(),
+            &check(&retimed(machine(), index, times), &demands),
             "slowdown",
         );
         assert!(
@@ -247,14 +260,15 @@ fn a_method_with_no_cell_is_compared_by_its_trial() {
 #[test]
 fn a_drive_too_slow_to_measure_fails_as_slow_and_keeps_its_durability() {
     let mut slow = etcd_record(&[(1, 1.0)]);
-    slow.cells[0] = Cell::new("commit", slow.cells[0].params.clone());
+    slow.cells[0] = Cell::new(Workload::Commit, slow.cells[0].params.clone());
     (slow.run.ended, slow.host.first_sync_ns) = (Ending::Time, Some(4_000_000_000));
     crate::judge::verdict::judge(&mut slow);
     let demands = Demands {
         profile: profile("etcd").ok(),
+        pattern: Some(etcd_pattern()),
         ..against(usual(100.0).judged())
     };
-    let result = check(&slow, &demands).unwrap();
+    let result = check(&slow, &demands);
     for name in ["sync p99", "commit rate", "slowdown"] {
         let (grade, text) = measured(&result, name);
         assert!(
@@ -269,12 +283,7 @@ fn a_drive_too_slow_to_measure_fails_as_slow_and_keeps_its_durability() {
 fn the_notes_give_the_longest_sync_another_machine_and_unknown_findings() {
     let on =
         |hostname: &str| usual(100.0).edit(|record| record.host.hostname = hostname.to_owned());
-    let notes = |record: &Record| {
-        check(record, &against(on("a").judged()))
-            .unwrap()
-            .notes
-            .join(" ")
-    };
+    let notes = |record: &Record| check(record, &against(on("a").judged())).notes.join(" ");
     let steady = notes(&on("a").judged());
     assert!(steady.contains("longest sync took 200 µs"), "{steady}");
     assert!(

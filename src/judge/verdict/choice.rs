@@ -3,8 +3,12 @@
 use super::durability::Judge;
 use super::impact::POWER_CUT;
 use crate::Method;
-use crate::measure::matrix;
-use crate::model::record::{Answer, Cell, Durability, Finding, Record, Severity, Status};
+use crate::model::axis::METHOD;
+use crate::model::families;
+use crate::model::record::{
+    Answer, Cell, Durability, Finding, MAX_ROUNDS, Record, Severity, Status,
+};
+use crate::model::workloads::Workload;
 use crate::stats::Outcome;
 use crate::support::text::listed;
 use crate::support::units;
@@ -83,7 +87,7 @@ pub(super) fn choose(record: &Record, judge: &Judge) -> Choice {
     }
     let cells = &record.cells;
     let contenders = |include: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
-        let indices = matrix::contenders(cells, default, |index| include(&cells[index]));
+        let indices = families::contenders(cells, default, |index| include(&cells[index]));
         indices.into_iter().map(|index| &cells[index]).collect()
     };
     let field = contenders(&|cell| cell.status == Status::Measured && cell.is_durable());
@@ -155,7 +159,7 @@ fn noisy(record: &Record) -> Option<Finding> {
         "The run was too noisy to name a winner, so the default is kept.",
         format!(
             "{} was run twice as a control, and the two differed by {}.",
-            control.cell.params.name("method"),
+            control.cell.params.text(METHOD),
             units::gap(speed.ratio.max(1.0 / speed.ratio))
         ),
         "Run again when the machine is quiet.",
@@ -164,14 +168,14 @@ fn noisy(record: &Record) -> Option<Finding> {
 
 fn unsettled_note(record: &Record, chosen: &Cell, unsettled: &[Method]) -> Option<Finding> {
     (!unsettled.is_empty()).then(|| {
-        let out_of_rounds = chosen.samples.len() >= matrix::MAX_ROUNDS as usize
+        let out_of_rounds = chosen.samples.len() >= MAX_ROUNDS as usize
             || record.run.ended == crate::model::record::Ending::Complete;
         Finding::new(
             Severity::Note,
             "unsettled",
             format!(
                 "The run did not settle how {} compares with {}.",
-                chosen.params.name("method"),
+                chosen.params.text(METHOD),
                 listed(unsettled)
             ),
             format!(
@@ -198,8 +202,8 @@ fn working_methods(record: &Record) -> Vec<Method> {
         .copied()
         .filter(|&method| works(method))
         .collect();
-    methods.retain(|&method| matrix::preference(method, default).is_some());
-    methods.sort_by_key(|&method| matrix::preference(method, default));
+    methods.retain(|&method| families::preference(method, default).is_some());
+    methods.sort_by_key(|&method| families::preference(method, default));
     methods
 }
 
@@ -215,7 +219,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
     };
 
     if let Some(method) = with(Durability::Documented) {
-        let observed = record.measured("commit").any(|cell| {
+        let observed = record.measured(Workload::Commit).any(|cell| {
             cell.params.method() == Some(method)
                 && cell.durability == Some(Durability::FlushObserved)
         });

@@ -2,6 +2,7 @@
 
 use super::effect;
 use crate::model::record::{Ending, Finding, Host, Record, Sample, Severity, Status};
+use crate::model::workloads::Workload;
 use crate::stats::median;
 use crate::support::units::{self, MIB};
 
@@ -136,7 +137,7 @@ fn cut_short(record: &Record) -> Option<Finding> {
 /// Follows the default method's best-sampled cell through the run.
 fn drift(record: &Record) -> Vec<Finding> {
     let of_default = record
-        .measured("commit")
+        .measured(Workload::Commit)
         .filter(|cell| cell.params.method() == Some(record.default_method()));
     let Some(cell) = of_default.max_by_key(|cell| cell.samples.len()) else {
         return Vec::new();

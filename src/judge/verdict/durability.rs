@@ -4,7 +4,7 @@ use super::effect::{self, Shortfall};
 use super::impact::{self, Impact, POWER_CUT};
 use super::path;
 use crate::Method;
-use crate::model::promise::{self, Reach};
+use crate::model::promise::Reach;
 use crate::model::record::{
     Answer, Cell, CommitPath, Durability, Ending, Finding, LayerEvidence, Record, Severity, Status,
 };
@@ -159,11 +159,8 @@ impl Judge {
     }
 
     pub fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
-        let method = match (cell.workload.as_str(), cell.params.name("strategy")) {
-            ("copy", "none") => Method::None,
-            ("copy" | "segment", _) => promise::whole_file_sync(record.default_method()),
-            _ => cell.params.method()?,
-        };
+        let method =
+            (cell.workload.descriptor().syncs_with)(&cell.params, record.default_method())?;
         let (durability, reason) = self.of_method(record, method);
         match cell.status {
             Status::Unsupported | Status::Skipped => None,

@@ -9,6 +9,7 @@ use crate::model::promise::{self, Keeping};
 use crate::model::record::{
     Answer, Cell, Drive, Effect, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
 };
+use crate::model::workloads::{Workload, commit};
 use crate::support::units;
 
 pub(super) const FIND_WHAT_DROPS_FLUSHES: &str = "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.";
@@ -110,10 +111,14 @@ fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<
     // Writers at once share flushes, and a direct write may go through the cache without one.
     let serial_and_buffered = |cell: &&Cell| {
         cell.params.method() == Some(method)
-            && cell.params.number("writers") == 1
-            && !cell.params.flag("direct")
+            && cell.params.number(commit::WRITERS) == 1
+            && !cell.params.has(commit::DIRECT, true)
     };
-    let cells = || record.measured("commit").filter(serial_and_buffered);
+    let cells = || {
+        record
+            .measured(Workload::Commit)
+            .filter(serial_and_buffered)
+    };
     let counts = |cell: &Cell| Some((cell.ops, cell.flushes?));
     // On a slow machine no one cell has commits enough, so those that fell short are added up.
     let together = (cells().filter_map(counts))
@@ -148,7 +153,7 @@ pub(super) fn was_busy(host: &Host) -> bool {
 
 /// Whether the count advanced with the cell's operations.
 pub(super) fn flushed(cell: &Cell) -> bool {
-    let expected = cell.ops / cell.params.number("writers").max(1);
+    let expected = cell.ops / cell.params.number(commit::WRITERS).max(1);
     cell.flushes
         .is_some_and(|flushes| keeps_up(flushes, expected))
 }
@@ -161,7 +166,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
     };
     let median = |cell: &Cell| cell.latency_ns.as_ref().map(|latency| latency.p50);
     let fastest = record
-        .measured("commit")
+        .measured(Workload::Commit)
         .filter(of_default)
         .filter_map(median)
         .min()?;

@@ -13,7 +13,7 @@ mod tests;
 pub(crate) use conditions::neighbours;
 pub(crate) use path::has_no_volatile_cache;
 
-use crate::measure::matrix;
+use crate::model::families;
 use crate::model::record::{Comparison, Finding, Record, Safety, Severity, Status, Verdict};
 use durability::Judge;
 
@@ -77,8 +77,8 @@ fn compare(record: &mut Record) {
     let default = record.default_method();
     let measured = |index: usize| cells[index].status == Status::Measured;
     // The verdict's own comparisons allow for the rivals that could have been chosen.
-    let contenders = matrix::contenders(cells, default, measured);
-    let compared = matrix::pairings(cells, default, measured)
+    let contenders = families::contenders(cells, default, measured);
+    let compared = families::pairings(cells, default, measured)
         .into_iter()
         .filter_map(|pair| {
             let rivals = if contenders.contains(&pair.cell) {

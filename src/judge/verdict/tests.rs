@@ -1,11 +1,16 @@
 //! Verdicts on made-up machines.
 
 use crate::Method::{self, *};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{
-    Answer, Durability, Effect, Finding, LowerFilesystem, Params, Record, Safety, Severity, Trial,
+    Answer, Durability, Effect, Finding, LowerFilesystem, Record, Safety, Severity, Trial,
     WriteCache,
 };
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, FileState};
+use crate::model::workloads::segment::{self, Preparation};
 
 const EQUAL: &[(Method, f64)] = &[
     (Fdatasync, 100.0),
@@ -32,7 +37,7 @@ fn has(record: &Record, code: &str) -> bool {
 
 fn durability(record: &Record, method: Method) -> Durability {
     record
-        .find("commit", &Params::default().with("method", method))
+        .find(Workload::Commit, &Params::default().with(METHOD, method))
         .unwrap()
         .durability
         .unwrap()
@@ -74,11 +79,15 @@ fn a_tie_keeps_the_default_and_nothing_undurable_or_mapped_is_chosen() {
 
 #[test]
 fn a_winner_that_pays_on_every_write_comes_with_its_price() {
-    let bulk = |method| Params::default().with("method", method).with("writes", 4);
+    let bulk = |method| {
+        Params::default()
+            .with(METHOD, method)
+            .with(commit::WRITES, 4)
+    };
     let record = Synthetic::new("linux")
         .commits(&[(Fdatasync, 100.0), (RwfDsync, 49.5), (OpenDatasync, 50.0)])
-        .cell("commit", bulk(Fdatasync), 100.0)
-        .cell("commit", bulk(OpenDatasync), 200.0)
+        .cell(Workload::Commit, bulk(Fdatasync), 100.0)
+        .cell(Workload::Commit, bulk(OpenDatasync), 200.0)
         .judged();
     assert_eq!(answer(&record), (Safety::Ok, Some("open_datasync")));
     let answers = record.verdict.conclusions[0].answers.join(" ");
@@ -91,11 +100,15 @@ fn a_winner_that_pays_on_every_write_comes_with_its_price() {
 
 #[test]
 fn a_method_that_is_not_durable_is_never_called_faster_without_a_warning() {
-    let bulk = |method| Params::default().with("method", method).with("writes", 4);
+    let bulk = |method| {
+        Params::default()
+            .with(METHOD, method)
+            .with(commit::WRITES, 4)
+    };
     let windows = Synthetic::new("windows")
         .commits(&[(Fsync, 100.0), (OpenDatasync, 5.0)])
-        .cell("commit", bulk(Fsync), 200.0)
-        .cell("commit", bulk(OpenDatasync), 20.0);
+        .cell(Workload::Commit, bulk(Fsync), 200.0)
+        .cell(Workload::Commit, bulk(OpenDatasync), 20.0);
     let macos = Synthetic::new("macos").commits(&[
         (FsyncWritethrough, 4000.0),
         (Fdatasync, 20.0),
@@ -349,10 +362,14 @@ fn a_run_that_waited_for_a_processor_says_so() {
 #[test]
 fn preallocation_is_judged_with_the_commits_that_follow_it() {
     let says = |first_write_micros| {
-        let prepare = |name| Params::default().with("prepare", name);
+        let prepare = |name| Params::default().with(segment::PREPARE, name);
         let record = Synthetic::new("linux")
-            .cell("segment", prepare("zero-fill"), 60_000.0)
-            .cell("segment", prepare("posix_fallocate"), 40_000.0)
+            .cell(Workload::Segment, prepare(Preparation::ZeroFill), 60_000.0)
+            .cell(
+                Workload::Segment,
+                prepare(Preparation::PosixFallocate),
+                40_000.0,
+            )
             .edit(|record| {
                 for (cell, p50) in record.cells.iter_mut().zip([21_000_000, 1_000_000]) {
                     cell.phases_ns.insert(
@@ -366,10 +383,10 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
             })
             .commits(&[(Fdatasync, 100.0)])
             .cell(
-                "commit",
+                Workload::Commit,
                 Params::default()
-                    .with("method", Fdatasync)
-                    .with("file", "fallocated"),
+                    .with(METHOD, Fdatasync)
+                    .with(commit::FILE, FileState::Fallocated),
                 first_write_micros,
             )
             .judged();
@@ -405,11 +422,12 @@ fn a_share_that_refuses_the_default_gets_a_method_that_works() {
 fn cells_that_each_have_too_few_commits_condemn_together() {
     let growing = |file| {
         Params::default()
-            .with("method", Fdatasync)
-            .with("file", file)
+            .with(METHOD, Fdatasync)
+            .with(commit::FILE, file)
     };
     let with_commits = |each| {
-        let machine = Synthetic::new("linux").cell("commit", growing("append"), 100.0);
+        let machine =
+            Synthetic::new("linux").cell(Workload::Commit, growing(FileState::Append), 100.0);
         let cells = |record: &mut Record| {
             record
                 .cells
@@ -417,7 +435,7 @@ fn cells_that_each_have_too_few_commits_condemn_together() {
                 .for_each(|cell| (cell.ops, cell.flushes) = (each, Some(0)))
         };
         machine
-            .cell("commit", growing("sparse"), 100.0)
+            .cell(Workload::Commit, growing(FileState::Sparse), 100.0)
             .edit(cells)
             .judged()
     };

@@ -2,8 +2,11 @@
 
 use super::{RIVALS, contrast, nearest, relation, typical, varied};
 use crate::Method;
-use crate::measure::matrix;
-use crate::model::record::{Cell, Durability, Params, Record};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
+use crate::model::record::{Cell, Durability, Record};
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, FileState};
 use crate::stats::Outcome;
 use crate::support::text::listed;
 use crate::support::units;
@@ -16,20 +19,20 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
         .unwrap_or(&record.build.default_method);
     let Some(cell) = nearest(
         record,
-        "commit",
-        &Params::default().with("method", method.as_str()),
+        Workload::Commit,
+        &Params::default().with_method_named(method),
     ) else {
         return Vec::new();
     };
-    let file = |name: &str, subject: &str| {
+    let file = |state: FileState, subject: &str| {
         contrast(
             record,
             cell,
-            ("file", name),
+            (commit::FILE, state),
             &format!("With {method}, {subject}"),
             "overwriting a zero-filled log",
         )
-        .filter(|_| cell.params.name("file") == "zero-filled")
+        .filter(|_| cell.params.has(commit::FILE, FileState::ZeroFilled))
     };
     let not_durable = format!("{method}, and is not durable");
     vec![
@@ -37,21 +40,21 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
         said_of(&record.verdict.tied, "within 5% of it, which is a tie"),
         fdatasync_against_fsync(record, cell),
         several_writes(record, cell),
-        file("append", "appending"),
-        file("fallocated", "a first write to a preallocated log"),
-        varied(record, cell, "direct", true)
-            .filter(|_| !cell.params.flag("direct"))
+        file(FileState::Append, "appending"),
+        file(FileState::Fallocated, "a first write to a preallocated log"),
+        varied(record, cell, commit::DIRECT, true)
+            .filter(|_| !cell.params.has(commit::DIRECT, true))
             .and_then(|direct| {
                 Some(format!(
                     "Direct I/O is {} buffered I/O.",
                     relation(direct, cell)?
                 ))
             }),
-        crowd(record, cell),
+        many_writers(record, cell),
         contrast(
             record,
             cell,
-            ("method", Method::SyncFileRange.name()),
+            (METHOD, Method::SyncFileRange),
             "sync_file_range",
             &not_durable,
         ),
@@ -59,8 +62,8 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
 }
 
 fn headline(record: &Record, cell: &Cell) -> String {
-    let method = cell.params.name("method");
-    let unusual = matrix::unusual("commit", &cell.params.clone().without("log_size"));
+    let method = cell.params.text(METHOD);
+    let unusual = commit::DESCRIPTOR.unusual(&cell.params.clone().without(commit::LOG_SIZE));
     let commit = match unusual.as_str() {
         "" => "An 8 KiB commit into a zero-filled log".to_owned(),
         _ => format!("A commit ({unusual})"),
@@ -84,8 +87,8 @@ fn said_of(methods: &[impl ToString], predicate: &str) -> Option<String> {
 }
 
 fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
-    let fdatasync = varied(record, cell, "method", Method::Fdatasync)?;
-    let fsync = varied(record, cell, "method", Method::Fsync)?;
+    let fdatasync = varied(record, cell, METHOD, Method::Fdatasync)?;
+    let fsync = varied(record, cell, METHOD, Method::Fsync)?;
     let answer = match fdatasync.against(fsync, RIVALS)?.outcome {
         Outcome::Tied => "fdatasync is no cheaper than fsync here.".to_owned(),
         Outcome::Slower => format!(
@@ -97,12 +100,13 @@ fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
     Some(answer + &warning(record, &[fdatasync, fsync]))
 }
 
-/// Follows a comparison, lest speed alone sell a method. Where none is durable, the headline says so.
+/// Follows a comparison, so that nobody picks a method for its speed alone. Where none is durable,
+/// the headline says so.
 fn warning(record: &Record, compared: &[&Cell]) -> String {
     let lacking: Vec<&str> = compared
         .iter()
         .filter(|cell| cell.durability == Some(Durability::NotDurable))
-        .map(|cell| cell.params.name("method"))
+        .map(|cell| cell.params.text(METHOD))
         .collect();
     match said_of(&lacking, "not durable here") {
         Some(sentence) if record.verdict.method.is_some() => format!(" {sentence}"),
@@ -118,22 +122,26 @@ fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
     } else {
         Method::OpenDatasync
     };
-    let family = cell.params.clone().without("writes").with("method", each);
+    let family = cell
+        .params
+        .clone()
+        .without(commit::WRITES)
+        .with(METHOD, each);
     let bulk = record
-        .measured("commit")
-        .filter(|other| other.params.includes(&family) && other.params.number("writes") > 1);
+        .measured(Workload::Commit)
+        .filter(|other| other.params.includes(&family) && other.params.number(commit::WRITES) > 1);
     let compared = bulk
-        .max_by_key(|other| other.params.number("writes"))
+        .max_by_key(|other| other.params.number(commit::WRITES))
         .and_then(|bulk| {
             let mut once = [record.default_method(), Method::Fdatasync, Method::Fsync].into_iter();
             let once = once.find_map(|method| {
-                varied(record, bulk, "method", method).filter(|_| !method.syncs_each_write())
+                varied(record, bulk, METHOD, method).filter(|_| !method.syncs_each_write())
             })?;
-            let writes = bulk.params.number("writes");
+            let writes = bulk.params.number(commit::WRITES);
             Some(format!(
                 "at {writes} writes per commit it is {} {}.{}",
                 relation(bulk, once)?,
-                once.params.name("method"),
+                once.params.text(METHOD),
                 warning(record, &[bulk, once])
             ))
         });
@@ -145,25 +153,25 @@ fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
     Some(format!("{each} pays on every write: {cost}"))
 }
 
-fn crowd(record: &Record, cell: &Cell) -> Option<String> {
-    let family = cell.params.clone().without("writers");
-    let crowds = record
-        .measured("commit")
+fn many_writers(record: &Record, cell: &Cell) -> Option<String> {
+    let family = cell.params.clone().without(commit::WRITERS);
+    let alike = record
+        .measured(Workload::Commit)
         .filter(|other| other.params.includes(&family));
-    let crowd = crowds
-        .max_by_key(|other| other.params.number("writers"))
-        .filter(|crowd| crowd.params != cell.params)?;
-    let merging = crowd.flushes.map(|flushes| {
+    let most_writers = alike
+        .max_by_key(|other| other.params.number(commit::WRITERS))
+        .filter(|most_writers| most_writers.params != cell.params)?;
+    let merging = most_writers.flushes.map(|flushes| {
         format!(
             ", with {:.2} flushes to a commit",
-            flushes as f64 / crowd.ops.max(1) as f64
+            flushes as f64 / most_writers.ops.max(1) as f64
         )
     });
     Some(format!(
         "{} writers together are {} {}{}.",
-        crowd.params.number("writers"),
-        relation(crowd, cell)?,
-        cell.params.number("writers"),
+        most_writers.params.number(commit::WRITERS),
+        relation(most_writers, cell)?,
+        cell.params.number(commit::WRITERS),
         merging.unwrap_or_default()
     ))
 }

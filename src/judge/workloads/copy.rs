@@ -1,59 +1,71 @@
 //! What the `copy` cells say.
 
 use super::{contrast, median_ns, nearest, relation, typical, varied};
-use crate::model::record::{Cell, Params, Record};
+use crate::model::params::Params;
+use crate::model::record::{Cell, Record};
+use crate::model::workloads::Workload;
+use crate::model::workloads::copy::{self, Strategy, Via};
 
 pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     let Some(each) = nearest(
         record,
-        "copy",
-        &Params::default().with("strategy", "fsync-each"),
+        Workload::Copy,
+        &Params::default().with(copy::STRATEGY, Strategy::FsyncEach),
     ) else {
         return Vec::new();
     };
-    let strategy = |name: &str, subject: &str| {
-        contrast(record, each, ("strategy", name), subject, "a sync per file")
+    let strategy = |strategy: Strategy, subject: &str| {
+        contrast(
+            record,
+            each,
+            (copy::STRATEGY, strategy),
+            subject,
+            "a sync per file",
+        )
     };
     vec![
         hinted(record, each),
-        strategy("deferred", "Deferring syncs without a hint"),
+        strategy(Strategy::Deferred, "Deferring syncs without a hint"),
         strategy(
-            "syncfs",
+            Strategy::Syncfs,
             "One syncfs, which also waits for everyone else's writes,",
         ),
-        other_way(record, each, "copy_file_range", "copy_file_range"),
-        other_way(record, each, "clone", "Cloning"),
-        strategy("none", "Not syncing at all, which is not durable,"),
+        other_way(record, each, Via::CopyFileRange, "copy_file_range"),
+        other_way(record, each, Via::Clone, "Cloning"),
+        strategy(
+            Strategy::NoSync,
+            "Not syncing at all, which is not durable,",
+        ),
     ]
 }
 
 fn hinted(record: &Record, each: &Cell) -> Option<String> {
     let hints = [
-        ("deferred-sync-range", "sync_file_range"),
-        ("deferred-fadvise", "posix_fadvise"),
+        (Strategy::DeferredSyncRange, "sync_file_range"),
+        (Strategy::DeferredFadvise, "posix_fadvise"),
     ];
-    let measured = hints
-        .into_iter()
-        .filter_map(|(strategy, call)| Some((varied(record, each, "strategy", strategy)?, call)));
+    let measured = hints.into_iter().filter_map(|(strategy, call)| {
+        Some((varied(record, each, copy::STRATEGY, strategy)?, call))
+    });
     let (best, call) = measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?;
     Some(format!(
         "Deferring syncs with a hint ({call}) is {} a sync per file: {} against {} for {} files.",
         relation(best, each)?,
         typical(best),
         typical(each),
-        each.params.number("files")
+        each.params.number(copy::FILES)
     ))
 }
 
-fn other_way(record: &Record, each: &Cell, via: &str, subject: &str) -> Option<String> {
+fn other_way(record: &Record, each: &Cell, via: Via, subject: &str) -> Option<String> {
     let wanted = Params::default()
-        .with("via", via)
-        .with("files", each.params.number("files"));
-    let other = nearest(record, "copy", &wanted)?;
-    let plain = varied(record, other, "via", "read-write")?;
+        .with(copy::VIA, via)
+        .with(copy::FILES, each.params.number(copy::FILES));
+    let other = nearest(record, Workload::Copy, &wanted)?;
+    let plain = varied(record, other, copy::VIA, Via::ReadWrite)?;
     Some(format!(
         "{subject} is {} reading and writing ({}).",
         relation(other, plain)?,
-        other.params.name("strategy")
+        other.params.text(copy::STRATEGY)
     ))
 }

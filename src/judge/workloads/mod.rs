@@ -1,82 +1,77 @@
 //! Each workload's question, answered in words.
 
-mod commit;
-mod copy;
-mod read;
-mod segment;
+pub(crate) mod pgbench;
 
-use crate::measure::matrix;
-use crate::model::record::{Cell, Conclusion, Params, Record};
+use crate::model::axis::{Axis, AxisValue};
+use crate::model::params::Params;
+use crate::model::record::{Cell, Conclusion, Record};
+use crate::model::workloads::{Workload, with_each_workload};
 use crate::stats::Outcome;
 use crate::support::units;
 
+/// Sentences that answer a workload's question, the main one first. Each is `None` if the record
+/// lacks its cells.
 type Answers = fn(&Record) -> Vec<Option<String>>;
 
-const QUESTIONS: [(&str, &str, Answers); 4] = [
-    (
-        "commit",
-        "Which way of committing to a log is safe and fastest?",
-        commit::answers,
-    ),
-    (
-        "segment",
-        "Should a new log segment be zero-filled or preallocated?",
-        segment::answers,
-    ),
-    (
-        "copy",
-        "How should a directory be copied durably?",
-        copy::answers,
-    ),
-    ("read", "Does it matter how blocks are read?", read::answers),
-];
+/// Each workload's file has a function `answers`.
+macro_rules! define_answers {
+    ($($variant:ident in $file:ident,)*) => {
+        $(mod $file;)*
+
+        const ANSWERS: &[(Workload, Answers)] = &[$((Workload::$variant, $file::answers)),*];
+    };
+}
+with_each_workload!(define_answers);
 
 /// A sentence may be about any of several gaps, so each is judged as one among rivals.
 const RIVALS: usize = 2;
 
 pub(super) fn conclusions(record: &Record) -> Vec<Conclusion> {
-    let conclude = |(workload, question, answers): (&str, &str, Answers)| {
+    let conclude = |&(workload, answers): &(Workload, Answers)| {
         let first = record.measured(workload).next()?;
         let mut answers: Vec<String> = answers(record).into_iter().flatten().collect();
         if answers.is_empty() {
             answers.push(format!(
                 "This matrix lacks the cells that the question compares. Its first cell ({}) takes {} an operation.",
-                matrix::describe(workload, &first.params),
+                workload.descriptor().describe(&first.params),
                 typical(first)
             ));
         }
         Some(Conclusion {
-            workload: workload.to_owned(),
-            question: question.to_owned(),
+            workload: workload.into(),
+            question: workload.descriptor().question.to_owned(),
             answers,
         })
     };
-    QUESTIONS.into_iter().filter_map(conclude).collect()
+    ANSWERS.iter().filter_map(conclude).collect()
 }
 
 /// The measured cell nearest the usual among those that have the `wanted` parameters.
-fn nearest<'a>(record: &'a Record, workload: &'a str, wanted: &Params) -> Option<&'a Cell> {
-    let usual = matrix::usual(workload);
-    let oddities = |cell: &&Cell| {
+fn nearest<'a>(record: &'a Record, workload: Workload, wanted: &Params) -> Option<&'a Cell> {
+    let usual = workload.descriptor().usual();
+    let differences = |cell: &&Cell| {
         usual
             .iter()
-            .filter(|&(axis, value)| cell.params.get(axis) != Some(value))
+            .filter(|&(axis, value)| cell.params.value(axis) != Some(value))
             .count()
     };
     record
         .measured(workload)
         .filter(|cell| cell.params.includes(wanted))
-        .min_by_key(oddities)
+        .min_by_key(differences)
 }
 
 /// The measured cell that is `cell` but for one axis.
-fn varied<'a>(
+fn varied<'a, T: AxisValue>(
     record: &'a Record,
     cell: &Cell,
-    axis: &str,
-    value: impl Into<crate::model::record::Value>,
+    axis: Axis<T>,
+    value: T,
 ) -> Option<&'a Cell> {
-    record.find(&cell.workload, &cell.params.clone().with(axis, value))
+    record.find(
+        cell.workload.known()?,
+        &cell.params.clone().with(axis, value),
+    )
 }
 
 /// Fits between "is" and the other cell's name: `2.1× faster than`.
@@ -105,10 +100,10 @@ fn relation(cell: &Cell, other: &Cell) -> Option<String> {
 }
 
 /// "`subject` is 2.1× faster than `object`.", where `subject` is `cell` with one axis changed.
-fn contrast(
+fn contrast<T: AxisValue>(
     record: &Record,
     cell: &Cell,
-    change: (&str, &str),
+    change: (Axis<T>, T),
     subject: &str,
     object: &str,
 ) -> Option<String> {

@@ -1,57 +1,63 @@
 //! What the `read` cells say.
 
 use super::{contrast, nearest, relation, typical, varied};
-use crate::model::record::{Params, Record};
+use crate::model::params::Params;
+use crate::model::record::Record;
+use crate::model::workloads::Workload;
+use crate::model::workloads::read::{self, Advice, Cache, Order, ReadCall};
 
 pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
-    let pread = |cache: &str, order: &str| {
+    let pread = |cache: Cache, order: Order| {
         let wanted = Params::default()
-            .with("call", "pread")
-            .with("advice", "none");
+            .with(read::CALL, ReadCall::Pread)
+            .with(read::ADVICE, Advice::None);
         nearest(
             record,
-            "read",
-            &wanted.with("cache", cache).with("order", order),
+            Workload::Read,
+            &wanted.with(read::CACHE, cache).with(read::ORDER, order),
         )
     };
-    let hot = pread("hot", "random").or_else(|| pread("hot", "sequential"));
-    let (streamed, scattered) = (pread("cold", "sequential"), pread("cold", "random"));
-    let advice = |cell: Option<_>, advice: &str, reads: &str| {
+    let hot = pread(Cache::Hot, Order::Random).or_else(|| pread(Cache::Hot, Order::Sequential));
+    let (streamed, scattered) = (
+        pread(Cache::Cold, Order::Sequential),
+        pread(Cache::Cold, Order::Random),
+    );
+    let advice = |cell: Option<_>, advice: Advice, reads: Order| {
         contrast(
             record,
             cell?,
-            ("advice", advice),
+            (read::ADVICE, advice),
             &format!("For cold {reads} reads, advising `{advice}`"),
             "no advice",
         )
     };
     vec![
         hot.and_then(|hot| {
-            let relation = relation(varied(record, hot, "call", "lseek-read")?, hot)?;
-            Some(format!("For {} reads from the page cache, lseek + read is {relation} pread, which takes {}.", hot.params.name("order"), typical(hot)))
+            let relation = relation(varied(record, hot, read::CALL, ReadCall::LseekRead)?, hot)?;
+            Some(format!("For {} reads from the page cache, lseek + read is {relation} pread, which takes {}.", hot.params.text(read::ORDER), typical(hot)))
         }),
         streamed.and_then(|streamed| {
-            let relation = relation(streamed, varied(record, streamed, "call", "read")?)?;
+            let relation = relation(streamed, varied(record, streamed, read::CALL, ReadCall::Read)?)?;
             Some(format!("Reading a cold file in order, where read-ahead counts, pread is {relation} plain read."))
         }),
         shared_descriptor(record),
-        advice(streamed, "sequential", "sequential"),
-        advice(streamed, "random", "sequential"),
-        advice(scattered, "willneed", "random"),
+        advice(streamed, Advice::Sequential, Order::Sequential),
+        advice(streamed, Advice::Random, Order::Sequential),
+        advice(scattered, Advice::WillNeed, Order::Random),
     ]
 }
 
 fn shared_descriptor(record: &Record) -> Option<String> {
     let locked = record
-        .measured("read")
-        .filter(|cell| cell.params.name("call") == "lseek-read");
+        .measured(Workload::Read)
+        .filter(|cell| cell.params.has(read::CALL, ReadCall::LseekRead));
     let locked = locked
-        .max_by_key(|cell| cell.params.number("readers"))
-        .filter(|cell| cell.params.number("readers") > 1)?;
+        .max_by_key(|cell| cell.params.number(read::READERS))
+        .filter(|cell| cell.params.number(read::READERS) > 1)?;
     Some(format!(
         "With {} threads on one descriptor ({}), pread is {} lseek + read under a lock.",
-        locked.params.number("readers"),
-        locked.params.name("cache"),
-        relation(varied(record, locked, "call", "pread")?, locked)?
+        locked.params.number(read::READERS),
+        locked.params.text(read::CACHE),
+        relation(varied(record, locked, read::CALL, ReadCall::Pread)?, locked)?
     ))
 }

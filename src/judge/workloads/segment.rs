@@ -1,21 +1,26 @@
 //! What the `segment` cells say.
 
 use super::{contrast, median_ns, nearest, relation, varied};
-use crate::model::record::{Cell, Params, Record};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
+use crate::model::record::{Cell, Record};
+use crate::model::workloads::Workload;
+use crate::model::workloads::commit::{self, FileState};
+use crate::model::workloads::segment::{self, Preparation};
 use crate::stats::Outcome;
 use crate::support::units;
 
 pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     let Some(zeroed) = nearest(
         record,
-        "segment",
-        &Params::default().with("prepare", "zero-fill"),
+        Workload::Segment,
+        &Params::default().with(segment::PREPARE, Preparation::ZeroFill),
     ) else {
         return Vec::new();
     };
-    let preallocated = ["posix_fallocate", "fallocate"]
+    let preallocated = [Preparation::PosixFallocate, Preparation::Fallocate]
         .into_iter()
-        .find_map(|call| varied(record, zeroed, "prepare", call));
+        .find_map(|call| varied(record, zeroed, segment::PREPARE, call));
     let mut answers = Vec::new();
     if let Some(preallocated) = preallocated {
         answers.extend([
@@ -27,14 +32,14 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     answers.push(contrast(
         record,
         zeroed,
-        ("prepare", "sparse"),
+        (segment::PREPARE, Preparation::Sparse),
         "A sparse file",
         "zero-fill over its life",
     ));
     answers.push(contrast(
         record,
         zeroed,
-        ("prepare", "recycle"),
+        (segment::PREPARE, Preparation::Recycle),
         "Recycling an old segment",
         "zero-filling a new one",
     ));
@@ -52,8 +57,8 @@ fn whole_life(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
         .any(|note| note.starts_with("emulated"));
     Some(format!(
         "Over the life of a {} segment written in bulk, {}{} is {} zero-fill.",
-        units::size(zeroed.params.number("size")),
-        preallocated.params.name("prepare"),
+        units::size(zeroed.params.number(segment::SIZE)),
+        preallocated.params.text(segment::PREPARE),
         if emulated {
             " (emulated here, by writing)"
         } else {
@@ -74,22 +79,25 @@ fn phases(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
     };
     Some(format!(
         "Creating it takes {}, and the first write {}.",
-        both("create")?,
-        both("first-write")?
+        both(segment::CREATE_PHASE)?,
+        both(segment::FIRST_WRITE_PHASE)?
     ))
 }
 
 /// A log is filled by commits, each of which may pay for converting its blocks.
 fn small_commits(record: &Record, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
     let wanted = Params::default()
-        .with("method", record.default_method())
-        .with("file", "fallocated");
-    let first = nearest(record, "commit", &wanted)?;
-    let over = varied(record, first, "file", "zero-filled")?;
-    let saving = phase_ns(zeroed, "create")? - phase_ns(preallocated, "create")?;
-    let size = first.params.number("size");
-    let commits =
-        zeroed.params.number("size") / size.saturating_mul(first.params.number("writes")).max(1);
+        .with(METHOD, record.default_method())
+        .with(commit::FILE, FileState::Fallocated);
+    let first = nearest(record, Workload::Commit, &wanted)?;
+    let over = varied(record, first, commit::FILE, FileState::ZeroFilled)?;
+    let saving =
+        phase_ns(zeroed, segment::CREATE_PHASE)? - phase_ns(preallocated, segment::CREATE_PHASE)?;
+    let size = first.params.number(commit::SIZE);
+    let commits = zeroed.params.number(segment::SIZE)
+        / size
+            .saturating_mul(first.params.number(commit::WRITES))
+            .max(1);
     let speed = first.against(over, super::RIVALS)?;
     let extra = median_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
     let (size, relation) = (units::size(size), relation(first, over)?);

@@ -1,25 +1,18 @@
 //! Matrix files, and the cells that they list.
 
-mod axes;
-mod families;
 mod parse;
 
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use axes::*;
-pub(crate) use families::*;
 pub(crate) use parse::parse;
 
-use crate::model::record::Cell;
+use crate::model::record::{Cell, MAX_ROUNDS};
 use crate::support::failure::{Failure, Result};
 use crate::support::units::MIB;
 use crate::support::{input, names};
 
-pub(crate) const MAX_CELLS: usize = 10_000;
 const MAX_MATRIX_BYTES: u64 = MIB;
-/// The most rounds that a cell gets, which also bounds memory and the record's size.
-pub(crate) const MAX_ROUNDS: u32 = 400;
 
 macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("builtin/", $name, ".toml")))),*] };
@@ -61,15 +54,18 @@ impl Matrix {
     }
 }
 
+pub(crate) fn built_in_names() -> Vec<&'static str> {
+    BUILT_IN.iter().map(|(name, _)| *name).collect()
+}
+
 pub(crate) fn built_in(name: &str) -> Result<&'static str> {
     let found = BUILT_IN
         .iter()
         .find(|(known, _)| names::fold(known) == names::fold(name));
     found.map(|(_, text)| *text).ok_or_else(|| {
-        let known: Vec<&str> = BUILT_IN.iter().map(|(known, _)| *known).collect();
         Failure::input(format!("there is no matrix `{name}`"))
             .why("no built-in matrix or file has that name")
-            .remedy(names::suggest(name, &known))
+            .remedy(names::suggest(name, &built_in_names()))
     })
 }
 
@@ -91,6 +87,8 @@ pub(crate) fn load(name: &str) -> Result<Matrix> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::workloads::copy::{self, Strategy};
+    use crate::model::workloads::{Workload, commit};
 
     #[test]
     fn every_built_in_matrix_loads_and_says_what_it_is_for() {
@@ -103,11 +101,14 @@ mod tests {
     #[test]
     fn the_default_has_every_workload_and_nothing_that_stalls_others() {
         let cells = load("default").unwrap().cells;
-        for axes in WORKLOADS {
-            assert!(cells.iter().any(|cell| cell.workload == axes.workload));
+        for &workload in Workload::IN_MATRICES {
+            assert!(cells.iter().any(|cell| cell.workload == workload));
         }
         for cell in &cells {
-            assert!(cell.params.name("strategy") != "syncfs" && cell.params.number("writers") <= 1);
+            assert!(
+                !cell.params.has(copy::STRATEGY, Strategy::Syncfs)
+                    && cell.params.number(commit::WRITERS) <= 1
+            );
         }
     }
 }

@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Axis, Domain, MAX_CELLS, MAX_ROUNDS, Matrix, WORKLOADS};
+use super::Matrix;
 use crate::Method;
-use crate::model::record::{Cell, Params, Value};
+use crate::model::axis::{AnyAxis, AxisValue, Domain, Value};
+use crate::model::name::Named;
+use crate::model::params::Params;
+use crate::model::record::{Cell, MAX_CELLS, MAX_ROUNDS};
+use crate::model::workloads::Workload;
 use crate::support::failure::{Failure, Result};
 use crate::support::{input, names, units};
 
@@ -73,6 +77,10 @@ fn members<'a, 'text>(node: &'a Node<'text>) -> &'a [Node<'text>] {
     }
 }
 
+fn named_value(name: &str) -> Value {
+    Value::Name(name.to_owned())
+}
+
 /// Long enough to recognise, short enough for a message.
 fn excerpt(text: &str) -> String {
     text.chars().take(40).collect()
@@ -113,23 +121,26 @@ impl Source<'_> {
             }
             let new = cross_product(&lists)
                 .into_iter()
-                .filter(|params| seen.insert((workload, params.clone())));
+                .filter(|params| seen.insert((workload.name(), params.clone())));
             cells.extend(new.map(|params| Cell::new(workload, params)));
         }
         Ok(cells)
     }
 
-    fn group(&self, group: &Node<'_>) -> Result<(&'static str, Vec<AxisValues>)> {
+    fn group(&self, group: &Node<'_>) -> Result<(Workload, Vec<AxisValues>)> {
         let DeValue::Table(table) = group.get_ref() else {
             return Err(self
                 .at(group, "`group` is not a table")
                 .remedy("start each group with [[group]]"));
         };
-        let workloads: Vec<&str> = WORKLOADS.iter().map(|axes| axes.workload).collect();
+        let workloads: Vec<&str> = Workload::IN_MATRICES
+            .iter()
+            .map(|workload| workload.name())
+            .collect();
         let named = table
             .iter()
             .find(|(key, _)| names::fold(key.get_ref()) == "workload");
-        let workload = match named {
+        let name = match named {
             Some((_, node)) => self.choose(
                 node.span().start,
                 &self.word(node)?,
@@ -138,7 +149,8 @@ impl Source<'_> {
             )?,
             None => workloads[0],
         };
-        let axes = super::axes_of(workload);
+        let workload = Workload::from_name(name).expect("it was chosen among their names");
+        let axes = workload.descriptor().axes;
         let keys: Vec<&str> = axes
             .iter()
             .map(|axis| axis.name)
@@ -164,7 +176,7 @@ impl Source<'_> {
             .enumerate()
             .map(|(place, (axis, given))| {
                 let left_out = || match place {
-                    0 => axis.every_name().into_iter().map(Value::from).collect(),
+                    0 => axis.every_name().into_iter().map(named_value).collect(),
                     _ => axis.usual().into_iter().collect(),
                 };
                 (axis.name, given.unwrap_or_else(left_out))
@@ -172,7 +184,7 @@ impl Source<'_> {
         Ok((workload, lists.collect()))
     }
 
-    fn values(&self, axis: &Axis, node: &Node<'_>) -> Result<Vec<Value>> {
+    fn values(&self, axis: &AnyAxis, node: &Node<'_>) -> Result<Vec<Value>> {
         if members(node).is_empty() {
             return Err(self
                 .at(
@@ -190,7 +202,7 @@ impl Source<'_> {
             .collect()
     }
 
-    fn value(&self, axis: &Axis, node: &Node<'_>) -> Result<Value> {
+    fn value(&self, axis: &AnyAxis, node: &Node<'_>) -> Result<Value> {
         let word = self.word(node)?;
         let choose = |valid: &[&'static str]| {
             self.choose(
@@ -202,12 +214,12 @@ impl Source<'_> {
         };
         Ok(match axis.domain {
             Domain::Method => match word.parse::<Method>() {
-                Ok(method) => method.into(),
-                Err(_) => choose(&axis.every_name())?.into(),
+                Ok(method) => method.to_value(),
+                Err(_) => named_value(choose(&axis.every_name())?),
             },
-            Domain::Names(valid) => choose(valid)?.into(),
-            Domain::Flag => (choose(&["true", "false"])? == "true").into(),
-            Domain::Count { least, most, .. } => self.count(node, least, most)?.into(),
+            Domain::Names { names, .. } => named_value(choose(names)?),
+            Domain::Flag => Value::Flag(choose(&["true", "false"])? == "true"),
+            Domain::Count { least, most, .. } => Value::Number(self.count(node, least, most)?),
             Domain::Size { most, .. } => {
                 let remedy = format!(
                     "give `{}` from 1 byte to the limit of {}",
@@ -215,7 +227,7 @@ impl Source<'_> {
                     units::size(most)
                 );
                 match units::parse_size(&word) {
-                    Ok(size) if (1..=most).contains(&size) => size.into(),
+                    Ok(size) if (1..=most).contains(&size) => Value::Number(size),
                     Ok(_) => {
                         return Err(self
                             .at(node, format!("`{}` is out of range", excerpt(&word)))
@@ -297,7 +309,7 @@ fn cross_product(lists: &[AxisValues]) -> Vec<Params> {
                 .flat_map(|value| {
                     cells
                         .iter()
-                        .map(|params| params.clone().with(axis, value.clone()))
+                        .map(|params| params.clone().with_value(axis, value.clone()))
                 })
                 .collect()
         })
@@ -306,6 +318,7 @@ fn cross_product(lists: &[AxisValues]) -> Vec<Params> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::workloads::commit;
     use proptest::prelude::*;
 
     fn refusal(text: &str) -> String {
@@ -327,7 +340,7 @@ mod tests {
         let cells = params("[[group]]\nworkload = 'commit'");
         assert_eq!(cells.len(), Method::ALL.len());
         assert_eq!(
-            (cells[0].name("file"), cells[0].number("size")),
+            (cells[0].text(commit::FILE), cells[0].number(commit::SIZE)),
             ("zero-filled", 8192)
         );
     }
@@ -374,7 +387,7 @@ mod tests {
         ) {
             let list = |set: &BTreeSet<u64>| format!("{:?}", Vec::from_iter(set));
             let cells = params(&format!("[[group]]\nmethod='fsync'\nsize={}\nwriters={}", list(&sizes), list(&writers)));
-            let found: BTreeSet<_> = cells.iter().map(|cell| (cell.number("size"), cell.number("writers"))).collect();
+            let found: BTreeSet<_> = cells.iter().map(|cell| (cell.number(commit::SIZE), cell.number(commit::WRITERS))).collect();
             prop_assert_eq!(found.len(), sizes.len() * writers.len());
             prop_assert!(found.iter().all(|(size, count)| sizes.contains(size) && writers.contains(count)));
         }

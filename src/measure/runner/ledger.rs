@@ -140,7 +140,7 @@ impl Ledger {
             status,
             reason: Some(reason.to_string()),
             calls: std::mem::take(&mut cell.calls),
-            ..Cell::new(&cell.workload, cell.params.clone())
+            ..Cell::new(cell.workload.clone(), cell.params.clone())
         };
     }
 

@@ -15,7 +15,6 @@ use std::time::{Duration, Instant};
 
 pub(crate) use plan::Plan;
 
-use crate::judge::verdict;
 use crate::measure::fault::{Blame, Fault};
 use crate::measure::host::trial::{self, Broken, Schedule};
 use crate::measure::host::{self, Counter, idle};
@@ -25,8 +24,8 @@ use crate::measure::workloads::Subject;
 use crate::model::record::{Cell, Ending, Host, Record, Status};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::pauses::{self, Stopwatch};
+use crate::support::units;
 use crate::support::watchdog::Watchdog;
-use crate::support::{output, units};
 use crate::{Method, sys};
 use budget::{Budget, RealWorld, Usage};
 use ledger::SharedLedger;
@@ -67,14 +66,17 @@ pub(crate) fn random_seed() -> u64 {
     fastrand::u32(..).into()
 }
 
-/// Measures and judges. Once measuring has begun there is always a record: see [`outcome`].
-///
-/// If an interrupt finds a call hanging, `rescue` gets the record and the process ends.
-pub(crate) fn measure(
-    job: &Job,
-    subjects: Subjects<'_>,
-    rescue: impl FnOnce(Record) + Send + 'static,
-) -> Result<Record> {
+/// What the caller does at two moments of a run.
+pub(crate) struct Hooks {
+    /// Called before the load starts, while the user can still stop it.
+    pub before_load: fn(&Host),
+    /// Gets the record if an interrupt finds a call hanging. The process then ends.
+    pub rescue: Box<dyn FnOnce(Record) + Send>,
+}
+
+/// Gives a record that is yet to be judged. Once measuring has begun there always is one, and
+/// [`exit_status`] tells how it went.
+pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks) -> Result<Record> {
     pauses::watch();
     let world = RealWorld {
         start: Stopwatch::start(),
@@ -94,13 +96,13 @@ pub(crate) fn measure(
         host.idle_flushes_per_s = Some(activity.flushes_per_s);
         host.idle_bytes_per_s = Some(activity.bytes_per_s);
     }
-    warn_of_neighbours(&host);
+    (hooks.before_load)(&host);
     let ledger = SharedLedger::new(blank_record(job, host));
     let watchdog = Watchdog::start({
         let (ledger, root, start) = (ledger.clone(), scratch.root().to_owned(), world.start);
         move |call| {
             ledger.lock().record.run.trouble = Some(format!("{call} did not return"));
-            rescue(conclude(&ledger, Ending::Interrupted, start));
+            (hooks.rescue)(finish(&ledger, Ending::Interrupted, start));
             scratch::remove(&root);
         }
     });
@@ -139,11 +141,11 @@ pub(crate) fn measure(
     }
     ledger.lock().record.run.bytes_written = budget.used().bytes;
     drop((scratch, watchdog));
-    Ok(conclude(&ledger, budget.ending(), world.start))
+    Ok(finish(&ledger, budget.ending(), world.start))
 }
 
 /// How a command that made this record ends, once it has published it.
-pub(crate) fn outcome(record: &Record) -> Result<Exit> {
+pub(crate) fn exit_status(record: &Record) -> Result<Exit> {
     let stopped = |fact: &str, remedy: &str| {
         let why = record.run.trouble.as_deref().unwrap_or_default();
         Err(Failure::broken(format!("{fact} in {}", record.run.dir))
@@ -206,13 +208,6 @@ fn clock_step() -> Duration {
         std::iter::repeat_with(|| start.elapsed()).find(|step| !step.is_zero())
     };
     (0..8).filter_map(step).min().unwrap_or_default()
-}
-
-/// Before the load starts, while the user can still think better of it.
-fn warn_of_neighbours(host: &Host) {
-    for finding in verdict::neighbours(host) {
-        output::wrapped_note("note: ", &finding.message);
-    }
 }
 
 /// Tries each call in the directory, and gives the sync to use outside the clock.
@@ -328,13 +323,11 @@ fn note_cpu_wait(ledger: &SharedLedger, elapsed: Duration) {
     }
 }
 
-fn conclude(ledger: &SharedLedger, ending: Ending, start: Stopwatch) -> Record {
+fn finish(ledger: &SharedLedger, ending: Ending, start: Stopwatch) -> Record {
     note_cpu_wait(ledger, start.elapsed());
     let mut ledger = ledger.lock();
     let run = &mut ledger.record.run;
     run.ended = run.ended.max(ending);
     run.elapsed_ms = start.elapsed().as_millis() as u64;
-    let mut record = ledger.finish();
-    verdict::judge(&mut record);
-    record
+    ledger.finish()
 }

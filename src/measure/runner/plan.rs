@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use super::Subjects;
 use super::rounds::{MOST_SLICE_BYTES, sets_of_files};
 use crate::measure::fault::Fault;
-use crate::measure::matrix::{self, MAX_ROUNDS, Matrix};
+use crate::measure::matrix::Matrix;
 use crate::measure::workloads::Requirements;
-use crate::model::record::Host;
+use crate::model::families;
+use crate::model::record::{Host, MAX_ROUNDS};
+use crate::model::workloads::{MainQuestion, Workload};
 use crate::support::units::MIB;
 
 /// A workload that needs more than either is split into stages, between families.
@@ -16,14 +18,17 @@ const MOST_STAGE_CELLS: usize = 200;
 /// For the trials, and for the filesystem's own use.
 const OVERHEAD: u64 = 2 * MIB;
 
-/// The order of the workloads, and their shares of the time.
-const SHARES: [(&str, f64); 5] = [
-    ("commit", 5.0),
-    ("pgbench", 30.0),
-    ("read", 1.0),
-    ("segment", 1.5),
-    ("copy", 2.5),
-];
+/// Those with a main question come first. The rest go from the shortest to the longest, which
+/// then has whatever time the others did not need.
+fn in_running_order() -> Vec<Workload> {
+    let has_main_question =
+        |workload: &Workload| workload.descriptor().main_question != MainQuestion::None;
+    let (first, mut rest): (Vec<Workload>, Vec<Workload>) =
+        Workload::ALL.iter().copied().partition(has_main_question);
+    let share = |workload: &Workload| workload.descriptor().share_of_time;
+    rest.sort_by(|a, b| share(a).total_cmp(&share(b)));
+    [first, rest].concat()
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Stage {
@@ -56,7 +61,7 @@ impl Plan {
             control: None,
             rounds: matrix.rounds,
         };
-        let contenders = matrix::contenders(&matrix.cells, crate::DEFAULT_METHOD, |index| {
+        let contenders = families::contenders(&matrix.cells, crate::DEFAULT_METHOD, |index| {
             plan.cells[index].is_ok()
         });
         let contenders = if contenders.len() > 1 {
@@ -65,18 +70,19 @@ impl Plan {
             Vec::new()
         };
         plan.control = contenders.first().copied();
-        for (workload, share) in SHARES {
+        for workload in in_running_order() {
+            let descriptor = workload.descriptor();
             let runs = |index: usize| {
                 plan.cells[index].is_ok() && matrix.cells[index].workload == workload
             };
-            let mut families = matrix::families(&matrix.cells, runs);
+            let mut families = families::families(&matrix.cells, runs);
             families.sort_by_key(|family| !family.iter().any(|cell| contenders.contains(cell)));
-            let leaders = match workload {
-                "commit" => contenders.clone(),
-                "pgbench" => families.first().cloned().unwrap_or_default(),
-                _ => Vec::new(),
+            let leaders = match descriptor.main_question {
+                MainQuestion::Contenders => contenders.clone(),
+                MainQuestion::FirstFamily => families.first().cloned().unwrap_or_default(),
+                MainQuestion::None => Vec::new(),
             };
-            plan.add_stages(families, leaders, share);
+            plan.add_stages(families, leaders, descriptor.share_of_time);
         }
         plan
     }
@@ -176,6 +182,7 @@ impl Plan {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::measure::matrix;
     use crate::support::units::GIB;
 
     fn plan(text: &str) -> Plan {

@@ -9,12 +9,12 @@ use super::budget::{Budget, Usage};
 use super::ledger::SharedLedger;
 use super::progress::Progress;
 use super::running_cell::RunningCell;
-use crate::Method;
 use crate::measure::fault::Fault;
 use crate::measure::host::{Counter, idle};
-use crate::measure::matrix::{self, MAX_ROUNDS, Pairing};
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::Status;
+use crate::model::families::{self, Pairing};
+use crate::model::promise;
+use crate::model::record::{MAX_ROUNDS, Status};
 use crate::stats::{Outcome, Ratio};
 use crate::support::units::MIB;
 
@@ -107,7 +107,7 @@ impl Rounds<'_> {
             Goal::Verdict => "the main question".to_owned(),
             _ => self.ledger.lock().record.cells[cells[0].index]
                 .workload
-                .clone(),
+                .to_string(),
         };
         let final_limit = budget.part_way(budget.limit(), 0.9);
         let slice = slice_for(goal, budget.until(end), cells.len());
@@ -224,7 +224,7 @@ impl Rounds<'_> {
         ledger.record.run.bytes_written = used.bytes;
         let method = ledger.record.cells[cell.index].params.method();
         drop(ledger);
-        let asks_for_no_flush = matches!(method, Some(Method::None | Method::SyncFileRange));
+        let asks_for_no_flush = method.is_some_and(promise::never_flushes);
         if asks_for_no_flush && seen.flushes.is_some_and(|flushes| flushes > 0) {
             self.listen_for_a_neighbour();
         }
@@ -276,7 +276,7 @@ impl Rounds<'_> {
             speed.is_some_and(|speed| is_enough(&speed))
         };
         // A cell with nothing to be compared with is there for its own figures, and runs on.
-        let pairings = matrix::pairings(recorded, crate::DEFAULT_METHOD, is_running);
+        let pairings = families::pairings(recorded, crate::DEFAULT_METHOD, is_running);
         !pairings.is_empty() && pairings.iter().all(has_enough)
     }
 }

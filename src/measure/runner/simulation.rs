@@ -13,11 +13,12 @@ use crate::Method;
 use crate::judge::verdict;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
-use crate::measure::matrix;
 use crate::measure::work_dir::WorkDir;
 use crate::measure::workloads::{Lap, Quota, Requirements, Subject, Timed};
+use crate::model::axis::METHOD;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Cell, Ending, Record, Status};
+use crate::model::record::{Cell, Ending, MAX_ROUNDS, Record, Status};
+use crate::model::workloads::{Workload, commit};
 use crate::support::units::{GIB, MIB};
 
 const METHODS: [Method; 4] = [
@@ -142,7 +143,12 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Usage) -> Record {
     let drive = Rc::new(drive);
     let mut record = Synthetic::new("linux").record;
     record.cells = METHODS
-        .map(|method| Cell::new("commit", matrix::usual("commit").with("method", method)))
+        .map(|method| {
+            Cell::new(
+                Workload::Commit,
+                commit::DESCRIPTOR.usual().with(METHOD, method),
+            )
+        })
         .into();
     let ledger = SharedLedger::new(record);
     ledger.lock().add_twin(0);
@@ -165,7 +171,7 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Usage) -> Record {
         progress: &Progress::Silent,
         shuffler: fastrand::Rng::with_seed(seed),
         next_round: 0,
-        most_rounds: matrix::MAX_ROUNDS,
+        most_rounds: MAX_ROUNDS,
         unbroken: None,
         listens_left: Shared::new(0),
         listening_time: Duration::ZERO,

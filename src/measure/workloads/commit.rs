@@ -8,10 +8,11 @@ use super::{Quota, Requirements, Subject, Timed};
 use crate::durable::commit::Committer;
 use crate::durable::method::Mechanism;
 use crate::measure::fault::{Blame, Fault, watched};
-use crate::measure::files::{FileState, Payload, call_of};
+use crate::measure::files::{Payload, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
-use crate::model::record::{Answer, Host, Params};
+use crate::model::record::{Answer, Host};
+use crate::model::workloads::commit::{self, Advance, FileState, Values, WriteCall};
 use crate::support::units::{self, MIB};
 use crate::{Method, sys};
 
@@ -19,13 +20,6 @@ use crate::{Method, sys};
 const COMMITS_PER_TAIL_BLOCK: u64 = 8;
 /// Each writer holds a buffer of `size`.
 const MOST_BUFFER_BYTES: u64 = 256 * MIB;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Call {
-    Pwrite,
-    Write,
-    LseekWrite,
-}
 
 #[derive(Clone, Copy)]
 struct Pattern {
@@ -35,7 +29,7 @@ struct Pattern {
     writes: u64,
     /// Commits to one place before moving on.
     repeats: u64,
-    call: Call,
+    call: WriteCall,
     direct: bool,
     reopen: bool,
     /// Of each writer's own file.
@@ -58,45 +52,49 @@ struct Log {
     commits: u64,
 }
 
-impl Commit {
-    pub fn new(params: &Params, host: &Host) -> Result<Self, Fault> {
-        let writers = params.number("writers");
-        let pattern = Pattern {
-            method: params.method().unwrap_or(crate::DEFAULT_METHOD),
-            state: FileState::named(params.name("file")).unwrap_or(FileState::ZeroFilled),
-            size: params.number("size"),
-            writes: params.number("writes"),
-            repeats: match params.name("advance") {
-                "tail" => COMMITS_PER_TAIL_BLOCK,
-                "fixed" => u64::MAX,
-                _ => 1,
-            },
-            call: match params.name("call") {
-                "write" => Call::Write,
-                "lseek-write" => Call::LseekWrite,
-                _ => Call::Pwrite,
-            },
-            direct: params.flag("direct"),
-            reopen: params.flag("reopen"),
-            length: params.number("log_size") / writers,
-        };
-        if let Some(reason) = pattern
-            .refused_by(host)
-            .or_else(|| pattern.senseless(writers).map(str::to_owned))
-        {
-            return Err(Fault::Unsupported(reason));
-        }
-        let reach = host.promise(pattern.method).reach;
-        Ok(Commit {
+pub(super) fn subject(values: Values, host: &Host) -> Result<Commit, Fault> {
+    let Values {
+        method,
+        file,
+        size,
+        writes,
+        writers,
+        direct,
+        advance,
+        call,
+        reopen,
+        log_size,
+    } = values;
+    let pattern = Pattern {
+        method,
+        state: file,
+        size,
+        writes,
+        repeats: match advance {
+            Advance::Next => 1,
+            Advance::Tail => COMMITS_PER_TAIL_BLOCK,
+            Advance::Fixed => u64::MAX,
+        },
+        call,
+        direct,
+        reopen,
+        length: log_size / writers,
+    };
+    if let Some(reason) = pattern
+        .refused_by(host)
+        .or_else(|| pattern.contradiction(writers).map(str::to_owned))
+    {
+        return Err(Fault::Unsupported(reason));
+    }
+    let reach = host.promise(pattern.method).reach;
+    Ok(Commit {
             pattern,
             writers,
             leaves_work: reach != Reach::Flushed,
             note: pattern.unmet_alignment(host).map(|alignment| {
                 format!("only a multiple of {alignment} bypasses the page cache here, so these writes go through it")
             }),
-            logs: Vec::new(),
-        })
-    }
+            logs: Vec::new(), })
 }
 
 impl Pattern {
@@ -123,7 +121,7 @@ impl Pattern {
         (!self.size.is_multiple_of(alignment)).then(|| units::size(alignment))
     }
 
-    fn senseless(&self, writers: u64) -> Option<&'static str> {
+    fn contradiction(&self, writers: u64) -> Option<&'static str> {
         let mapped = self.method.uses_mapping();
         let has_write_call = matches!(self.method.facts().mechanism, Mechanism::WriteCall { .. });
         let faults = [
@@ -136,7 +134,7 @@ impl Pattern {
                 "a mapping is the page cache, which direct I/O bypasses",
             ),
             (
-                (mapped || has_write_call) && self.call != Call::Pwrite,
+                (mapped || has_write_call) && self.call != WriteCall::Pwrite,
                 "this method has its own way of writing",
             ),
             (
@@ -144,7 +142,7 @@ impl Pattern {
                 "this method has no call to make on another descriptor",
             ),
             (
-                self.call == Call::Write && self.repeats > 1,
+                self.call == WriteCall::Write && self.repeats > 1,
                 "a plain write cannot go back to rewrite a block",
             ),
             (
@@ -190,9 +188,9 @@ impl Pattern {
         match (self.method.facts().mechanism, self.call) {
             (Mechanism::Mapping, _) => "store",
             (Mechanism::WriteCall { name, .. }, _) => name,
-            (_, Call::Pwrite) => sys::PWRITE_CALL,
-            (_, Call::Write) => "write",
-            (_, Call::LseekWrite) => "lseek + write",
+            (_, WriteCall::Pwrite) => sys::PWRITE_CALL,
+            (_, WriteCall::Write) => "write",
+            (_, WriteCall::LseekWrite) => "lseek + write",
         }
     }
 
@@ -230,13 +228,14 @@ impl Pattern {
 
     #[inline]
     fn write(&self, committer: &mut Committer, data: &[u8], offset: u64) -> io::Result<()> {
-        if self.call == Call::Pwrite {
-            return committer.write_at(data, offset);
+        match self.call {
+            WriteCall::Pwrite => return committer.write_at(data, offset),
+            WriteCall::Write => {}
+            WriteCall::LseekWrite => {
+                committer.file().seek(SeekFrom::Start(offset))?;
+            }
         }
         committer.wrote(offset..offset + self.size);
-        if self.call == Call::LseekWrite {
-            committer.file().seek(SeekFrom::Start(offset))?;
-        }
         committer.file().write_all(data)
     }
 
@@ -288,7 +287,7 @@ impl Subject for Commit {
                 method => call_of(method),
             },
             phases: if pattern.has_sync_call() {
-                vec!["write", "sync"]
+                commit::DESCRIPTOR.phases.to_vec()
             } else {
                 Vec::new()
             },
@@ -347,7 +346,7 @@ impl Subject for Commit {
                 Some(committer) => committer,
                 None => watched("open", || Committer::open(&log.path, pattern.method, how))?,
             };
-            if pattern.call == Call::Write {
+            if pattern.call == WriteCall::Write {
                 committer
                     .file()
                     .seek(SeekFrom::Start(pattern.offset(log.commits)))
@@ -372,7 +371,7 @@ impl Subject for Commit {
             if let Some(committer) = log.committer.as_ref().filter(|_| self.leaves_work) {
                 work_dir.settle_file(committer.file())?;
             }
-            // Between slices, mappings would add up in memory and crowds in descriptors.
+            // Left open between slices, mappings would fill memory and many writers would use up descriptors.
             if self.writers > 1 || self.pattern.method.uses_mapping() {
                 log.committer = None;
             }
@@ -387,16 +386,17 @@ mod tests {
 
     #[test]
     fn a_small_direct_write_is_measured_with_a_note_on_macos_and_refused_elsewhere() {
-        let params = crate::measure::matrix::usual("commit")
-            .with("method", Method::Fsync)
-            .with("direct", true);
+        let params = commit::DESCRIPTOR
+            .usual()
+            .with(commit::METHOD, Method::Fsync)
+            .with(commit::DIRECT, true);
         let on = |os: &str| {
             let host = Host {
                 os: os.to_owned(),
                 direct_alignment: Some(16384),
                 ..Host::default()
             };
-            Commit::new(&params, &host).map(|commit| commit.requirements().notes)
+            subject(Values::of(&params).unwrap(), &host).map(|commit| commit.requirements().notes)
         };
         assert!(on("macos").unwrap()[0].contains("16 KiB"));
         assert!(matches!(on("linux"), Err(Fault::Unsupported(_))));

@@ -9,7 +9,8 @@ use crate::durable::commit::{sync_range, write_all_at};
 use crate::measure::fault::{Blame, Fault, WRITEBACK_HINT, watched};
 use crate::measure::files::{self, CHUNK, FULL_SYNC, call_of};
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::Params;
+use crate::model::record::Host;
+use crate::model::workloads::copy::{self, Strategy, Values, Via};
 use crate::support::watchdog;
 use crate::sys;
 
@@ -18,23 +19,6 @@ const PAGE: u64 = 8192;
 const SHAPE: [u64; 30] = [
     1, 2, 0, 1, 5, 1, 2, 0, 1, 3, 1, 2, 0, 1, 55, 1, 2, 0, 1, 3, 1, 2, 0, 1, 8, 1, 2, 0, 1, 2,
 ];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Strategy {
-    FsyncEach,
-    Deferred,
-    DeferredFadvise,
-    DeferredSyncRange,
-    Syncfs,
-    NoSync,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Via {
-    ReadWrite,
-    CopyFileRange,
-    Clone,
-}
 
 pub(super) struct CopyTree {
     strategy: Strategy,
@@ -46,30 +30,24 @@ pub(super) struct CopyTree {
     buffer: Vec<u8>,
 }
 
-impl CopyTree {
-    pub fn new(params: &Params) -> Self {
-        let sizes = SHAPE.iter().cycle().take(params.number("files") as usize);
-        CopyTree {
-            strategy: match params.name("strategy") {
-                "deferred" => Strategy::Deferred,
-                "deferred-fadvise" => Strategy::DeferredFadvise,
-                "deferred-sync-range" => Strategy::DeferredSyncRange,
-                "syncfs" => Strategy::Syncfs,
-                "none" => Strategy::NoSync,
-                _ => Strategy::FsyncEach,
-            },
-            via: match params.name("via") {
-                "copy_file_range" => Via::CopyFileRange,
-                "clone" => Via::Clone,
-                _ => Via::ReadWrite,
-            },
-            sizes: sizes.map(|pages| pages * PAGE).collect(),
-            destination: PathBuf::new(),
-            paths: Vec::new(),
-            buffer: Vec::new(),
-        }
-    }
+pub(super) fn subject(values: Values, _: &Host) -> Result<CopyTree, Fault> {
+    let Values {
+        strategy,
+        via,
+        files,
+    } = values;
+    let sizes = SHAPE.iter().cycle().take(files as usize);
+    Ok(CopyTree {
+        strategy,
+        via,
+        sizes: sizes.map(|pages| pages * PAGE).collect(),
+        destination: PathBuf::new(),
+        paths: Vec::new(),
+        buffer: Vec::new(),
+    })
+}
 
+impl CopyTree {
     fn shared_name(&self) -> String {
         format!("template-{}", self.sizes.len())
     }
@@ -192,7 +170,7 @@ impl Subject for CopyTree {
             phases: if self.strategy == Strategy::NoSync {
                 Vec::new()
             } else {
-                vec!["copy", "sync"]
+                copy::DESCRIPTOR.phases.to_vec()
             },
             space: bytes,
             shared_space: Some((self.shared_name(), bytes)),

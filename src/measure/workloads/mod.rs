@@ -1,11 +1,5 @@
 //! What is measured: one file for each workload.
 
-mod commit;
-mod copy;
-
-mod read;
-mod segment;
-
 mod timing;
 
 pub(crate) use timing::{Lap, Quota, Timed};
@@ -13,6 +7,7 @@ pub(crate) use timing::{Lap, Quota, Timed};
 use crate::measure::fault::Fault;
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Cell, Host};
+use crate::model::workloads::{Workload, with_each_workload};
 
 /// One cell, ready to be measured a slice at a time. Only [`Subject::slice`] is on the clock.
 pub(crate) trait Subject {
@@ -62,15 +57,30 @@ pub(crate) struct Requirements {
 /// The subject that measures `cell`, or why none can. With no trials in `host`, only what is
 /// wrong on every machine of this platform is found.
 pub(crate) fn subject(cell: &Cell, host: &Host) -> Result<Box<dyn Subject>, Fault> {
-    Ok(match cell.workload.as_str() {
-        "commit" => Box::new(commit::Commit::new(&cell.params, host)?),
-        "segment" => Box::new(segment::Segment::new(&cell.params, host)),
-        "copy" => Box::new(copy::CopyTree::new(&cell.params)),
-        "read" => Box::new(read::Read::new(&cell.params, host)),
-        other => {
-            return Err(Fault::unsupported(format!(
-                "there is no workload `{other}`"
-            )));
-        }
+    subject_if_known(cell, host).unwrap_or_else(|| {
+        let described = cell.workload.descriptor().describe(&cell.params);
+        Err(Fault::unsupported(format!(
+            "this release cannot measure {} ({described})",
+            cell.workload
+        )))
     })
 }
+
+/// Each workload's file has a function `subject`, from its values to what measures them.
+macro_rules! define_subjects {
+    ($($variant:ident in $file:ident,)*) => {
+        $(mod $file;)*
+
+        fn subject_if_known(cell: &Cell, host: &Host) -> Option<Result<Box<dyn Subject>, Fault>> {
+            match cell.workload.known()? {
+                $(Workload::$variant => {
+                    let values = crate::model::workloads::$file::Values::of(&cell.params)?;
+                    Some($file::subject(values, host).map(|subject| Box::new(subject) as _))
+                })*
+                // `confirm` brings its own subjects, which need a server.
+                _ => None,
+            }
+        }
+    };
+}
+with_each_workload!(define_subjects);

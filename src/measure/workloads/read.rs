@@ -11,7 +11,8 @@ use crate::durable::commit::write_all_at;
 use crate::measure::fault::{Blame, Fault, watched};
 use crate::measure::files::{self, Aligned, CHUNK};
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::{Host, Params};
+use crate::model::record::Host;
+use crate::model::workloads::read::{self, Cache, Order, ReadCall, Values};
 use crate::support::units::MIB;
 use crate::sys::{self, Advice};
 
@@ -23,16 +24,8 @@ const PREFETCH: usize = 16;
 /// The share of a file that may stay cached in a cold cell.
 const COLD_ENOUGH: f64 = 0.02;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Call {
-    Pread,
-    LseekRead,
-    /// Seeks only when the descriptor is somewhere else.
-    Read,
-}
-
 pub(super) struct Read {
-    call: Call,
+    call: ReadCall,
     random: bool,
     cold: bool,
     advice: Option<Advice>,
@@ -86,31 +79,41 @@ fn pread_all(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<
     Ok(())
 }
 
-impl Read {
-    pub fn new(params: &Params, host: &Host) -> Self {
-        Read {
-            call: match params.name("call") {
-                "lseek-read" => Call::LseekRead,
-                "read" => Call::Read,
-                _ => Call::Pread,
-            },
-            random: params.name("order") == "random",
-            cold: params.name("cache") == "cold",
-            advice: match params.name("advice") {
-                "sequential" => Some(Advice::Sequential),
-                "random" => Some(Advice::Random),
-                "willneed" => Some(Advice::WillNeed),
-                _ => None,
-            },
-            size: params.number("size") as usize,
-            verifiable: host.storing_filesystem() != "zfs",
-            path: PathBuf::new(),
-            file: None,
-            readers: Vec::new(),
-            reader_count: params.number("readers"),
-        }
-    }
+pub(super) fn subject(values: Values, host: &Host) -> Result<Read, Fault> {
+    let Values {
+        call,
+        order,
+        cache,
+        advice,
+        size,
+        readers,
+    } = values;
+    Ok(Read {
+        call,
+        random: match order {
+            Order::Sequential => false,
+            Order::Random => true,
+        },
+        cold: match cache {
+            Cache::Hot => false,
+            Cache::Cold => true,
+        },
+        advice: match advice {
+            read::Advice::None => None,
+            read::Advice::Sequential => Some(Advice::Sequential),
+            read::Advice::Random => Some(Advice::Random),
+            read::Advice::WillNeed => Some(Advice::WillNeed),
+        },
+        size: size as usize,
+        verifiable: host.storing_filesystem() != "zfs",
+        path: PathBuf::new(),
+        file: None,
+        readers: Vec::new(),
+        reader_count: readers,
+    })
+}
 
+impl Read {
     /// Cells that only read can share a file, and then its place on the drive favours none.
     fn shared_file(&self) -> (&'static str, u64) {
         if self.cold {
@@ -122,10 +125,10 @@ impl Read {
 
     fn call_name(&self) -> &'static str {
         match self.call {
-            Call::Pread => "pread",
-            Call::LseekRead => "lseek + read",
-            Call::Read if self.random || self.reader_count > 1 => "lseek + read",
-            Call::Read => "read",
+            ReadCall::Pread => "pread",
+            ReadCall::LseekRead => "lseek + read",
+            ReadCall::Read if self.random || self.reader_count > 1 => "lseek + read",
+            ReadCall::Read => "read",
         }
     }
 
@@ -206,14 +209,14 @@ impl Read {
                 }
             }
             let offset = offsets[done];
-            if self.call == Call::Pread {
+            if self.call == ReadCall::Pread {
                 pread_all(file, buffer, offset).blame("pread")?;
             } else {
                 let position = match &mut alone {
                     Some(position) => position,
                     None => &mut lock(),
                 };
-                if self.call == Call::LseekRead || **position != offset {
+                if self.call == ReadCall::LseekRead || **position != offset {
                     file.seek(SeekFrom::Start(offset)).blame("lseek")?;
                 }
                 file.read_exact(buffer).blame("read")?;
@@ -246,7 +249,7 @@ impl Subject for Read {
     fn requirements(&self) -> Requirements {
         let (name, length) = self.shared_file();
         let mut calls = self.call_name().to_owned();
-        if self.call != Call::Pread && self.reader_count > 1 {
+        if self.call != ReadCall::Pread && self.reader_count > 1 {
             calls += " under a lock";
         }
         if self.advice.is_some() {
@@ -368,8 +371,8 @@ mod tests {
 
     #[test]
     fn random_offsets_never_repeat_and_stay_in_the_file() {
-        let params = crate::measure::matrix::usual("read").with("order", "random");
-        let read = Read::new(&params, &Host::default());
+        let params = read::DESCRIPTOR.usual().with(read::ORDER, Order::Random);
+        let read = subject(Values::of(&params).unwrap(), &Host::default()).unwrap();
         for count in [1, 7, 1000, 2048] {
             let offsets = read.choose_offsets(count, 2048, &mut fastrand::Rng::with_seed(count));
             let distinct: std::collections::BTreeSet<u64> = offsets.into_iter().collect();

@@ -6,20 +6,12 @@ use std::path::{Path, PathBuf};
 use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::write_all_at;
 use crate::measure::fault::{Fault, watched};
-use crate::measure::files::{self, AskToWrite, CHUNK, FULL_SYNC, FileState, call_of};
+use crate::measure::files::{self, AskToWrite, CHUNK, FULL_SYNC, call_of};
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::{Host, Params};
+use crate::model::record::Host;
+use crate::model::workloads::commit::FileState;
+use crate::model::workloads::segment::{self, Preparation, Values};
 use crate::sys;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Preparation {
-    ZeroFill,
-    PosixFallocate,
-    Fallocate,
-    Sparse,
-    /// Rename an old segment, as PostgreSQL does.
-    Recycle,
-}
 
 pub(super) struct Segment {
     preparation: Preparation,
@@ -30,25 +22,23 @@ pub(super) struct Segment {
     spare: Option<PathBuf>,
 }
 
-impl Segment {
-    pub fn new(params: &Params, host: &Host) -> Self {
-        let name = params.name("prepare");
-        let trial = host.features.get(name);
-        Segment {
-            preparation: match name {
-                "posix_fallocate" => Preparation::PosixFallocate,
-                "fallocate" => Preparation::Fallocate,
-                "sparse" => Preparation::Sparse,
-                "recycle" => Preparation::Recycle,
-                _ => Preparation::ZeroFill,
-            },
-            size: params.number("size"),
-            rewrites: params.number("rewrites"),
-            notes: trial.and_then(|trial| trial.caveat()).into_iter().collect(),
-            spare: None,
-        }
-    }
+pub(super) fn subject(values: Values, host: &Host) -> Result<Segment, Fault> {
+    let Values {
+        prepare,
+        size,
+        rewrites,
+    } = values;
+    let trial = host.features.get(prepare.name());
+    Ok(Segment {
+        preparation: prepare,
+        size,
+        rewrites,
+        notes: trial.and_then(|trial| trial.caveat()).into_iter().collect(),
+        spare: None,
+    })
+}
 
+impl Segment {
     fn create(&self, path: &Path, ask_to_write: AskToWrite<'_>) -> Result<File, Fault> {
         if let Some(spare) = &self.spare {
             watched("rename", || fs::rename(spare, path))?;
@@ -82,9 +72,9 @@ impl Subject for Segment {
             Preparation::Sparse => "ftruncate",
             Preparation::Recycle => "rename",
         };
-        let mut phases = vec!["create", "first-write"];
-        phases.extend((self.rewrites > 0).then_some("rewrite"));
-        phases.extend((!recycles).then_some("unlink"));
+        let mut phases = vec![segment::CREATE_PHASE, segment::FIRST_WRITE_PHASE];
+        phases.extend((self.rewrites > 0).then_some(segment::REWRITE_PHASE));
+        phases.extend((!recycles).then_some(segment::UNLINK_PHASE));
         let passes = 1 + self.rewrites + u64::from(self.preparation == Preparation::ZeroFill);
         let sync = call_of(FULL_SYNC);
         Requirements {

@@ -137,6 +137,11 @@ pub(crate) fn promise(os: &str, filesystem: &str, method: Method) -> &'static Pr
         .unwrap_or(&UNSTATED)
 }
 
+/// Whether `method` asks nothing of the drive's cache, on any OS.
+pub(crate) fn never_flushes(method: Method) -> bool {
+    promise("", "", method).reach == Reach::Nothing
+}
+
 /// The method that takes a whole file, metadata included, to stable storage where `default` is
 /// the platform's default.
 pub(crate) const fn whole_file_sync(default: Method) -> Method {

@@ -5,13 +5,16 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Params;
+use crate::model::name::Name;
+use crate::model::params::Params;
+use crate::model::workloads::Workload;
 use crate::stats::{self, Latency, Ratio};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Cell {
     /// `commit`, `segment`, `copy`, `read`, or `pgbench` from `confirm`.
-    pub workload: String,
+    #[schemars(with = "String")]
+    pub workload: Name<Workload>,
     pub params: Params,
     pub status: Status,
     /// Why the cell was not measured.
@@ -110,9 +113,9 @@ impl Sample {
 
 impl Cell {
     /// A cell that is yet to be measured.
-    pub fn new(workload: &str, params: Params) -> Self {
+    pub fn new(workload: impl Into<Name<Workload>>, params: Params) -> Self {
         Cell {
-            workload: workload.to_owned(),
+            workload: workload.into(),
             params,
             ..Cell::default()
         }

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::error::Category;
 
-use super::{FORMAT, Record};
-use crate::measure::matrix::{self, MAX_CELLS};
+use super::{FORMAT, MAX_CELLS, Record};
+
 use crate::support::failure::{Failure, Result};
 use crate::support::input;
 use crate::support::units::{self, MIB};
@@ -88,7 +88,7 @@ impl Record {
         }
         for cell in &mut record.cells {
             // An axis that is newer than the record had its usual value then.
-            cell.params = matrix::completed(&cell.workload, &cell.params);
+            cell.params = cell.workload.descriptor().completed(&cell.params);
         }
         Ok(record)
     }

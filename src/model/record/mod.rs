@@ -5,7 +5,7 @@ mod cell;
 mod file;
 mod host;
 mod layout;
-mod params;
+
 mod power_cuts;
 mod stack;
 #[cfg(test)]
@@ -22,16 +22,22 @@ pub(crate) use cell::*;
 pub(crate) use file::*;
 pub(crate) use host::*;
 pub(crate) use layout::to_json;
-pub(crate) use params::*;
+
 pub(crate) use power_cuts::*;
 pub(crate) use stack::*;
 pub(crate) use verdict::*;
 
 use crate::Method;
+use crate::model::params::Params;
+use crate::model::workloads::Workload;
 use crate::stats::Ratio;
 
 /// The newest format that this version reads, and the one that it writes.
 pub(crate) const FORMAT: u32 = 1;
+
+pub(crate) const MAX_CELLS: usize = 10_000;
+/// The most rounds that a cell gets, which also bounds memory and the record's size.
+pub(crate) const MAX_ROUNDS: u32 = 400;
 
 /// What syncprobe found in one directory of one machine.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -177,18 +183,15 @@ impl Record {
         self.build.default_method.parse().unwrap_or(Method::Fsync)
     }
 
-    pub fn measured<'a>(&'a self, workload: &'a str) -> impl Iterator<Item = &'a Cell> {
+    pub fn measured(&self, workload: Workload) -> impl Iterator<Item = &Cell> {
         self.cells
             .iter()
             .filter(move |cell| cell.workload == workload && cell.status == Status::Measured)
     }
 
     /// The first measured cell of `workload` that has all of the `wanted` parameters.
-    pub fn find(&self, workload: &str, wanted: &Params) -> Option<&Cell> {
-        self.cells.iter().find(|cell| {
-            cell.workload == workload
-                && cell.status == Status::Measured
-                && cell.params.includes(wanted)
-        })
+    pub fn find(&self, workload: Workload, wanted: &Params) -> Option<&Cell> {
+        self.measured(workload)
+            .find(|cell| cell.params.includes(wanted))
     }
 }

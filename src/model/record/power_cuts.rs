@@ -69,6 +69,13 @@ pub(crate) struct CutControl {
     pub lost: u64,
 }
 
+impl PowerCuts {
+    /// A control that lost nothing, which shows that the rig cannot see a loss.
+    pub fn failed_control(&self) -> Option<&CutControl> {
+        self.controls.iter().find(|control| control.lost == 0)
+    }
+}
+
 impl CutTrial {
     /// The row's name in a grid: `fdatasync` or `fdatasync, direct`.
     pub fn row(&self) -> String {

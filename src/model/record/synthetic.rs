@@ -1,7 +1,9 @@
 //! Made-up records for tests. Their label says so.
 
 use super::*;
-use crate::measure::matrix;
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
+use crate::model::workloads::Workload;
 use crate::stats::Latency;
 
 const ROUNDS: u32 = 30;
@@ -101,7 +103,7 @@ impl Synthetic {
     }
 
     /// Adds a measured cell whose operations take `micros`, give or take 1%.
-    pub fn cell(mut self, workload: &str, params: Params, micros: f64) -> Self {
+    pub fn cell(mut self, workload: Workload, params: Params, micros: f64) -> Self {
         let ns = (micros * 1000.0) as u64;
         let samples: Vec<Sample> = (0..ROUNDS)
             .map(|round| Sample {
@@ -113,8 +115,8 @@ impl Synthetic {
             .collect();
         let ops = 20 * u64::from(ROUNDS);
         self.record.cells.push(Cell {
-            workload: workload.to_owned(),
-            params: matrix::completed(workload, &params),
+            workload: workload.into(),
+            params: workload.descriptor().completed(&params),
             status: Status::Measured,
             ops,
             ops_per_s: Some(1e6 / micros),
@@ -136,7 +138,11 @@ impl Synthetic {
     /// Adds the usual commit cell of each method.
     pub fn commits(self, micros: &[(Method, f64)]) -> Self {
         micros.iter().fold(self, |record, &(method, micros)| {
-            record.cell("commit", Params::default().with("method", method), micros)
+            record.cell(
+                Workload::Commit,
+                Params::default().with(METHOD, method),
+                micros,
+            )
         })
     }
 

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Durability;
+use crate::model::name::Name;
+use crate::model::workloads::Workload;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Verdict {
@@ -134,7 +136,8 @@ pub(crate) struct LayerEvidence {
 /// A workload's question, and the answer found here.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Conclusion {
-    pub workload: String,
+    #[schemars(with = "String")]
+    pub workload: Name<Workload>,
     pub question: String,
     /// Sentences, the main one first.
     pub answers: Vec<String>,

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::scale::{Scale, Tick, rounded, trimmed};
 use super::{Chart, Drawing};
-use crate::model::record::{Sample, Value};
+use crate::model::axis::{AnyAxis, Value};
+use crate::model::record::Sample;
 use crate::report::family::{Family, Member, Standing};
 use crate::report::wording::{self, rate};
 use crate::stats;
@@ -55,7 +56,7 @@ struct Curve {
 /// The rate of `lead`'s contenders at each value of a numeric axis.
 pub(in crate::report) fn over_axis(
     lead: &Family,
-    axis: &str,
+    axis: &AnyAxis,
     families: &[(u64, &Family)],
 ) -> Option<Chart> {
     let curves = curves(lead, |member| {
@@ -76,12 +77,12 @@ pub(in crate::report) fn over_axis(
     } else {
         Scale::logarithmic(values.clone())
     };
-    let ticks = across.ticks_at(values, |value| Value::Number(value as u64).show(axis));
+    let ticks = across.ticks_at(values, |value| Value::Number(value as u64).show(axis.name));
     Some(Chart {
         title: format!(
             "{} by {}",
-            wording::rate_title(lead.workload),
-            wording::axis(axis)
+            wording::rate_title(lead.workload.descriptor()),
+            axis.title
         ),
         caption: format!(
             "Higher is faster. Each point is the median round, with its 95% interval \
@@ -111,7 +112,7 @@ pub(in crate::report) fn over_time(family: &Family) -> Option<Chart> {
     Some(Chart {
         title: format!(
             "{} as the run went on",
-            wording::rate_title(family.workload)
+            wording::rate_title(family.workload.descriptor())
         ),
         caption: format!(
             "The storage changed speed during the run. Comparisons are made within each round, \

@@ -177,7 +177,10 @@ pub(in crate::report) fn latencies(family: &Family, chosen: Option<&str>) -> Opt
         ticks: scale.ticks(|ns| trimmed(units::nanos(ns))),
         ..Strips::default()
     };
-    let title = format!("How long one {} takes", wording::operation(family.workload));
+    let title = format!(
+        "How long one {} takes",
+        family.workload.descriptor().operation
+    );
     let caption = "Further left is faster, on a logarithmic scale. The solid line is the median, \
                    and the dotted line the 99th percentile. Heights are square roots of counts, \
                    so that rare slow operations show.";
@@ -209,7 +212,10 @@ fn outline(latency: &Latency, scale: &Scale) -> Option<String> {
 
 /// The mean time of each member's operation, split into its phases.
 pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
-    let mut legend = wording::phases(family.members.iter().map(|member| member.cell));
+    let mut legend = wording::phases(
+        family.workload.descriptor(),
+        family.members.iter().map(|member| member.cell),
+    );
     legend.truncate(PHASE_STYLES);
     let times = |member: &Member| -> Vec<f64> {
         let mean = |name: &String| member.cell.phases_ns.get(name).map(|phase| phase.mean);
@@ -246,7 +252,7 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
     };
     let title = format!(
         "Where one {} spends its time",
-        wording::operation(family.workload)
+        family.workload.descriptor().operation
     );
     let caption = "Shorter is faster. The phases run from left to right, and each is a mean.";
     chart(title, caption.to_owned(), strips)

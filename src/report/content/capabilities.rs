@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::Method;
+use crate::model::name::Name;
 use crate::model::promise;
 use crate::model::record::{Answer, Capability, Cell, Effect, Record, Trial};
+use crate::model::workloads::Workload;
 use crate::report::family::{Families, Standing};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
@@ -55,7 +57,9 @@ pub(super) fn blocks(record: &Record, families: &Families) -> Vec<Block> {
 
 /// The methods that work here or may, the durable ones first.
 fn methods(record: &Record, families: &Families) -> Table {
-    let commits = families.get("commit").map_or(&[][..], Vec::as_slice);
+    let commits = families
+        .get(&Name::Known(Workload::Commit))
+        .map_or(&[][..], Vec::as_slice);
     let mut rows: Vec<(Method, Option<&Trial>, Option<&Cell>)> = Method::ALL
         .iter()
         .map(|&method| {

@@ -1,7 +1,8 @@
 //! Tables of what was measured.
 
-use crate::measure::matrix;
+use crate::model::name::Name;
 use crate::model::record::Cell;
+use crate::model::workloads::{Headline, Workload};
 use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined, rate};
@@ -12,7 +13,10 @@ use crate::support::units;
 /// A column that no cell has a figure for is left out.
 pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
     let members = families.iter().flat_map(|family| &family.members);
-    let phases = wording::phases(members.map(|member| member.cell));
+    let phases = wording::phases(
+        lead.workload.descriptor(),
+        members.map(|member| member.cell),
+    );
     let mut columns = leading_columns(lead.workload);
     columns.extend(
         phases
@@ -45,10 +49,7 @@ pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
 /// The few figures that fit a terminal. The first family leads.
 pub(super) fn brief(families: &[Family]) -> Table {
     let lead = &families[0];
-    let caption = joined(
-        [wording::workload_title(lead.workload), lead.unusual()],
-        ": ",
-    );
+    let caption = joined([lead.workload.title(), lead.unusual()], ": ");
     let mut table = Table::new(caption, leading_columns(lead.workload));
     for family in families {
         add_family(&mut table, family, &family.unlike(lead), |_| Vec::new());
@@ -59,14 +60,13 @@ pub(super) fn brief(families: &[Family]) -> Table {
     table.without_blank_columns()
 }
 
-fn leading_columns(workload: &str) -> Vec<Column> {
-    let headline = if wording::is_timed(workload) {
-        "Mean"
-    } else {
-        "Rate"
+fn leading_columns(workload: &Name<Workload>) -> Vec<Column> {
+    let headline = match workload.descriptor().headline {
+        Headline::Time => "Mean",
+        Headline::Rate => "Rate",
     };
     vec![
-        Column::words(wording::capitalised(matrix::main_axis(workload))),
+        Column::words(wording::capitalised(workload.descriptor().main_axis())),
         Column::figures(headline),
         Column::figures("Speed"),
         Column::words("Outcome"),

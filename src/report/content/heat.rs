@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::record::{Cell, Params, Record, Status, Value};
+use crate::model::axis::Value;
+use crate::model::name::Name;
+use crate::model::params::Params;
+use crate::model::record::{Cell, Record, Status};
+use crate::model::workloads::Workload;
 use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::wording::rate;
 
-use crate::measure::matrix;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
 use crate::stats::{NOISE_BAND, Outcome};
@@ -31,7 +34,7 @@ pub(super) fn by_file(record: &Record, states: &[(&Value, &Family)]) -> Option<T
     let columns = [Column::words("Method")].into_iter().chain(titles);
     let mut table =
         Table::new("Median time of a commit, by the state of the file", columns).tiled();
-    let gaps = Gaps::of(record, "commit");
+    let gaps = Gaps::of(record, families[0].workload);
     for group in names.chunk_by(|a, b| a.0 == b.0) {
         table.group(group[0].0.title(), group[0].0 == Standing::NotDurable);
         for (row_standing, name) in group {
@@ -190,13 +193,17 @@ fn names(families: &[&Family]) -> Vec<(Standing, String)> {
 struct Gaps<'a>(BTreeMap<(Params, String), &'a Cell>);
 
 impl<'a> Gaps<'a> {
-    fn of(record: &'a Record, workload: &str) -> Self {
-        let main = matrix::main_axis(workload);
+    fn of(record: &'a Record, workload: &Name<Workload>) -> Self {
+        let main = workload.descriptor().main_axis();
         let cells = record.cells.iter();
         let missing =
-            cells.filter(|cell| cell.workload == workload && cell.status != Status::Measured);
-        let keyed =
-            missing.map(|cell| ((cell.params.clone().without(main), main_value(cell)), cell));
+            cells.filter(|cell| cell.workload == *workload && cell.status != Status::Measured);
+        let keyed = missing.map(|cell| {
+            (
+                (cell.params.clone().without_value(main), main_value(cell)),
+                cell,
+            )
+        });
         Gaps(keyed.collect())
     }
 

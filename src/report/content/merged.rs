@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use super::{capabilities, gathered, heat, machine, verdict};
 use crate::Method;
 use crate::judge::advice;
+use crate::model::name::Name;
 use crate::model::record::{Answer, Build, Record, Safety, Severity};
+use crate::model::workloads::Workload;
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Notice, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
@@ -190,7 +192,10 @@ fn methods(records: &[Named]) -> Vec<Block> {
     let mut table = Table::new("", [Column::words("Record")].into_iter().chain(titles)).tiled();
     for (name, record) in records {
         let families = family::families(record);
-        let Some(family) = families.get("commit").map(|all| &all[0]) else {
+        let Some(family) = families
+            .get(&Name::Known(Workload::Commit))
+            .map(|all| &all[0])
+        else {
             continue;
         };
         let pattern = if family.decides_verdict {
@@ -334,7 +339,7 @@ fn answers(records: &[Named]) -> Block {
         let conclusions = record.verdict.conclusions.iter();
         let found = conclusions.map(|found| {
             (
-                wording::capitalised(&found.workload),
+                wording::capitalised(found.workload.as_str()),
                 found.answers.join(" "),
             )
         });

@@ -50,7 +50,7 @@ fn single(record: &Record) -> Result<Page> {
     }
     sections.extend(family::workloads(record).into_iter().map(|name| {
         let blocks = workload::blocks(record, name, &families);
-        Section::new(wording::workload_title(name), blocks)
+        Section::new(name.title(), blocks)
     }));
     sections.push(Section::new("The machine", machine::blocks(record)));
     Ok(Page {

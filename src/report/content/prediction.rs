@@ -1,5 +1,8 @@
 //! What the commit workload predicted, beside what PostgreSQL did.
 
+use crate::model::name::Name;
+use crate::model::workloads::pgbench::{self, Load};
+use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Families, Family};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
@@ -10,16 +13,19 @@ const MOST: usize = 16;
 
 /// Empty unless the record has both. A bulk load is predicted by commits of several writes.
 pub(super) fn tables(families: &Families) -> Vec<Block> {
-    let (Some(loads), Some(commits)) = (families.get("pgbench"), families.get("commit")) else {
+    let (Some(loads), Some(commits)) = (
+        families.get(&Name::Known(Workload::Pgbench)),
+        families.get(&Name::Known(Workload::Commit)),
+    ) else {
         return Vec::new();
     };
     let (bulk, small): (Vec<&Family>, Vec<&Family>) = loads
         .iter()
         .take(MOST)
-        .partition(|load| load.params.name("load") == "bulk");
+        .partition(|load| load.params.has(pgbench::LOAD, Load::Bulk));
     let several_writes = commits
         .iter()
-        .find(|family| family.params.number("writes") > 1);
+        .find(|family| family.params.number(commit::WRITES) > 1);
     [(family::deciding(families), small), (several_writes, bulk)]
         .into_iter()
         .filter_map(|(predicted, loads)| table(predicted?, &loads))
@@ -28,8 +34,8 @@ pub(super) fn tables(families: &Families) -> Vec<Block> {
 }
 
 fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
-    let title = |load: &&Family| wording::joined(["pgbench", load.params.name("load")], " ");
-    let writes = wording::counted(predicted.params.number("writes") as usize, "write");
+    let title = |load: &&Family| wording::joined(["pgbench", load.params.text(pgbench::LOAD)], " ");
+    let writes = wording::counted(predicted.params.number(commit::WRITES) as usize, "write");
     let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
     let columns = ["Method", "Predicted"]
         .map(str::to_owned)

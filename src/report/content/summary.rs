@@ -2,7 +2,9 @@
 
 use super::{figures, machine, path, power_cuts, prediction, verdict};
 use crate::judge::advice;
+use crate::model::name::Name;
 use crate::model::record::{Finding, Record, Severity};
+use crate::model::workloads::{MainQuestion, Workload};
 use crate::report::family::{self, Families};
 use crate::report::page::{Block, Notice, facts};
 use crate::report::wording::joined;
@@ -47,13 +49,14 @@ fn tables(families: &Families) -> Vec<Block> {
         .flatten()
         .map(|family| family.members.len())
         .sum();
-    let shown = families
-        .iter()
-        .filter_map(|(&workload, all)| match workload {
-            _ if cells <= CELLS_ON_A_SCREEN => Some(&all[..]),
-            "commit" | "pgbench" => Some(&all[..1]),
-            _ => (!families.contains_key("commit")).then_some(&all[..1]),
-        });
+    let has_commits = families.contains_key(&Name::Known(Workload::Commit));
+    let shown = families.iter().filter_map(|(workload, all)| {
+        if cells <= CELLS_ON_A_SCREEN {
+            return Some(&all[..]);
+        }
+        let has_main_question = workload.descriptor().main_question != MainQuestion::None;
+        (has_main_question || !has_commits).then_some(&all[..1])
+    });
     shown.map(figures::brief).map(Block::Table).collect()
 }
 

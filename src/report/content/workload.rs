@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{figures, heat, prediction};
-use crate::measure::matrix::{self, Domain};
+use crate::model::axis::{AnyAxis, AxisValue, Domain};
+use crate::model::name::Name;
 use crate::model::record::{Cell, Record, Status};
+use crate::model::workloads::{Chart, Workload, commit};
 use crate::report::chart;
 use crate::report::family::{Families, Family, main_value};
 use crate::report::page::Block;
@@ -15,16 +17,20 @@ use crate::report::wording::{self, counted, joined};
 const PATTERNS_IN_THE_OPEN: usize = 16;
 const NAMES_IN_A_LIST: usize = 12;
 
-pub(super) fn blocks(record: &Record, workload: &str, families: &Families) -> Vec<Block> {
+pub(super) fn blocks(
+    record: &Record,
+    workload: &Name<Workload>,
+    families: &Families,
+) -> Vec<Block> {
     let conclusions = record.verdict.conclusions.iter();
     let mut blocks: Vec<Block> = conclusions
-        .filter(|conclusion| conclusion.workload == workload)
+        .filter(|conclusion| conclusion.workload == *workload)
         .map(|conclusion| Block::Answer {
             question: conclusion.question.clone(),
             answers: conclusion.answers.clone(),
         })
         .collect();
-    if workload == "pgbench" {
+    if *workload == Workload::Pgbench {
         blocks.extend(prediction::tables(families));
     }
     if let Some(all) = families.get(workload) {
@@ -46,17 +52,12 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
         .as_deref()
         .filter(|_| family.decides_verdict);
     let drifted = record.verdict.finding("drift").is_some();
-    let charts = match family.workload {
-        "segment" | "copy" => [chart::speeds(family, None), chart::phases(family), None],
-        "pgbench" => [chart::speeds(family, None), None, None],
-        "commit" => [
-            chart::speeds(family, chosen),
-            chart::latencies(family, chosen),
-            drifted.then(|| chart::over_time(family)).flatten(),
-        ],
-        _ => [chart::speeds(family, None), None, None],
+    let draw = |chart: &Chart| match chart {
+        Chart::Latencies => chart::latencies(family, chosen),
+        Chart::Phases => chart::phases(family),
+        Chart::Drift if drifted => chart::over_time(family),
+        Chart::Drift => None,
     };
-    let [first, rest @ ..] = charts.map(|chart| chart.map(Block::Chart));
     let mut blocks = Vec::new();
     if family.params.iter().next().is_some() {
         blocks.push(Block::Aside(format!(
@@ -64,7 +65,7 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
             family.described()
         )));
     }
-    blocks.extend(first);
+    blocks.extend(chart::speeds(family, chosen).map(Block::Chart));
     let mut table = figures::full(family, std::slice::from_ref(family));
     table.key = joined(
         [speed_key(family), control(record, family)]
@@ -73,7 +74,8 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
         " ",
     );
     blocks.push(Block::Table(table));
-    blocks.extend(rest.into_iter().flatten());
+    let charts = family.workload.descriptor().charts.iter();
+    blocks.extend(charts.filter_map(draw).map(Block::Chart));
     blocks
 }
 
@@ -97,7 +99,7 @@ fn control(record: &Record, family: &Family) -> Option<String> {
     let control = record.control.as_ref()?;
     let (twin, speed) = (&control.cell, control.against_original?);
     let original = family.member(&main_value(twin))?;
-    if twin.workload != family.workload || twin.params != original.cell.params {
+    if twin.workload != *family.workload || twin.params != original.cell.params {
         return None;
     }
     Some(format!(
@@ -111,7 +113,7 @@ fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
     let [lead, _, ..] = all else {
         return Vec::new();
     };
-    let states = lead.along("file", all);
+    let states = lead.along(commit::FILE.name(), all);
     let mut blocks = Vec::from_iter(heat::by_file(record, &states).map(Block::Table));
     let mut mapped = BTreeSet::new();
     if !blocks.is_empty() {
@@ -149,16 +151,16 @@ fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
 /// A chart for each numeric axis that was tried at three values or more.
 fn curves(lead: &Family, all: &[Family]) -> Vec<Block> {
     let numeric =
-        |axis: &&matrix::Axis| matches!(axis.domain, Domain::Size { .. } | Domain::Count { .. });
-    let chart = |axis: &matrix::Axis| {
+        |axis: &&AnyAxis| matches!(axis.domain, Domain::Size { .. } | Domain::Count { .. });
+    let chart = |axis: &AnyAxis| {
         let along = lead.along(axis.name, all).into_iter();
         let mut steps: Vec<(u64, &Family)> = along
-            .map(|(_, family)| (family.params.number(axis.name), family))
+            .filter_map(|(value, family)| Some((u64::from_value(value)?, family)))
             .collect();
         steps.sort_by_key(|(value, _)| *value);
-        chart::over_axis(lead, axis.name, &steps).filter(|_| steps.len() >= 3)
+        chart::over_axis(lead, axis, &steps).filter(|_| steps.len() >= 3)
     };
-    let axes = matrix::axes_of(lead.workload).iter();
+    let axes = lead.workload.descriptor().axes.iter();
     axes.filter(numeric)
         .filter_map(chart)
         .map(Block::Chart)
@@ -166,11 +168,11 @@ fn curves(lead: &Family, all: &[Family]) -> Vec<Block> {
 }
 
 /// Cells with the same reason share a row. Only failures stand in the open, unless there is no more.
-fn unmeasured(record: &Record, workload: &str, any_measured: bool) -> Vec<Block> {
+fn unmeasured(record: &Record, workload: &Name<Workload>, any_measured: bool) -> Vec<Block> {
     let cells = record
         .cells
         .iter()
-        .filter(|cell| cell.workload == workload && cell.status != Status::Measured);
+        .filter(|cell| cell.workload == *workload && cell.status != Status::Measured);
     let (open, folded): (Vec<&Cell>, Vec<&Cell>) =
         cells.partition(|cell| cell.status == Status::Failed || !any_measured);
     let mut blocks = Vec::new();
@@ -196,7 +198,7 @@ fn reasons(caption: &str, cells: &[&Cell]) -> Table {
     let mut table = Table::new(caption, ["Cells", "Status", "Reason"].map(Column::words));
     for ((_, reason), cells) in by_reason {
         let which = match cells.as_slice() {
-            [cell] => matrix::describe(&cell.workload, &cell.params),
+            [cell] => cell.workload.descriptor().describe(&cell.params),
             _ => {
                 let names: BTreeSet<String> = cells.iter().map(|cell| main_value(cell)).collect();
                 let more = if names.len() > NAMES_IN_A_LIST {

@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use super::Counter;
 use crate::durable::commit::Committer;
 use crate::measure::fault::{self, Fault, watched};
-use crate::measure::files::{self, FileState, call_of};
+use crate::measure::files::{self, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
 use crate::model::record::{Answer, Effect, Host, Trial};
+use crate::model::workloads::commit::FileState;
 use crate::support::pauses;
 use crate::{DEFAULT_METHOD, Method, sys};
 

@@ -1,15 +1,17 @@
 //! What the bare commits predicted, beside what PostgreSQL did.
 
-use super::load::{LOADS, Load};
-use super::{WORKLOAD, methods, predictor, under};
 use crate::Method;
 use crate::judge::advice::standing;
-use crate::model::record::{Conclusion, Ending, Params, Record};
+use crate::model::families;
+use crate::model::params::Params;
+use crate::model::record::{Conclusion, Ending, Record};
+use crate::model::workloads::Workload;
+use crate::model::workloads::pgbench::{self, Load};
 use crate::stats::{Outcome, Ratio};
 use crate::support::units;
 
 /// One method against the baseline, under one load.
-struct Trial {
+struct Prediction {
     method: Method,
     predicted: Option<Ratio>,
     found: Ratio,
@@ -25,7 +27,7 @@ enum Agreement {
     Fails,
 }
 
-impl Trial {
+impl Prediction {
     fn agreement(&self) -> Agreement {
         let predicted = self.predicted.map_or(Outcome::Unsettled, |it| it.outcome);
         match (predicted, self.found.outcome) {
@@ -43,39 +45,39 @@ impl Trial {
     }
 }
 
-/// The judged record, with the conclusion and each cell's prediction.
-pub(super) fn added_to(mut record: Record, version: &str) -> Record {
+/// Adds the conclusion and each cell's prediction to a judged record. `version` is the server's.
+pub(crate) fn conclude(record: &mut Record, version: &str) {
     let mut answers = Vec::new();
-    for (place, load) in LOADS.iter().enumerate() {
-        let Some((baseline, rate, trials)) = compare(&record, load) else {
+    for (place, &load) in Load::ALL.iter().enumerate() {
+        let Some((baseline, rate, predictions)) = compare(record, load) else {
             let remedy = match record.run.ended {
                 Ending::Time => ": give it more --time",
                 _ => "",
             };
-            let phrase = load.phrase;
+            let phrase = load.phrase();
             answers.push(format!(
                 "With {phrase}, PostgreSQL was not measured{remedy}."
             ));
             continue;
         };
-        let results: String = (trials.iter())
-            .map(|trial| format!("; {} {}", trial.method, trial.in_words()))
+        let results: String = (predictions.iter())
+            .map(|prediction| format!("; {} {}", prediction.method, prediction.in_words()))
             .collect();
         let rate = units::three_figures(rate);
         let figures = format!("{baseline} did {rate} transactions a second{results}");
         answers.push(match place {
             0 => format!(
                 "{} With {}, {figures}.",
-                headline(&trials, version),
-                load.phrase
+                headline(&predictions, version),
+                load.phrase()
             ),
-            _ => format!("With {}, {figures}.", load.phrase),
+            _ => format!("With {}, {figures}.", load.phrase()),
         });
-        for trial in trials {
-            let params = under(load, trial.method);
+        for prediction in predictions {
+            let params = load.params(prediction.method);
             for cell in record.cells.iter_mut().filter(|cell| cell.params == params) {
                 cell.notes
-                    .push(format!("against {baseline}: {}", trial.in_words()));
+                    .push(format!("against {baseline}: {}", prediction.in_words()));
             }
         }
     }
@@ -83,28 +85,28 @@ pub(super) fn added_to(mut record: Record, version: &str) -> Record {
     let benches = record
         .cells
         .iter_mut()
-        .filter(|cell| cell.workload == WORKLOAD);
+        .filter(|cell| cell.workload == Workload::Pgbench);
     benches.for_each(|cell| cell.cpu_ns = None);
     let conclusions = &mut record.verdict.conclusions;
-    conclusions.retain(|conclusion| conclusion.workload != WORKLOAD);
+    conclusions.retain(|conclusion| conclusion.workload != Workload::Pgbench);
     conclusions.push(Conclusion {
-        workload: WORKLOAD.to_owned(),
-        question: "Does the micro-benchmark hold in a real database?".to_owned(),
+        workload: Workload::Pgbench.into(),
+        question: pgbench::DESCRIPTOR.question.to_owned(),
         answers,
     });
-    record
 }
 
 /// The baseline method, its rate, and the others against it.
-fn compare(record: &Record, load: &Load) -> Option<(Method, f64, Vec<Trial>)> {
-    let bench = |method| record.find(WORKLOAD, &under(load, method));
-    let mut measured: Vec<Method> = methods()
+fn compare(record: &Record, load: Load) -> Option<(Method, f64, Vec<Prediction>)> {
+    let bench = |method| record.find(Workload::Pgbench, &load.params(method));
+    let mut measured: Vec<Method> = Method::ALL
+        .iter()
+        .copied()
         .filter(|&method| bench(method).is_some())
         .collect();
-    measured
-        .sort_by_key(|&method| crate::measure::matrix::preference(method, record.default_method()));
+    measured.sort_by_key(|&method| families::preference(method, record.default_method()));
     let (&baseline, others) = measured.split_first()?;
-    let speed = |workload, params: fn(&Load, Method) -> Params, method| {
+    let speed = |workload, params: fn(Load, Method) -> Params, method| {
         let cell = |method| record.find(workload, &params(load, method));
         let ratio = cell(method)?.against(cell(baseline)?, others.len())?;
         let outcome = if record.verdict.is_noisy() {
@@ -114,24 +116,28 @@ fn compare(record: &Record, load: &Load) -> Option<(Method, f64, Vec<Trial>)> {
         };
         Some(Ratio { outcome, ..ratio })
     };
-    let trials = others.iter().filter_map(|&method| {
-        Some(Trial {
+    let predictions = others.iter().filter_map(|&method| {
+        Some(Prediction {
             method,
-            predicted: speed("commit", predictor, method),
-            found: speed(WORKLOAD, under, method)?,
+            predicted: speed(Workload::Commit, Load::predicting_commit, method),
+            found: speed(Workload::Pgbench, Load::params, method)?,
         })
     });
-    Some((baseline, bench(baseline)?.ops_per_s?, trials.collect()))
+    Some((baseline, bench(baseline)?.ops_per_s?, predictions.collect()))
 }
 
-fn headline(trials: &[Trial], version: &str) -> String {
+fn headline(predictions: &[Prediction], version: &str) -> String {
     let those = |agreement| -> String {
-        let matching = trials.iter().filter(|trial| trial.agreement() == agreement);
-        let names: Vec<&str> = matching.map(|trial| trial.method.name()).collect();
+        let matching = predictions
+            .iter()
+            .filter(|prediction| prediction.agreement() == agreement);
+        let names: Vec<&str> = matching
+            .map(|prediction| prediction.method.name())
+            .collect();
         crate::support::text::listed(&names)
     };
     let (held, open) = (those(Agreement::Holds), those(Agreement::Unsettled));
-    let finding = match trials.iter().map(Trial::agreement).max() {
+    let finding = match predictions.iter().map(Prediction::agreement).max() {
         Some(Agreement::Holds) => "bears out the prediction".to_owned(),
         Some(Agreement::Fails) => {
             format!(
@@ -156,13 +162,18 @@ mod tests {
 
     /// `fsync` takes so many times as long as `fdatasync`, bare and in PostgreSQL.
     fn answers(predicted: f64, found: f64) -> Vec<String> {
-        let load = &LOADS[0];
+        let load = Load::OneClient;
         let record = Synthetic::new("linux")
-            .cell("commit", predictor(load, Fdatasync), 100.0)
-            .cell("commit", predictor(load, Fsync), 100.0 * predicted)
-            .cell(WORKLOAD, under(load, Fdatasync), 1000.0)
-            .cell(WORKLOAD, under(load, Fsync), 1000.0 * found);
-        let mut record = added_to(record.judged(), "15.1");
+            .cell(Workload::Commit, load.predicting_commit(Fdatasync), 100.0)
+            .cell(
+                Workload::Commit,
+                load.predicting_commit(Fsync),
+                100.0 * predicted,
+            )
+            .cell(Workload::Pgbench, load.params(Fdatasync), 1000.0)
+            .cell(Workload::Pgbench, load.params(Fsync), 1000.0 * found);
+        let mut record = record.judged();
+        conclude(&mut record, "15.1");
         record.verdict.conclusions.pop().unwrap().answers
     }
 

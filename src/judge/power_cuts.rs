@@ -7,12 +7,8 @@ use crate::support::failure::Exit;
 
 const SCOPE: &str = "This tested the kernel and the filesystem, not your drive.";
 
-/// A control that lost nothing, which shows that the rig cannot see a loss.
-pub(super) fn failed_control(cuts: &PowerCuts) -> Option<&CutControl> {
-    cuts.controls.iter().find(|control| control.lost == 0)
-}
-
-pub(super) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
+/// The verdict on a simulation that ended so, and the exit status that goes with it.
+pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
     let subject = match cuts.mount_options.as_str() {
         "" => cuts.filesystem.clone(),
         options => format!("{} mounted with {options}", cuts.filesystem),
@@ -25,7 +21,7 @@ pub(super) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
         .filter(|trial| trial.broke_its_promise())
         .collect();
     let mut findings = Vec::new();
-    let (safety, exit, summary) = if let Some(control) = failed_control(cuts) {
+    let (safety, exit, summary) = if let Some(control) = cuts.failed_control() {
         findings.push(rig_broken(control));
         let summary =
             "The rig is broken: a cut that must lose data lost none, so nothing was tested.";

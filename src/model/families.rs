@@ -4,9 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{main_axis, usual};
 use crate::Method;
-use crate::model::record::{Cell, Params};
+use crate::model::name::Name;
+use crate::model::params::Params;
+use crate::model::record::Cell;
+use crate::model::workloads::{Workload, commit};
 
 /// Lower is better, and the platform's default is best. `None` for a method that is never chosen.
 pub(crate) fn preference(method: Method, default: Method) -> Option<u8> {
@@ -18,13 +20,16 @@ pub(crate) fn preference(method: Method, default: Method) -> Option<u8> {
 
 /// The indices of the cells that pass `include`, by family, in the order of the matrix.
 pub(crate) fn families(cells: &[Cell], include: impl Fn(usize) -> bool) -> Vec<Vec<usize>> {
-    let mut found: BTreeMap<(&str, Params), Vec<usize>> = BTreeMap::new();
+    let mut found: BTreeMap<(&Name<Workload>, Params), Vec<usize>> = BTreeMap::new();
     for (index, cell) in cells
         .iter()
         .enumerate()
         .filter(|&(index, _)| include(index))
     {
-        let shared = cell.params.clone().without(main_axis(&cell.workload));
+        let shared = cell
+            .params
+            .clone()
+            .without_value(cell.workload.descriptor().main_axis());
         found
             .entry((&cell.workload, shared))
             .or_default()
@@ -35,19 +40,18 @@ pub(crate) fn families(cells: &[Cell], include: impl Fn(usize) -> bool) -> Vec<V
     families
 }
 
-/// The cells that the verdict chooses among, the most preferred first: one 8 KiB write per commit
-/// into a zero-filled log of any size.
+/// The cells that the verdict chooses among, the most preferred first.
 pub(crate) fn contenders(
     cells: &[Cell],
     default: Method,
     include: impl Fn(usize) -> bool,
 ) -> Vec<usize> {
-    let question = usual("commit").without("log_size");
+    let question = commit::usual_pattern();
     let rank = |index: usize| preference(cells[index].params.method()?, default);
     let contends = |index: usize| {
         let cell = &cells[index];
         include(index)
-            && cell.workload == "commit"
+            && cell.workload == Workload::Commit
             && cell.params.includes(&question)
             && rank(index).is_some()
     };
@@ -80,7 +84,7 @@ pub(crate) fn pairings(
             .and_then(|method| preference(method, default))
             .unwrap_or(u8::MAX)
     };
-    let mut baselines: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let mut baselines: BTreeMap<&Name<Workload>, Vec<usize>> = BTreeMap::new();
     let mut pairings = Vec::new();
     let mut pair_up = |members: &[usize], baseline: usize| {
         let others = members.iter().filter(|&&cell| cell != baseline);

@@ -1,0 +1,83 @@
+//! `commit`: write to a log and sync, as an engine does for each transaction.
+
+use super::descriptor::{Chart, Descriptor, Headline, MainQuestion, axes};
+use crate::Method;
+use crate::model::axis::{self, Axis};
+use crate::model::name::named_enum;
+use crate::model::params::Params;
+use crate::support::units::{GIB, KIB, MIB};
+
+pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
+    title: "Committing to a log",
+    question: "Which way of committing to a log is safe and fastest?",
+    operation: "commit",
+    operations: "commits",
+    axes: AXES,
+    phases: &[WRITE_PHASE, SYNC_PHASE],
+    share_of_time: 5.0,
+    main_question: MainQuestion::Contenders,
+    syncs_with: |params, _| params.method(),
+    headline: Headline::Rate,
+    charts: &[Chart::Latencies, Chart::Drift],
+};
+
+const WRITE_PHASE: &str = "write";
+pub(crate) const SYNC_PHASE: &str = "sync";
+
+axes! {
+    METHOD => method: Method = axis::METHOD;
+    FILE => file: FileState = Axis::one_of();
+    SIZE => size: u64 = Axis::size(8 * KIB, 16 * MIB);
+    WRITES => writes: u64 = Axis::count(1, 1, 1024).titled("writes per commit");
+    WRITERS => writers: u64 = Axis::count(1, 1, 64).titled("concurrent writers");
+    DIRECT => direct: bool = Axis::flag();
+    ADVANCE => advance: Advance = Axis::one_of();
+    CALL => call: WriteCall = Axis::one_of();
+    /// Whether the sync goes through a descriptor that is opened for it.
+    REOPEN => reopen: bool = Axis::flag();
+    /// It sets how much space a cell takes, rather than how the cell writes.
+    LOG_SIZE => log_size: u64 = Axis::size(16 * MIB, 64 * GIB).titled("size of the log");
+}
+
+named_enum! {
+    /// What a log is like before the first commit reaches a block.
+    enum FileState {
+        ZeroFilled = "zero-filled",
+        Append = "append",
+        Sparse = "sparse",
+        Fallocated = "fallocated",
+        /// Allocated, yet growing.
+        KeepSize = "keep-size",
+    }
+}
+
+impl FileState {
+    /// Whether each commit makes the file longer.
+    pub fn grows(self) -> bool {
+        matches!(self, FileState::Append | FileState::KeepSize)
+    }
+}
+
+named_enum! {
+    /// Where the next commit goes.
+    enum Advance {
+        Next = "next",
+        /// To the same block several times, as when small commits fill a page.
+        Tail = "tail",
+        Fixed = "fixed",
+    }
+}
+
+named_enum! {
+    enum WriteCall {
+        Pwrite = "pwrite",
+        Write = "write",
+        LseekWrite = "lseek-write",
+    }
+}
+
+/// The commit that the verdict is about, with any method and into a log of any size: one buffered
+/// 8 KiB write into a zero-filled log.
+pub(crate) fn usual_pattern() -> Params {
+    DESCRIPTOR.usual().without(LOG_SIZE)
+}
