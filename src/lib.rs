@@ -21,6 +21,7 @@ mod durable;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod sys;
 
+pub use configure::Answer;
 pub use durable::capabilities::*;
 pub use durable::method::{Method, UnknownMethod};
 pub use durable::sync_file::{Error, SyncFile, Unsupported, sync_dir};
@@ -43,5 +44,12 @@ cfg_if::cfg_if! {
         pub use cli::main as cli_main;
         #[cfg(fuzzing)]
         pub use cli::fuzzing;
+    } else {
+        // Of the prober, the library needs only its answers.
+        #[allow(dead_code)]
+        mod configure {
+            mod answer;
+            pub use answer::Answer;
+        }
     }
 }

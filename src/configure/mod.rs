@@ -3,6 +3,7 @@
 //! `build.rs` includes this module too, so it uses nothing else of the crate. No program that it
 //! builds is ever run, which is what makes the answers right for a cross build.
 
+mod answer;
 pub(crate) mod catalogue;
 pub(crate) mod compiler;
 mod platform;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub use answer::Answer;
 use catalogue::Probe;
 use compiler::Compiler;
 use session::Session;
@@ -40,12 +42,11 @@ pub(crate) struct ProbeResult {
     pub(crate) reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Answer {
-    Yes,
-    No,
-    Unknown,
+// By hand, since the library has this type without serde.
+impl Serialize for Answer {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
 }
 
 /// A compiler that has passed the control probes.

@@ -12,6 +12,7 @@ use crate::Method;
 use crate::measure::fault::{Blame, Fault};
 use crate::measure::files::AskToWrite;
 use crate::measure::work_dir::WorkDir;
+use crate::model::systems::System;
 use crate::model::workloads::pgbench::Load;
 use crate::support::units::MIB;
 use crate::support::watchdog;
@@ -119,7 +120,7 @@ impl Cluster {
     fn configure(&self, line: &str) -> Result<(), Fault> {
         let buffers = load::WAL_BUFFER_PAGES;
         // Windows has no `mmap` here, and its own kind leaves nothing behind either.
-        let memory = if std::env::consts::OS == "windows" {
+        let memory = if System::current() == System::Windows {
             "windows"
         } else {
             "mmap"

@@ -12,12 +12,13 @@ use std::rc::{Rc, Weak};
 
 pub(crate) use programs::Programs;
 
+use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync, OpenSync};
 use crate::measure::fault::Fault;
 use crate::measure::matrix::Matrix;
 use crate::measure::runner::{self, Job};
 use crate::measure::workloads::{self, Subject};
-use crate::model::record::{Answer, Cell, Host, Record};
+use crate::model::record::{Cell, Host, Record};
 use crate::model::workloads::Workload;
 use crate::model::workloads::pgbench::{self, Load};
 use crate::support::failure::Result;

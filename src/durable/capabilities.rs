@@ -1,6 +1,7 @@
 //! What the build's C probes found.
 
-use crate::Method;
+use super::method::Method;
+use crate::configure::Answer;
 
 include!(concat!(env!("OUT_DIR"), "/config.rs"));
 
@@ -40,16 +41,4 @@ pub struct Capability {
     pub links: Option<bool>,
     /// Why the answer is not yes.
     pub reason: Option<&'static str>,
-}
-
-/// Whether the target has something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Answer {
-    /// It is declared and, if a function, it links.
-    Yes,
-    /// It is missing, undeclared, or known to do nothing.
-    No,
-    /// The probe could not tell.
-    Unknown,
 }

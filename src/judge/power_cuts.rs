@@ -1,5 +1,6 @@
 //! What a grid of simulated cuts means.
 
+use crate::model::findings::Code;
 use crate::model::record::{
     CutControl, CutOutcome, CutTrial, Ending, Finding, PowerCuts, Safety, Severity, Verdict,
 };
@@ -47,7 +48,7 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
     if ended != Ending::Complete {
         findings.push(Finding::new(
             Severity::Warning,
-            "incomplete",
+            Code::Incomplete,
             "The simulation ended early.",
             format!("Trials finished: {}.", cuts.trials.len()),
             "Run it again to the end.",
@@ -55,7 +56,7 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
     }
     findings.push(Finding::new(
         Severity::Note,
-        "model-drive",
+        Code::ModelDrive,
         "The drive was a model that honours every flush. Yours may not.",
         "No real device was touched.",
         "Test your drive with `syncprobe powercut write`, a real power cut, and `syncprobe powercut verify`.",
@@ -74,7 +75,7 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
 fn rig_broken(control: &CutControl) -> Finding {
     Finding::new(
         Severity::Warning,
-        "rig-broken",
+        Code::RigBroken,
         "The rig cannot see lost data here.",
         format!(
             "The control `{}` kept all of its {} records.",
@@ -102,7 +103,7 @@ fn data_lost(broken: &[&CutTrial], mount_options: &str) -> Finding {
     };
     Finding::new(
         Severity::Unsafe,
-        "data-lost",
+        Code::DataLost,
         format!(
             "Acknowledged records were lost with {}.",
             methods.join(", ")

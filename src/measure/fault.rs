@@ -6,17 +6,23 @@ use std::io;
 use crate::support::watchdog;
 use crate::sys;
 
+// What messages call the calls whose errors are not all the storage's fault.
+pub(crate) const CLONE: &str = "cloning";
+pub(crate) const COPY_RANGE: &str = "copy_file_range";
+pub(crate) const EVICT: &str = "dropping cached pages";
+pub(crate) const OPEN_DIRECT: &str = "opening for direct I/O";
+pub(crate) const POSIX_FALLOCATE: &str = "posix_fallocate";
 pub(crate) const WRITEBACK_HINT: &str = "sync_file_range(WRITE)";
 pub(crate) const SYNC_DIR: &str = "fsync of a directory";
 
 /// Calls that no commit depends on. Filesystems refuse them with all sorts of errors, such as
 /// ZFS's `EAGAIN` for cloning a file just written, and a failing drive shows in the writes anyway.
 const OPTIONAL_CALLS: &[&str] = &[
-    "cloning",
-    "copy_file_range",
-    "dropping cached pages",
-    "opening for direct I/O",
-    "posix_fallocate",
+    CLONE,
+    COPY_RANGE,
+    EVICT,
+    OPEN_DIRECT,
+    POSIX_FALLOCATE,
     WRITEBACK_HINT,
     sys::ADVISE_CALL,
     sys::ALLOCATE_CALL,

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use super::fault::{Blame, Fault, SYNC_DIR, watched};
 use crate::durable::commit::{sync_range, write_all_at};
+use crate::measure::fault;
 use crate::model::promise;
+use crate::model::systems::System;
 use crate::model::workloads::commit::FileState;
 use crate::support::watchdog;
 use crate::{Method, sys};
@@ -112,7 +114,9 @@ impl FileState {
                 match watched(sys::ALLOCATE_CALL, || sys::allocate(file, length, false)) {
                     // On the BSDs and illumos the POSIX call is the OS's own.
                     Err(Fault::Unsupported(_)) if !sys::EMULATES_POSIX_FALLOCATE => {
-                        watched("posix_fallocate", || sys::posix_fallocate(file, length))
+                        watched(fault::POSIX_FALLOCATE, || {
+                            sys::posix_fallocate(file, length)
+                        })
                     }
                     outcome => outcome,
                 }
@@ -149,7 +153,7 @@ pub(crate) fn create(path: &Path) -> Result<File, Fault> {
 pub(crate) const FULL_SYNC: Method = promise::whole_file_sync(crate::DEFAULT_METHOD);
 
 pub(crate) fn call_of(method: Method) -> &'static str {
-    promise::call_name(std::env::consts::OS, method)
+    promise::call_name(System::current(), method)
 }
 
 /// Syncs a whole file with `method`'s own call.

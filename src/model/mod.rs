@@ -2,8 +2,10 @@
 
 pub(crate) mod axis;
 pub(crate) mod families;
+pub(crate) mod findings;
 pub(crate) mod name;
 pub(crate) mod params;
 pub(crate) mod promise;
 pub(crate) mod record;
+pub(crate) mod systems;
 pub(crate) mod workloads;

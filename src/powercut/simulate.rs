@@ -10,6 +10,7 @@ use crate::model::promise::{self, Reach};
 use crate::model::record::{
     Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record,
 };
+use crate::model::systems::System;
 use crate::model::workloads::commit::FileState;
 use crate::powercut::rig::{Behaviour, Filesystem, MountOptions, Order, Rig, Setup};
 use crate::support::failure::{Exit, Failure, Result};
@@ -109,7 +110,7 @@ fn blank_record(filesystem: Filesystem, mount_options: &str, seed: u64) -> Recor
 
 /// Each method that Linux has, buffered and direct, on each file state; and whether it is durable.
 fn styles(filesystem: Filesystem) -> impl Iterator<Item = (Style, bool)> {
-    let reach = move |method| promise::promise("linux", filesystem.name(), method).reach;
+    let reach = move |method| promise::promise(System::Linux, filesystem.name(), method).reach;
     (Method::ALL.iter())
         .filter(move |&&method| matches!(reach(method), Reach::Flushed | Reach::Nothing))
         .flat_map(|&method| [(method, false), (method, true)])

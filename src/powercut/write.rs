@@ -9,6 +9,7 @@ use super::log::{RING_BYTES, STOPPED_FILE, Style, Writer};
 use crate::measure::fault::Fault;
 use crate::measure::{files, host};
 use crate::model::promise::Reach;
+use crate::model::systems::System;
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::watchdog::{self, Watchdog};
 use crate::support::{interrupt, output, text, units};
@@ -184,8 +185,8 @@ fn no_space(dir: &Path, why: impl std::fmt::Display) -> Failure {
 
 fn quoted(path: &Path) -> String {
     let text = text::one_line(&path.display().to_string());
-    match std::env::consts::FAMILY {
-        "windows" => format!("\"{}\"", text.trim_start_matches(r"\\?\")),
+    match System::current() {
+        System::Windows => format!("\"{}\"", text.trim_start_matches(r"\\?\")),
         _ => shlex::try_quote(&text).map_or_else(|_| text.clone(), String::from),
     }
 }

@@ -9,6 +9,7 @@ use crate::model::name::Name;
 use crate::model::params::Params;
 use crate::model::promise::{Reach, promise};
 use crate::model::record::{Cell, Durability, Record, Status};
+use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
 use crate::stats::{Outcome, Ratio};
 
@@ -287,7 +288,7 @@ impl Member<'_> {
         let reach = self
             .name
             .parse()
-            .map(|method| promise("", "", method).reach);
+            .map(|method| promise(System::Other, "", method).reach);
         matches!(reach, Ok(Reach::Nothing | Reach::Ordered))
     }
 

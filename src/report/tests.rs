@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use textwrap::core::display_width;
 
 use super::*;
+use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
+use crate::model::findings::Code;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::*;
@@ -130,10 +132,13 @@ fn curves_need_three_values_and_rate_over_time_needs_drift() {
     assert!(!page.contains("by concurrent writers") && !page.contains("as the run went on"));
 
     let mut record = two().cell(Workload::Commit, crowd(16), 600.0).judged();
-    record
-        .verdict
-        .findings
-        .push(Finding::new(Severity::Note, "drift", "It drifted.", "", ""));
+    record.verdict.findings.push(Finding::new(
+        Severity::Note,
+        Code::Drift,
+        "It drifted.",
+        "",
+        "",
+    ));
     let page = html(&[record]).unwrap();
     assert!(page.contains("by concurrent writers") && page.contains("as the run went on"));
 }
@@ -282,7 +287,7 @@ proptest! {
         record.run.dir.clone_from(&words);
         record.run.elapsed_ms = a;
         record.host.mount_options = vec![words.clone()];
-        record.verdict.findings.push(Finding::new(Severity::Warning, "drift", &words, &words, &words));
+        record.verdict.findings.push(Finding::new(Severity::Warning, Code::Drift, &words, &words, &words));
         record.cells[4].params = record.cells[4].params.clone().with(commit::WRITERS, a);
         for cell in record.cells.iter_mut().step_by(2) {
             let latency = Latency { mean: a, p50: b, p99: Some(a), histogram: vec![(a, b), (b, a)], ..Latency::default() };

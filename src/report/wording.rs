@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
-use crate::model::record::{Answer, Cell, Durability, Record, Status};
+use crate::Answer;
+use crate::model::record::{Cell, Durability, Record, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
 use crate::stats::{Outcome, Ratio};
 use crate::support::units;
@@ -18,18 +19,6 @@ pub(super) fn name(record: &Record) -> String {
     match name.char_indices().nth(LONGEST_NAME) {
         Some((end, _)) => format!("{}…", &name[..end]),
         None => name.to_owned(),
-    }
-}
-
-pub(super) fn os(os: &str) -> &str {
-    match os {
-        "linux" => "Linux",
-        "macos" => "macOS",
-        "windows" => "Windows",
-        "freebsd" => "FreeBSD",
-        "netbsd" => "NetBSD",
-        "openbsd" => "OpenBSD",
-        other => other,
     }
 }
 
@@ -137,11 +126,12 @@ pub(super) fn durability(durability: Durability) -> Entry {
 }
 
 pub(super) fn answer(answer: Answer) -> Entry {
-    match answer {
-        Answer::Yes => Entry::toned(Tone::Yes, "yes"),
-        Answer::No => Entry::toned(Tone::No, "no"),
-        Answer::Unknown => Entry::toned(Tone::Unknown, "unknown"),
-    }
+    let tone = match answer {
+        Answer::Yes => Tone::Yes,
+        Answer::No => Tone::No,
+        Answer::Unknown => Tone::Unknown,
+    };
+    Entry::toned(tone, answer.name())
 }
 
 pub(super) fn status(status: Status) -> Entry {

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::catalogues;
 use crate::configure::catalogue::Probe;
 use crate::configure::compiler::Compiler;
-use crate::configure::{self, Batching, Error, ProbeResult, Toolchain};
-use crate::model::record::{Answer, Build, Capability};
+use crate::configure::{Batching, Error, ProbeResult, Toolchain};
+use crate::model::record::{Build, Capability};
 use crate::support::failure::{Exit, Failure, Result};
 
 /// What to probe. Whatever is left out is found as a build would find it.
@@ -85,11 +85,7 @@ impl Config {
 
 fn recorded(outcome: ProbeResult) -> Capability {
     Capability {
-        answer: match outcome.answer {
-            configure::Answer::Yes => Answer::Yes,
-            configure::Answer::No => Answer::No,
-            configure::Answer::Unknown => Answer::Unknown,
-        },
+        answer: outcome.answer,
         declared: outcome.declared,
         links: outcome.links,
         reason: outcome.reason,

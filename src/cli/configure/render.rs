@@ -4,10 +4,10 @@ use minijinja::{Environment, UndefinedBehavior, context, value::Serde};
 use serde::Serialize;
 
 use super::answers::Config;
-use crate::Method;
 use crate::configure::catalogue::{Kind, Probe};
-use crate::model::record::{Answer, Capability};
+use crate::model::record::Capability;
 use crate::support::text::{self, one_line};
+use crate::{Answer, Method};
 
 const HEADER: &str = include_str!("../../../templates/config.h");
 /// Longer names push their own row to the right rather than the whole table.
@@ -45,15 +45,10 @@ impl Config {
             "purpose, or why not",
         );
         for (probe, found) in self.rows() {
-            let answer = match found.answer {
-                Answer::Yes => "yes",
-                Answer::No => "no",
-                Answer::Unknown => "unknown",
-            };
             table += &row(
                 [
                     &one_line(&probe.name),
-                    answer,
+                    found.answer.name(),
                     word(found.declared),
                     word(found.links),
                 ],

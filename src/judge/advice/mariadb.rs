@@ -5,9 +5,11 @@ use super::render::Syntax;
 use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet, mysql};
+use crate::Answer;
 use crate::Method::{self, OpenDatasync};
 use crate::model::axis::METHOD;
-use crate::model::record::Answer;
+use crate::model::record::Feature;
+use crate::model::systems::System;
 use crate::model::workloads::commit::{self, Advance};
 use crate::stats::Outcome;
 
@@ -42,9 +44,9 @@ fn advise(sheet: &mut Sheet) {
         return;
     }
     let no_direct = storage.o_direct() == Answer::No;
-    let direct_log = matches!(storage.os(), "linux" | "windows")
+    let direct_log = matches!(storage.system(), System::Linux | System::Windows)
         && !sheet.versions.all_before(DIRECT_LOG)
-        && storage.record.host.feature("direct") != Answer::No;
+        && storage.record.host.feature(Feature::Direct) != Answer::No;
     let mut choice = log_method(sheet, sync, direct_log);
     if direct_log && let Some(evidence) = log_buffering(sheet, sync, choice.value) {
         (choice.value, choice.evidence) = (sync, evidence);
@@ -52,7 +54,7 @@ fn advise(sheet: &mut Sheet) {
     sheet.commits_with(choice.value);
     if sheet.versions.all_from(SWITCHES) {
         switches(sheet, choice, no_direct);
-    } else if storage.os() != "windows" {
+    } else if storage.system() != System::Windows {
         flush_method(sheet, choice, no_direct);
     }
 }

@@ -5,8 +5,9 @@ use super::render::Syntax;
 use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet};
+use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, OpenSync};
-use crate::model::record::Answer;
+use crate::model::systems::System;
 use crate::model::workloads::commit::{self, Advance};
 
 pub(super) const ENGINE: Engine = Engine {
@@ -40,7 +41,7 @@ fn advise(sheet: &mut Sheet) {
     let method = if tunable { use_fdatasync(sheet) } else { Fsync };
     sheet.commits_with(method);
     // Windows has other names for the flush methods, and refuses these.
-    if tunable && sheet.storage.os() != "windows" {
+    if tunable && sheet.storage.system() != System::Windows {
         flush_method(sheet, method);
     }
 }

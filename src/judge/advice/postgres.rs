@@ -6,9 +6,11 @@ use super::setting::{Applies::Reload, Setting};
 use super::storage::Storage;
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
+use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
-use crate::model::record::Answer;
+use crate::model::record::Feature;
+use crate::model::systems::System;
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, Advance, FileState};
 use crate::model::workloads::segment::{self, Preparation};
@@ -54,20 +56,20 @@ fn advise(sheet: &mut Sheet) {
 /// The values of `wal_sync_method` that these versions have on this OS, the default first.
 fn values(storage: Storage, versions: Versions) -> &'static [Method] {
     let build = &storage.record.build;
-    match storage.os() {
-        "linux" => &[Fdatasync, Fsync, OpenDatasync, OpenSync],
-        "freebsd" if build.has("O_DSYNC") => &[Fdatasync, Fsync, OpenDatasync, OpenSync],
-        "macos" => &[OpenDatasync, FsyncWritethrough],
+    match storage.system() {
+        System::Linux => &[Fdatasync, Fsync, OpenDatasync, OpenSync],
+        System::FreeBsd if build.has("O_DSYNC") => &[Fdatasync, Fsync, OpenDatasync, OpenSync],
+        System::Macos => &[OpenDatasync, FsyncWritethrough],
         // The data-only flush needs NTFS, and data on unsafe storage may be moved to anything.
-        "windows"
+        System::Windows
             if versions.all_from([16, 0, 0])
                 && storage.is_on("ntfs")
                 && storage.durability(Fdatasync).is_durable() =>
         {
             &[OpenDatasync, Fdatasync, Fsync]
         }
-        "windows" => &[OpenDatasync, Fsync],
-        "netbsd" | "illumos" => &[OpenDatasync, Fdatasync, Fsync, OpenSync],
+        System::Windows => &[OpenDatasync, Fsync],
+        System::NetBsd | System::Illumos => &[OpenDatasync, Fdatasync, Fsync, OpenSync],
         _ if build.has("O_DSYNC!=O_SYNC") => &[OpenDatasync, Fsync, OpenSync],
         _ if storage.data_sync() == Fdatasync => &[Fdatasync, Fsync, OpenSync],
         _ => &[Fsync, OpenSync],
@@ -81,7 +83,7 @@ fn wal_sync_method(sheet: &mut Sheet) -> Method {
     let safe: Vec<Method> = (values.iter().copied())
         .filter(|&method| !storage.falls_short(method))
         // Only this value makes the data files durable too, whatever is said of the cache.
-        .filter(|&method| storage.os() != "macos" || method == FsyncWritethrough)
+        .filter(|&method| storage.system() != System::Macos || method == FsyncWritethrough)
         .collect();
     let Some(&first_safe) = safe.first() else {
         sheet.commits_with(default);
@@ -190,7 +192,7 @@ fn writeback(sheet: &mut Sheet) {
 }
 
 fn file_copy_method(sheet: &mut Sheet) {
-    let clones = sheet.storage.record.host.feature("clone") == Answer::Yes;
+    let clones = sheet.storage.record.host.feature(Feature::Clone) == Answer::Yes;
     if clones && sheet.versions.all_from([18, 0, 0]) {
         let setting = Setting::new("file_copy_method", "copy", Reload).to("clone");
         sheet.suggest(setting.because(

@@ -5,9 +5,11 @@ use super::render::Syntax;
 use super::setting::{Applies::Reopen, Setting};
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
+use crate::Answer;
 use crate::Method::{self, Fsync, FsyncWritethrough};
 use crate::model::axis::METHOD;
-use crate::model::record::Answer;
+use crate::model::record::Feature;
+use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};
 use crate::stats::Outcome;
 use crate::support::units::MIB;
@@ -26,8 +28,8 @@ pub(super) const ENGINE: Engine = Engine {
 
 fn advise(sheet: &mut Sheet) {
     let storage = sheet.storage;
-    let method = match storage.os() {
-        "macos" => FsyncWritethrough,
+    let method = match storage.system() {
+        System::Macos => FsyncWritethrough,
         _ => storage.data_sync(),
     };
     sheet.commits_with(method);
@@ -38,7 +40,9 @@ fn advise(sheet: &mut Sheet) {
         );
     }
     // Its Windows port never syncs a directory.
-    if storage.record.host.feature("sync_dir") == Answer::No && storage.os() != "windows" {
+    if storage.record.host.feature(Feature::SyncDir) == Answer::No
+        && storage.system() != System::Windows
+    {
         sheet.does_not_run("it must sync its directory, which this filesystem refuses");
     }
     sheet.needs_manual_step(
@@ -51,7 +55,7 @@ fn advise(sheet: &mut Sheet) {
             .because("Turning it on only adds file times to what each sync must store."),
     );
     // The calls behind the other options exist on Linux alone.
-    if storage.is_unsafe() || storage.os() != "linux" {
+    if storage.is_unsafe() || storage.system() != System::Linux {
         return;
     }
     allow_fallocate(sheet, method);
@@ -69,7 +73,7 @@ fn allow_fallocate(sheet: &mut Sheet, method: Method) {
     let (allow, evidence) = if sheet.storage.is_on("btrfs") {
         let evidence = "btrfs does not give back what RocksDB allocates ahead and leaves unused.";
         (false, evidence.to_owned())
-    } else if sheet.storage.record.host.feature("fallocate") == Answer::No {
+    } else if sheet.storage.record.host.feature(Feature::Fallocate) == Answer::No {
         (
             false,
             "fallocate does not work in this directory.".to_owned(),
@@ -98,7 +102,7 @@ fn bytes_per_sync(sheet: &mut Sheet) {
         sheet.set(setting.because(format!(
             "{fault}, and RocksDB would put a blocking fdatasync in its place."
         )));
-    } else if sheet.storage.record.host.feature("writeback_hint") == Answer::Yes {
+    } else if sheet.storage.record.host.feature(Feature::WritebackHint) == Answer::Yes {
         sheet.set(setting.to(MIB).because(
             "sync_file_range works here, so table files can be written out as they grow rather \
              than in one burst. It has no part in durability.",

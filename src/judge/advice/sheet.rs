@@ -100,7 +100,7 @@ impl<'a> Sheet<'a> {
     /// States the call that ends a commit under the advice. False if that is known to lose data.
     pub fn commits_with(&mut self, method: Method) -> bool {
         let (storage, title) = (self.storage, self.target.engine.title);
-        let call = call_name(storage.os(), method);
+        let call = call_name(storage.system(), method);
         let because = storage.promise(method).because;
         self.durability = storage.durability(method);
         self.commits_with = Some(method);
@@ -133,7 +133,7 @@ impl<'a> Sheet<'a> {
         let warning = format!(
             "WARNING: {}'s default is not durable here: it commits with {}, and {}. Set {remedy}.",
             self.target.engine.title,
-            call_name(self.storage.os(), method),
+            call_name(self.storage.system(), method),
             self.storage.promise(method).because,
         );
         self.warnings.insert(0, warning);

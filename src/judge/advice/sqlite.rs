@@ -7,6 +7,7 @@ use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough};
 use crate::model::axis::METHOD;
+use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};
 use crate::support::units;
 
@@ -27,7 +28,7 @@ pub(super) const ENGINE: Engine = Engine {
 
 fn advise(sheet: &mut Sheet) {
     let storage = sheet.storage;
-    let method = if storage.os() == "macos" {
+    let method = if storage.system() == System::Macos {
         full_fsync(sheet)
     } else {
         sheet.commits_with(storage.data_sync());

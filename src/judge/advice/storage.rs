@@ -1,10 +1,12 @@
 //! What a record says of its storage, in the terms that advice needs.
 
-use crate::Method;
 use crate::judge::verdict;
+use crate::model::findings::Code;
 use crate::model::promise::{Promise, Reach};
-use crate::model::record::{Answer, Durability, Finding, Record, Safety, Status};
+use crate::model::record::{Durability, Feature, Finding, Record, Safety, Status};
+use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
+use crate::{Answer, Method};
 
 #[derive(Clone, Copy)]
 pub(super) struct Storage<'a> {
@@ -12,8 +14,8 @@ pub(super) struct Storage<'a> {
 }
 
 impl<'a> Storage<'a> {
-    pub fn os(self) -> &'a str {
-        &self.record.host.os
+    pub fn system(self) -> System {
+        self.record.host.system()
     }
 
     pub fn is_unsafe(self) -> bool {
@@ -23,7 +25,9 @@ impl<'a> Storage<'a> {
     /// The finding that other work slowed the run, if it did.
     pub fn busy(self) -> Option<&'a Finding> {
         let verdict = &self.record.verdict;
-        verdict.finding("busy-cpu").or(verdict.finding("busy"))
+        verdict
+            .finding(Code::BusyCpu)
+            .or(verdict.finding(Code::Busy))
     }
 
     pub fn is_on(self, filesystem: &str) -> bool {
@@ -94,18 +98,17 @@ impl<'a> Storage<'a> {
 
     /// What an engine calls that prefers `fdatasync` where a header declares it.
     pub fn data_sync(self) -> Method {
-        match self.os() {
-            "linux" | "freebsd" | "netbsd" | "openbsd" | "illumos" => Method::Fdatasync,
-            "macos" | "windows" => Method::Fsync,
-            _ if self.record.build.has("fdatasync") => Method::Fdatasync,
-            _ => Method::Fsync,
+        match self.system().facts().data_sync {
+            Some(method) => method,
+            None if self.record.build.has("fdatasync") => Method::Fdatasync,
+            None => Method::Fsync,
         }
     }
 
     /// Whether files here can be opened `O_DIRECT`. Unknown on systems that do it another way.
     pub fn o_direct(self) -> Answer {
-        if self.os() == "linux" || self.record.build.has("O_DIRECT") {
-            self.record.host.feature("direct")
+        if self.system() == System::Linux || self.record.build.has("O_DIRECT") {
+            self.record.host.feature(Feature::Direct)
         } else {
             Answer::Unknown
         }
@@ -113,13 +116,15 @@ impl<'a> Storage<'a> {
 
     /// Why Linux's `sync_file_range` starts no writeback here, if it is known not to.
     pub fn writeback_hint_fault(self) -> Option<&'static str> {
-        let fails = match self.record.host.feature("writeback_hint") {
+        let fails = match self.record.host.feature(Feature::WritebackHint) {
             Answer::Unknown => self.refuses(Method::SyncFileRange),
             answer => answer == Answer::No,
         };
-        match self.os() {
-            "linux" if self.is_on("zfs") => Some("On ZFS, sync_file_range starts no writeback"),
-            "linux" if fails => Some("sync_file_range does not work in this directory"),
+        match self.system() {
+            System::Linux if self.is_on("zfs") => {
+                Some("On ZFS, sync_file_range starts no writeback")
+            }
+            System::Linux if fails => Some("sync_file_range does not work in this directory"),
             _ => None,
         }
     }

@@ -3,11 +3,13 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
+use crate::model::findings::Code;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Answer, Durability, Finding, Safety, Severity, Trial};
+use crate::model::record::{Durability, Finding, Safety, Severity, Trial};
 use crate::model::workloads::commit::{self, Advance};
 use crate::model::workloads::{Workload, copy};
 
@@ -104,7 +106,7 @@ fn an_open_default_gives_way_to_a_tie_that_wins_on_bulk_writes() {
 #[test]
 fn a_noisy_run_displaces_nothing() {
     let mut record = open_datasync(0.5, 1.0).judged();
-    let noisy = Finding::new(Severity::Note, "noisy", "", "", "");
+    let noisy = Finding::new(Severity::Note, Code::Noisy, "", "", "");
     record.verdict.findings.push(noisy);
     assert_eq!(wal_sync_method(&record), "fdatasync");
 }
@@ -115,7 +117,7 @@ fn a_busy_machine_is_noted_and_its_slow_commits_suggest_no_delay() {
         .commits(&[(Fdatasync, 4000.0)])
         .judged();
     assert!(text(&record, "postgres", Format::Conf).contains("# commit_delay = "));
-    let busy = Finding::new(Severity::Note, "busy-cpu", "It is busy.", "", "");
+    let busy = Finding::new(Severity::Note, Code::BusyCpu, "It is busy.", "", "");
     record.verdict.findings.push(busy);
     let settings = text(&record, "postgres", Format::Conf);
     assert!(settings.contains("It is busy.") && !settings.contains("commit_delay"));

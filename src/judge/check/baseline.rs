@@ -1,7 +1,9 @@
 //! A record against an earlier one: what has been lost since.
 
 use super::{Criterion, Grade, durability_of, own_method};
-use crate::model::record::{Answer, Durability, Record};
+use crate::Answer;
+use crate::model::findings::Code;
+use crate::model::record::{Durability, Record};
 use crate::support::text::listed;
 
 pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
@@ -66,7 +68,8 @@ pub(super) fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -
         Some(method) => (both([method, method]), format!("{method} ")),
         None => (own, String::new()),
     };
-    let was_cut_short = after == Durability::Unknown && now.verdict.finding("not-tried").is_some();
+    let was_cut_short =
+        after == Durability::Unknown && now.verdict.finding(Code::NotTried).is_some();
     Criterion {
         name: "durability kept",
         result: match is_lost([before, after]) {

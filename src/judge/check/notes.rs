@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::model::findings::{Code, Topic};
 use crate::model::record::{Cell, Finding, Record, Severity};
 use crate::model::workloads::commit;
 use crate::support::units;
@@ -9,21 +10,10 @@ use crate::support::units;
 /// etcd's default. A leader whose sync takes longer is voted out.
 const ELECTION_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// They bear on comparing methods, or the path of a commit says the same.
-const NOT_ABOUT_THE_GATE: &[&str] = &[
-    "drift",
-    "inside-data-directory",
-    "max-write",
-    "noisy",
-    "not-compared",
-    "out-of-time",
-    "unsettled",
-    "virtual-disk",
-];
-
 pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
     let is_worth_telling = |finding: &&Finding| {
-        finding.severity != Severity::Note || !NOT_ABOUT_THE_GATE.contains(&finding.code.as_str())
+        let topic = finding.code.known().map(Code::topic);
+        finding.severity != Severity::Note || topic != Some(Topic::Background)
     };
     let findings = record.verdict.findings.iter().filter(is_worth_telling);
     findings.map(|finding| {

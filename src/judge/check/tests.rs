@@ -1,12 +1,13 @@
 //! The gate on made-up records.
 
 use super::*;
-use crate::Method;
 use crate::model::axis::METHOD;
+use crate::model::name::Name;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Answer, Effect, Ending, Finding, Trial};
+use crate::model::record::{Effect, Ending, Finding, Trial};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latencies;
+use crate::{Answer, Method};
 
 fn etcd_pattern() -> Params {
     crate::measure::matrix::load("etcd")
@@ -294,7 +295,7 @@ fn the_notes_give_the_longest_sync_another_machine_and_unknown_findings() {
     let mut record = retimed(on("b"), 0, &[(999, 0.1), (1, 1500.0)]);
     record.verdict.findings.push(Finding::new(
         Severity::Note,
-        "novel",
+        Name::new("novel"),
         "Something new.",
         "",
         "",

@@ -2,16 +2,15 @@
 
 use super::durability::Judge;
 use super::impact::POWER_CUT;
-use crate::Method;
 use crate::model::axis::METHOD;
 use crate::model::families;
-use crate::model::record::{
-    Answer, Cell, Durability, Finding, MAX_ROUNDS, Record, Severity, Status,
-};
+use crate::model::findings::Code;
+use crate::model::record::{Cell, Durability, Finding, MAX_ROUNDS, Record, Severity, Status};
 use crate::model::workloads::Workload;
 use crate::stats::Outcome;
 use crate::support::text::listed;
 use crate::support::units;
+use crate::{Answer, Method};
 
 pub(super) struct Choice {
     /// `None` if the directory is unsafe.
@@ -155,7 +154,7 @@ fn noisy(record: &Record) -> Option<Finding> {
         .filter(|speed| matches!(speed.outcome, Outcome::Faster | Outcome::Slower))?;
     Some(Finding::new(
         Severity::Note,
-        "noisy",
+        Code::Noisy,
         "The run was too noisy to name a winner, so the default is kept.",
         format!(
             "{} was run twice as a control, and the two differed by {}.",
@@ -172,7 +171,7 @@ fn unsettled_note(record: &Record, chosen: &Cell, unsettled: &[Method]) -> Optio
             || record.run.ended == crate::model::record::Ending::Complete;
         Finding::new(
             Severity::Note,
-            "unsettled",
+            Code::Unsettled,
             format!(
                 "The run did not settle how {} compares with {}.",
                 chosen.params.text(METHOD),
@@ -225,7 +224,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         });
         let note = Finding::new(
             Severity::Note,
-            "not-compared",
+            Code::NotCompared,
             "The methods were not compared for the verdict, so it speaks of safety alone.",
             "The verdict's cells (one buffered 8 KiB write per commit, moving through a zero-filled log) were not measured.",
             "Run `syncprobe run DIR --matrix quick`.",
@@ -250,8 +249,13 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         Some(method) => {
             let message = "The OS does not promise that a sync empties the drive's cache here.";
             let remedy = format!("Turn the drive's write cache off, or {POWER_CUT}.");
-            let finding =
-                Finding::new(Severity::Warning, "not-promised", message, evidence, remedy);
+            let finding = Finding::new(
+                Severity::Warning,
+                Code::NotPromised,
+                message,
+                evidence,
+                remedy,
+            );
             Choice::unopposed(Some(method), Durability::Unknown, Some(finding))
         }
         None => {
@@ -259,7 +263,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
             let remedy = format!("Use a volume that supports {default}.");
             let finding = Finding::new(
                 Severity::Unsafe,
-                "no-durable-method",
+                Code::NoDurableMethod,
                 message,
                 evidence,
                 remedy,

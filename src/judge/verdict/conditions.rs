@@ -1,6 +1,7 @@
 //! Notes on the conditions of a run, which bear on its figures and not on safety.
 
 use super::effect;
+use crate::model::findings::Code;
 use crate::model::record::{Ending, Finding, Host, Record, Sample, Severity, Status};
 use crate::model::workloads::Workload;
 use crate::stats::median;
@@ -29,7 +30,7 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
     let already_busy = (effect::was_busy(host) || bytes >= BUSY_BYTES_PER_S).then(|| {
         Finding::new(
             Severity::Note,
-            "busy",
+            Code::Busy,
             "The drive is busy with other work, which these measurements compete with.",
             format!(
                 "While syncprobe was idle it received {} flushes and {} a second.",
@@ -42,7 +43,7 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
     let inside = host.inside_engine.as_ref().map(|engine| {
         Finding::new(
             Severity::Note,
-            "inside-data-directory",
+            Code::InsideDataDirectory,
             format!("The directory is inside a data directory of {engine}."),
             "The engine's own files are in it or above it. None was touched.",
             "Measure beside it on the same filesystem, so that no backup picks up the scratch files.",
@@ -55,7 +56,7 @@ fn paused(record: &Record) -> Option<Finding> {
     (record.run.pauses > 0).then(|| {
         Finding::new(
             Severity::Note,
-            "paused",
+            Code::Paused,
             "syncprobe was stopped or frozen for a while, and what it was timing then is left out.",
             format!(
                 "That happened {} time(s), as it does with Ctrl-Z, `docker pause` or a suspended machine.",
@@ -71,7 +72,7 @@ fn busy_processors(record: &Record) -> Option<Finding> {
     (share >= BUSY_CPU_WAIT).then(|| {
         Finding::new(
             Severity::Note,
-            "busy-cpu",
+            Code::BusyCpu,
             "The processors are busy with other work, which slows every method and can make different ones tie.",
             format!("syncprobe spent up to {:.0}% of its time waiting for a processor.", share.min(1.0) * 100.0),
             "Run when the machine is quiet.",
@@ -87,27 +88,27 @@ fn cut_short(record: &Record) -> Option<Finding> {
         .count();
     let (code, message, remedy) = match record.run.ended {
         Ending::Time if skipped > 0 => (
-            "out-of-time",
+            Code::OutOfTime,
             "The time ran out before every cell was measured.",
             "Give it a longer --time.",
         ),
         Ending::MaxWrite => (
-            "max-write",
+            Code::MaxWrite,
             "The limit on writing cut the run short.",
             "Raise --max-write.",
         ),
         Ending::Interrupted => (
-            "interrupted",
+            Code::Interrupted,
             "The run was interrupted.",
             "Run it again to the end.",
         ),
         Ending::NoSpace => (
-            "no-space",
+            Code::NoSpace,
             "Space ran out during the run.",
             "Free some space, or raise the quota.",
         ),
         Ending::Failed if !record.run.storage_failed => (
-            "stopped",
+            Code::Stopped,
             "The run could not go on.",
             "Remove that cause and run again.",
         ),
@@ -155,7 +156,7 @@ fn drift(record: &Record) -> Vec<Finding> {
     if rates.len() >= 3 && fastest >= DRIFT * slowest {
         findings.push(Finding::new(
             Severity::Note,
-            "drift",
+            Code::Drift,
             "The storage's speed drifted during the run. Ratios are not affected; absolute figures are.",
             format!("{} ranged from {low} to {high} commits a second.", record.default_method()),
             "Plan capacity on the slower figure.",
@@ -168,7 +169,7 @@ fn drift(record: &Record) -> Vec<Finding> {
     if let Some(opening) = opening.filter(|&opening| rates.len() >= 3 && opening >= BURST * later) {
         findings.push(Finding::new(
             Severity::Note,
-            "burst-credit",
+            Code::BurstCredit,
             "The storage started fast, slowed down and stayed slow, as when burst credit runs out.",
             format!(
                 "It began at {} commits a second, and in the second half never passed {}.",

@@ -3,11 +3,12 @@
 use super::effect::{self, Shortfall};
 use super::impact::{self, Impact, POWER_CUT};
 use super::path;
-use crate::Method;
+use crate::model::findings::Code;
 use crate::model::promise::Reach;
 use crate::model::record::{
-    Answer, Cell, CommitPath, Durability, Ending, Finding, LayerEvidence, Record, Severity, Status,
+    Cell, CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Record, Severity, Status,
 };
+use crate::{Answer, Method};
 
 pub(super) struct Judge {
     pub findings: Vec<Finding>,
@@ -27,9 +28,9 @@ impl Judge {
         // Nothing else about the layers matters then.
         if of_layers
             .iter()
-            .any(|impact| impact.finding().code == "in-memory")
+            .any(|impact| impact.finding().code == Code::InMemory)
         {
-            of_layers.retain(|impact| impact.finding().code == "in-memory");
+            of_layers.retain(|impact| impact.finding().code == Code::InMemory);
         }
         let mut judge = Judge {
             findings: Vec::new(),
@@ -180,7 +181,7 @@ impl Judge {
 fn failure(record: &Record) -> Option<Impact> {
     record.run.storage_failed.then(|| {
         Impact::not_durable(
-            "io-failed",
+            Code::IoFailed,
             "The storage reported an error, and what was being written may be lost.",
             format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
             "Read the system log and the drive's health data. Keep data off this storage until the error is explained.",
@@ -193,7 +194,7 @@ fn untried(record: &Record) -> Option<Impact> {
     let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
     (record.run.ended != Ending::Complete && !tried).then(|| {
         Impact::unknown(
-            "not-tried",
+            Code::NotTried,
             "The run ended before the sync calls had been tried, so nothing shows that they work.",
             record
                 .run
@@ -210,7 +211,7 @@ fn emulator(record: &Record) -> Option<Impact> {
     let finding = |severity| {
         Finding::new(
             severity,
-            "emulated",
+            Code::Emulated,
             format!(
                 "This ran under {name}, so the figures describe that and not the real platform."
             ),
@@ -229,7 +230,7 @@ fn protected_cache(record: &Record) -> Option<Impact> {
     record.run.cache_protected.then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Note,
-            "cache-protected",
+            Code::CacheProtected,
             "The verdict takes the operator's word that the drive's cache survives power loss.",
             "`--cache protected` was given, so missing flushes are excused.",
             format!("Monitor the battery or capacitor, and {POWER_CUT}."),
@@ -238,11 +239,11 @@ fn protected_cache(record: &Record) -> Option<Impact> {
 }
 
 fn no_directory_sync(record: &Record) -> Option<Impact> {
-    let trial = record.host.features.get("sync_dir")?;
+    let trial = record.host.trial_of(Feature::SyncDir)?;
     (trial.answer == Answer::No).then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Warning,
-            "no-directory-sync",
+            Code::NoDirectorySync,
             "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
             format!("{}.", trial.reason.as_deref().unwrap_or("It is refused")),
             "Keep the data on a filesystem that can sync a directory.",

@@ -4,13 +4,15 @@
 //! and one that is high enough proves nothing unless the drive was quiet.
 
 use super::impact::{Impact, POWER_CUT};
-use crate::Method;
+use crate::model::findings::Code;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{
-    Answer, Cell, Drive, Effect, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
+    Cell, Drive, Effect, Feature, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
 };
+use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
 use crate::support::units;
+use crate::{Answer, Method};
 
 pub(super) const FIND_WHAT_DROPS_FLUSHES: &str = "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.";
 
@@ -24,7 +26,7 @@ const FASTEST_SPINDLE_NS: u64 = 2_000_000;
 /// A method that promises durability, seen not to give it.
 #[derive(Clone, Debug)]
 pub(super) struct Shortfall {
-    pub code: &'static str,
+    pub code: Code,
     /// A clause that can follow "because".
     pub because: String,
     pub evidence: String,
@@ -41,7 +43,7 @@ pub(super) fn is_far_too_few(flushes: u64, commits: u64) -> bool {
 }
 
 /// The devices whose counts hold all that a commit sends. `None` if it could go anywhere else.
-fn counted_devices<'a>(os: &str, filesystem: &'a Layer) -> Option<Vec<&'a Drive>> {
+fn counted_devices(os: System, filesystem: &Layer) -> Option<Vec<&Drive>> {
     let keeping = promise::filesystem(os, &filesystem.name)?.keeping;
     let journal_is_lost =
         filesystem.option(&["data=journal"]).is_some() && filesystem.setting("journal").is_none();
@@ -65,13 +67,13 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
     // refuses direct I/O.
     let cleans_pages = ["ext4", "xfs", "btrfs"].contains(&host.filesystem.as_str())
         && filesystem.option(&["data=journal"]).is_none()
-        && host.feature("direct") == Answer::Yes;
+        && host.feature(Feature::Direct) == Answer::Yes;
     let dirty = effect
         .left_dirty
         .filter(|&dirty| cleans_pages && dirty.saturating_mul(2) > effect.commits);
     let written = effect.commits.saturating_mul(Effect::COMMIT_BYTES);
     let sent = effect.bytes_sent.filter(|&sent| {
-        counted_devices(&host.os, filesystem).is_some() && !effect.is_fair_share(sent)
+        counted_devices(host.system(), filesystem).is_some() && !effect.is_fair_share(sent)
     });
     let evidence = match (dirty, sent) {
         (Some(dirty), _) => format!(
@@ -86,7 +88,7 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
         (None, None) => return None,
     };
     Some(Shortfall {
-        code: "sync-does-nothing",
+        code: Code::SyncDoesNothing,
         because: format!(
             "{method} returns without the data having left memory, so no flush covers it"
         ),
@@ -97,7 +99,7 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
 
 fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<Shortfall> {
     let host = &record.host;
-    let devices = counted_devices(&host.os, filesystem)?;
+    let devices = counted_devices(host.system(), filesystem)?;
     // Such a layer can turn a flush into FUA writes, which are not counted.
     let may_use_fua = devices.iter().any(|device| device.fua == Some(true))
         && (filesystem.all().iter())
@@ -134,7 +136,7 @@ fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<
         .chain(trial)
         .find(|&(commits, flushes)| is_far_too_few(flushes, commits))?;
     Some(Shortfall {
-        code: "no-flush",
+        code: Code::NoFlush,
         because: format!("{method} sends no flush to the drive, whose cache is write-back"),
         evidence: format!(
             "During {} commits the drive received {} flushes.",
@@ -182,7 +184,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
         .any(|drive| drive.name.starts_with("pmem"));
     if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
         return Some(Impact::unknown(
-            "too-fast",
+            Code::TooFast,
             "Syncs return sooner than any drive could answer, so they may do nothing.",
             format!("{took}, and what reaches the drive cannot be counted."),
             format!("Look for what intercepts the call or holds this filesystem, or {POWER_CUT}."),
@@ -197,7 +199,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
     (spins && fastest < FASTEST_SPINDLE_NS && !record.run.cache_protected).then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Warning,
-            "faster-than-it-turns",
+            Code::FasterThanItTurns,
             "This spinning disk commits faster than it turns: it has a battery-backed cache, or it lies.",
             format!("{took}; one turn takes 4 ms or more."),
             format!("If the cache is protected, say so with `--cache protected`. Otherwise {POWER_CUT}."),

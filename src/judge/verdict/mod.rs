@@ -14,7 +14,7 @@ pub(crate) use conditions::neighbours;
 pub(crate) use path::has_no_volatile_cache;
 
 use crate::model::families;
-use crate::model::record::{Comparison, Finding, Record, Safety, Severity, Status, Verdict};
+use crate::model::record::{Comparison, Record, Safety, Severity, Status, Verdict};
 use durability::Judge;
 
 /// Fills in each cell's durability, the comparisons and the verdict. Of an earlier verdict, the
@@ -41,12 +41,7 @@ pub(crate) fn judge(record: &mut Record) {
     let mut findings = judge.findings;
     findings.extend(choice.findings.iter().cloned());
     findings.extend(conditions::findings(record));
-    let is_accounted_for =
-        |new: &Finding| impact::is_known(new) || record.verdict.finding(&new.code).is_some();
-    debug_assert!(
-        findings.iter().all(is_accounted_for),
-        "KNOWN_CODES lacks one of {findings:?}"
-    );
+
     findings.sort_by_key(|finding| finding.severity);
     let safety = match findings.first().map(|finding| finding.severity) {
         Some(Severity::Unsafe) => Safety::Unsafe,

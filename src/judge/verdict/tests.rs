@@ -1,12 +1,14 @@
 //! Verdicts on made-up machines.
 
+use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
+use crate::model::findings::{Code, Topic};
+use crate::model::name::Name;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{
-    Answer, Durability, Effect, Finding, LowerFilesystem, Record, Safety, Severity, Trial,
-    WriteCache,
+    Durability, Effect, Finding, LowerFilesystem, Record, Safety, Severity, Trial, WriteCache,
 };
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, FileState};
@@ -29,7 +31,8 @@ fn answer(record: &Record) -> (Safety, Option<&str>) {
     (record.verdict.safety, record.verdict.method.as_deref())
 }
 
-fn has(record: &Record, code: &str) -> bool {
+fn has(record: &Record, code: impl Into<Name<Code>>) -> bool {
+    let code = code.into();
     record.verdict.findings.iter().any(|finding| {
         finding.code == code && !finding.evidence.is_empty() && !finding.remedy.is_empty()
     })
@@ -140,7 +143,7 @@ fn storage_in_memory_is_unsafe_whatever_the_operator_says() {
             record.run.cache_protected = true;
             case(record);
         });
-        assert!(answer(&record) == UNSAFE && has(&record, "in-memory"));
+        assert!(answer(&record) == UNSAFE && has(&record, Code::InMemory));
         assert_eq!(durability(&record, Fdatasync), Durability::NotDurable);
     }
 }
@@ -182,7 +185,7 @@ fn missing_flushes_condemn_only_a_counted_write_back_drive() {
             change(record);
         })
     };
-    assert!(has(&with(|_| ()), "no-flush"));
+    assert!(has(&with(|_| ()), Code::NoFlush));
     assert_eq!(answer(&with(|_| ())), UNSAFE);
     assert_eq!(
         answer(&with(|record| record.host.idle_flushes_per_s = Some(100.0))),
@@ -241,9 +244,9 @@ fn a_neighbours_flushes_are_not_taken_for_ours() {
         })
     };
     // As on a `sync` mount, where a plain write flushes too.
-    assert!(!has(&with_idle_flushes(0.0), "busy"));
+    assert!(!has(&with_idle_flushes(0.0), Code::Busy));
     let record = with_idle_flushes(100.0);
-    assert!(answer(&record) == KEPT && has(&record, "busy"));
+    assert!(answer(&record) == KEPT && has(&record, Code::Busy));
     assert_eq!(durability(&record, Fdatasync), Durability::Documented);
     assert_eq!(durability(&record, None), Durability::NotDurable);
 }
@@ -276,7 +279,7 @@ fn only_a_physical_disk_can_be_too_fast_for_its_spindle() {
             record.host.drives[0].is_virtual = is_virtual;
         })
     };
-    assert!(answer(&with(false)) == DOUBTED && has(&with(false), "faster-than-it-turns"));
+    assert!(answer(&with(false)) == DOUBTED && has(&with(false), Code::FasterThanItTurns));
     assert_eq!(answer(&with(true)), KEPT);
 }
 
@@ -286,7 +289,7 @@ fn syncs_at_the_speed_of_memory_are_doubted_where_nothing_is_counted() {
         .commits(&[(Fdatasync, 3.0)])
         .edit(|record| record.host.drives[0].counts_flushes = false)
         .judged();
-    assert!(answer(&record) == DOUBTED && has(&record, "too-fast"));
+    assert!(answer(&record) == DOUBTED && has(&record, Code::TooFast));
 }
 
 #[test]
@@ -348,7 +351,7 @@ fn drift_and_spent_burst_credit_are_reported_and_steadiness_is_not() {
                 .for_each(|sample| sample.ns *= 10);
         })
     };
-    assert!(has(&slowed_from(8), "drift") && has(&slowed_from(8), "burst-credit"));
+    assert!(has(&slowed_from(8), Code::Drift) && has(&slowed_from(8), Code::BurstCredit));
     assert_eq!(answer(&slowed_from(8)), KEPT);
     assert!(slowed_from(0).verdict.findings.is_empty());
 }
@@ -356,7 +359,7 @@ fn drift_and_spent_burst_credit_are_reported_and_steadiness_is_not() {
 #[test]
 fn a_run_that_waited_for_a_processor_says_so() {
     let waited = |share| linux(|record| record.run.cpu_wait_share = Some(share));
-    assert!(has(&waited(0.5), "busy-cpu") && !has(&waited(0.05), "busy-cpu"));
+    assert!(has(&waited(0.5), Code::BusyCpu) && !has(&waited(0.05), Code::BusyCpu));
 }
 
 #[test]
@@ -450,16 +453,19 @@ fn a_finding_from_a_newer_release_survives_being_judged_again() {
         (Severity::Warning, DOUBTED),
         (Severity::Note, KEPT),
     ] {
-        let finding = Finding::new(severity, "novel", "New.", "Seen.", "Mend it.");
+        let finding = Finding::new(severity, Name::new("novel"), "New.", "Seen.", "Mend it.");
         let record = linux(|record| record.verdict.findings.push(finding));
-        assert!(answer(&record) == expected && has(&record, "novel"));
+        assert!(answer(&record) == expected && has(&record, Name::new("novel")));
     }
 }
 
 #[test]
 fn the_manual_explains_every_finding() {
     let manual = include_str!("../../../docs/verdicts.md");
-    for code in super::impact::KNOWN_CODES {
+    for code in Code::ALL
+        .iter()
+        .filter(|code| code.topic() != Topic::PowerCuts)
+    {
         assert!(manual.contains(&format!("`{code}`")), "{code}");
     }
 }

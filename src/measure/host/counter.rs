@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use super::linux;
-use crate::model::record::{Counts, Host, Layer, LayerKind, WriteCache};
+use crate::model::record::{Counts, Host, Layer, WriteCache};
 use crate::sys;
 
 #[derive(Default)]
@@ -33,9 +33,8 @@ impl Counter {
             let Some(device) = layer.counted_device() else {
                 continue;
             };
-            let counted_at_paths =
-                layer.kind == LayerKind::Multipath && device.name.starts_with("nvme");
-            let sources = match counted_at_paths {
+
+            let sources = match layer.is_counted_at_its_paths() {
                 true => layer.below.iter().map(|path: &Layer| &path.name).collect(),
                 false => vec![&device.name],
             };

@@ -42,7 +42,7 @@ pub(crate) fn machine() -> Host {
 /// All that can be learnt without privilege and without writing. `dir` must be canonical.
 pub(crate) fn describe(dir: &Path) -> Host {
     let mut host = machine();
-    if matches!(OS, "linux" | "android") {
+    if host.system().facts().has_linux_kernel {
         linux::describe(Path::new("/"), &run_tool, dir, &mut host);
     } else {
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);

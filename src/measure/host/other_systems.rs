@@ -4,31 +4,14 @@ use std::path::Path;
 
 use super::{DEEPEST, RunTool, zfs};
 use crate::model::record::{Drive, Host, Layer, LayerKind, WriteCache};
+use crate::model::systems::System;
 use crate::sys::{Disk, Volume};
 
 /// What the OS says of the one volume under a path.
 type DescribeVolume<'a> = &'a dyn Fn(&Path) -> Volume;
 
-/// Devices that are not drives, by OS and by their path up to the unit's number.
-const NOT_DRIVES: &[(&str, &str, Backing)] = &[
-    ("freebsd", "/dev/md", Backing::MemoryOrFile),
-    ("netbsd", "/dev/md", Backing::Memory),
-    ("netbsd", "/dev/vnd", Backing::MemoryOrFile),
-    ("openbsd", "/dev/rd", Backing::Memory),
-    ("openbsd", "/dev/vnd", Backing::MemoryOrFile),
-    ("illumos", "/dev/ramdisk/", Backing::Memory),
-    ("illumos", "/dev/lofi/", Backing::MemoryOrFile),
-];
-
-#[derive(Clone, Copy)]
-enum Backing {
-    Memory,
-    /// Only root can ask which, or where the file is.
-    MemoryOrFile,
-}
-
 struct Walk<'a> {
-    os: &'a str,
+    os: System,
     describe_volume: DescribeVolume<'a>,
     run_tool: RunTool<'a>,
     /// The mount points that lead here.
@@ -43,7 +26,7 @@ pub(super) fn describe(
 ) {
     let volume = describe_volume(dir);
     let mut walk = Walk {
-        os: &host.os,
+        os: host.system(),
         describe_volume,
         run_tool,
         above: Vec::new(),
@@ -115,12 +98,12 @@ impl Walk<'_> {
 
     fn zfs(&mut self, mut layer: Layer, dataset: &str) -> Layer {
         let run_tool = self.run_tool;
-        if self.os == "freebsd" {
+        if self.os == System::FreeBsd {
             for name in zfs::FREEBSD_TUNABLES {
                 layer = layer
                     .with_setting(name, &run_tool("sysctl", &["-n", name]).unwrap_or_default());
             }
-        } else if matches!(self.os, "illumos" | "solaris") {
+        } else if matches!(self.os, System::Illumos | System::Solaris) {
             let settings = run_tool("cat", &["/etc/system"]).unwrap_or_default();
             for (name, value) in settings.lines().filter_map(illumos_zfs_setting) {
                 layer = layer.with_setting(name, value);
@@ -139,7 +122,7 @@ impl Walk<'_> {
 
     fn device(&mut self, path: &str) -> Layer {
         let name = path.rsplit('/').next().unwrap_or_default();
-        if self.os == "macos" {
+        if self.os == System::Macos {
             return self.macos_device(name);
         }
         if let Some(dataset) = path
@@ -154,16 +137,18 @@ impl Walk<'_> {
             self.above.pop();
             return layer;
         }
-        let backing = NOT_DRIVES.iter().find(|(os, start, _)| {
-            let unit = path.strip_prefix(start).filter(|_| *os == self.os);
-            unit.is_some_and(|unit| {
+        let is_a_unit_of = |start: &&str| {
+            path.strip_prefix(start).is_some_and(|unit| {
                 start.ends_with('/') || unit.starts_with(|letter: char| letter.is_ascii_digit())
             })
-        });
-        match backing {
-            Some((.., Backing::Memory)) => Layer::drive(Drive::in_memory(name)),
-            Some((.., Backing::MemoryOrFile)) => Layer::new(LayerKind::Image, name),
-            None => Layer::drive(Drive::named(name)),
+        };
+        let facts = self.os.facts();
+        if facts.devices_in_memory.iter().any(is_a_unit_of) {
+            Layer::drive(Drive::in_memory(name))
+        } else if facts.devices_in_memory_or_file.iter().any(is_a_unit_of) {
+            Layer::new(LayerKind::Image, name)
+        } else {
+            Layer::drive(Drive::named(name))
         }
     }
 
@@ -264,7 +249,7 @@ mod tests {
         (
             verdict.safety,
             worst
-                .map(|finding| finding.code.clone())
+                .map(|finding| finding.code.to_string())
                 .unwrap_or_default(),
             verdict.path.unwrap().summary,
         )

@@ -11,10 +11,10 @@ use crate::measure::fault::{Blame, Fault, watched};
 use crate::measure::files::{Payload, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
-use crate::model::record::{Answer, Host};
+use crate::model::record::{Feature, Host};
 use crate::model::workloads::commit::{self, Advance, FileState, Values, WriteCall};
 use crate::support::units::{self, MIB};
-use crate::{Method, sys};
+use crate::{Answer, Method, sys};
 
 /// With `advance = "tail"`, this many commits fill a block.
 const COMMITS_PER_TAIL_BLOCK: u64 = 8;
@@ -102,7 +102,7 @@ impl Pattern {
         if !self.method.facts().is_built {
             return Some(sys::absent(call_of(self.method)).to_string());
         }
-        let direct = host.features.get("direct").filter(|_| self.direct);
+        let direct = host.trial_of(Feature::Direct).filter(|_| self.direct);
         let mut trials = host
             .methods
             .get(self.method.name())
@@ -111,8 +111,10 @@ impl Pattern {
         if let Some(trial) = trials.find(|trial| trial.answer == Answer::No) {
             return trial.reason.clone();
         }
-        // macOS takes any size, and passes what does not fit through the cache.
-        let alignment = self.unmet_alignment(host).filter(|_| host.os != "macos")?;
+        if host.system().facts().takes_unaligned_direct_writes {
+            return None;
+        }
+        let alignment = self.unmet_alignment(host)?;
         Some(format!("direct I/O here needs a multiple of {alignment}"))
     }
 

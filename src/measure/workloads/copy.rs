@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::{sync_range, write_all_at};
-use crate::measure::fault::{Blame, Fault, WRITEBACK_HINT, watched};
+use crate::measure::fault::{self, Blame, Fault, WRITEBACK_HINT, watched};
 use crate::measure::files::{self, CHUNK, FULL_SYNC, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::Host;
@@ -115,7 +115,7 @@ fn copy_file(
 ) -> Result<File, Fault> {
     let mut source = File::open(from).blame("open")?;
     if via == Via::Clone {
-        return sys::clone_file(&source, to).blame("cloning");
+        return sys::clone_file(&source, to).blame(fault::CLONE);
     }
     let mut copy = File::create_new(to).blame("open")?;
     let mut left = size as usize;
@@ -130,7 +130,7 @@ fn copy_file(
             };
             sys::copy_range(&source, &copy, left)
                 .and_then(some)
-                .blame("copy_file_range")?
+                .blame(fault::COPY_RANGE)?
         } else {
             // Not io::copy, which would pick copy_file_range by itself.
             let chunk = &mut buffer[..left.min(CHUNK)];

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::write_all_at;
-use crate::measure::fault::{Blame, Fault, watched};
+use crate::measure::fault::{self, Blame, Fault, watched};
 use crate::measure::files::{self, Aligned, CHUNK};
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::Host;
@@ -137,7 +137,7 @@ impl Read {
         // Pages that an earlier read-ahead is still filling cannot be dropped yet.
         for pause_ms in [0, 1, 4, 16, 64] {
             std::thread::sleep(Duration::from_millis(pause_ms));
-            watched("dropping cached pages", || sys::evict(&self.path))?;
+            watched(fault::EVICT, || sys::evict(&self.path))?;
             match self.cached_share()? {
                 Some(left) if left > COLD_ENOUGH => share = left,
                 _ => return Ok(()),

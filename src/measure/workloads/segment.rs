@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::durable::commit::write_all_at;
-use crate::measure::fault::{Fault, watched};
+use crate::measure::fault::{self, Fault, watched};
 use crate::measure::files::{self, AskToWrite, CHUNK, FULL_SYNC, call_of};
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::Host;
+use crate::model::record::{Feature, Host};
 use crate::model::workloads::commit::FileState;
 use crate::model::workloads::segment::{self, Preparation, Values};
 use crate::sys;
@@ -28,7 +28,9 @@ pub(super) fn subject(values: Values, host: &Host) -> Result<Segment, Fault> {
         size,
         rewrites,
     } = values;
-    let trial = host.features.get(prepare.name());
+    let trial = host
+        .trial_of(Feature::PosixFallocate)
+        .filter(|_| prepare == Preparation::PosixFallocate);
     Ok(Segment {
         preparation: prepare,
         size,
@@ -46,9 +48,9 @@ impl Segment {
         }
         let file = files::create(path)?;
         match self.preparation {
-            Preparation::PosixFallocate => {
-                watched("posix_fallocate", || sys::posix_fallocate(&file, self.size))
-            }
+            Preparation::PosixFallocate => watched(fault::POSIX_FALLOCATE, || {
+                sys::posix_fallocate(&file, self.size)
+            }),
             Preparation::Fallocate => watched(sys::ALLOCATE_CALL, || {
                 sys::allocate(&file, self.size, false)
             }),

@@ -1,5 +1,7 @@
 //! The filesystems whose promise we know, on each OS. Any other earns no `ok`.
 
+use crate::model::systems::System::{self, *};
+
 /// What a filesystem does with a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Keeping {
@@ -15,8 +17,8 @@ pub(crate) enum Keeping {
 }
 
 pub(crate) struct Filesystem {
-    /// As in `std::env::consts::OS`. Empty: every OS.
-    systems: &'static [&'static str],
+    /// Empty: every OS.
+    systems: &'static [System],
     /// Lower case. One that ends in `*` stands for every name that starts so.
     names: &'static [&'static str],
     pub keeping: Keeping,
@@ -24,7 +26,7 @@ pub(crate) struct Filesystem {
 }
 
 const fn row(
-    systems: &'static [&'static str],
+    systems: &'static [System],
     names: &'static [&'static str],
     keeping: Keeping,
     source: &'static str,
@@ -37,7 +39,7 @@ const fn row(
     }
 }
 
-const LINUX: &[&str] = &["linux", "android"];
+const LINUX: &[System] = &[Linux, Android];
 
 #[rustfmt::skip]
 const FILESYSTEMS: &[Filesystem] = {
@@ -51,14 +53,14 @@ const FILESYSTEMS: &[Filesystem] = {
         row(LINUX, &["vfat", "msdos"], Flushes, "Linux, fs/fat/file.c"),
         row(LINUX, &["exfat"], Flushes, "Linux, fs/exfat/file.c"),
         row(LINUX, &["overlay"], PassesOn, "Linux, fs/overlayfs/file.c"),
-        row(&["linux", "freebsd", "netbsd", "illumos", "solaris"], &["zfs"], Flushes,
+        row(&[Linux, FreeBsd, NetBsd, Illumos, Solaris], &["zfs"], Flushes,
             "ZFS's manual, on the sync property"),
-        row(&["macos", "ios"], &["apfs", "hfs", "msdos", "udf"], Flushes, "macOS, fcntl(2) on F_FULLFSYNC"),
-        row(&["windows"], &["ntfs", "refs", "fat", "fat32", "exfat"], Flushes,
+        row(&[Macos, Ios], &["apfs", "hfs", "msdos", "udf"], Flushes, "macOS, fcntl(2) on F_FULLFSYNC"),
+        row(&[Windows], &["ntfs", "refs", "fat", "fat32", "exfat"], Flushes,
             "Microsoft's reference for NtFlushBuffersFileEx"),
-        row(&["netbsd"], &["ffs"], Flushes, "NetBSD, sys/ufs/ffs/ffs_vnops.c"),
-        row(&["freebsd"], &["ufs"], Writes, "FreeBSD, fsync(2) and ffs_vnops.c"),
-        row(&["openbsd"], &["ffs"], Writes, "OpenBSD, fsync(2)"),
+        row(&[NetBsd], &["ffs"], Flushes, "NetBSD, sys/ufs/ffs/ffs_vnops.c"),
+        row(&[FreeBsd], &["ufs"], Writes, "FreeBSD, fsync(2) and ffs_vnops.c"),
+        row(&[OpenBsd], &["ffs"], Writes, "OpenBSD, fsync(2)"),
 
         // A wrong row below cannot make an `ok`, since each defers to another layer or rules it out.
         row(&[], &["nullfs", "null", "lofs"], PassesOn, ""),
@@ -74,7 +76,7 @@ const FILESYSTEMS: &[Filesystem] = {
     ]
 };
 
-pub(crate) fn filesystem(os: &str, name: &str) -> Option<&'static Filesystem> {
+pub(crate) fn filesystem(os: System, name: &str) -> Option<&'static Filesystem> {
     let name = name.to_lowercase();
     let matches = |known: &&str| match known.strip_suffix('*') {
         Some(start) => name.starts_with(start),
@@ -83,6 +85,13 @@ pub(crate) fn filesystem(os: &str, name: &str) -> Option<&'static Filesystem> {
     FILESYSTEMS.iter().find(|row| {
         (row.systems.is_empty() || row.systems.contains(&os)) && row.names.iter().any(matches)
     })
+}
+
+/// Whether it stores nothing itself, and shows a directory of another filesystem.
+pub(crate) fn passes_through(name: &str) -> bool {
+    FILESYSTEMS
+        .iter()
+        .any(|row| row.keeping == Keeping::PassesOn && row.names.contains(&name))
 }
 
 #[cfg(test)]
@@ -103,8 +112,8 @@ mod tests {
 
     #[test]
     fn a_promise_on_one_os_says_nothing_of_another() {
-        assert!(filesystem("windows", "NTFS").is_some());
-        assert!(filesystem("macos", "ntfs").is_none());
-        assert!(filesystem("linux", "ext4dev").is_none());
+        assert!(filesystem(Windows, "NTFS").is_some());
+        assert!(filesystem(Macos, "ntfs").is_none());
+        assert!(filesystem(Linux, "ext4dev").is_none());
     }
 }

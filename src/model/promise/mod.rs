@@ -2,9 +2,10 @@
 
 mod filesystems;
 
-pub(crate) use filesystems::{Keeping, filesystem};
+pub(crate) use filesystems::{Keeping, filesystem, passes_through};
 
 use crate::Method::{self, *};
+use crate::model::systems::System::{self, *};
 
 /// How far a call that succeeded has carried the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +23,8 @@ pub(crate) enum Reach {
 
 #[derive(Debug)]
 pub(crate) struct Promise {
-    /// As in `std::env::consts::OS`. Empty: every OS.
-    systems: &'static [&'static str],
+    /// Empty: every OS.
+    systems: &'static [System],
     /// Lower case. Empty: every filesystem.
     filesystems: &'static [&'static str],
     methods: &'static [Method],
@@ -35,7 +36,7 @@ pub(crate) struct Promise {
 const POSIX: &[Method] = &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync];
 
 const fn row(
-    systems: &'static [&'static str],
+    systems: &'static [System],
     filesystems: &'static [&'static str],
     methods: &'static [Method],
     reach: Reach,
@@ -62,29 +63,29 @@ const PROMISES: &[Promise] = &[
     row(&[], &[], &[BarrierFsync], Reach::Ordered,
         "F_BARRIERFSYNC orders writes, but does not wait until they are stored"),
     // Linux, fsync(2), open(2), msync(2) and readv(2).
-    row(&["linux", "android"], &[], &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync, RwfDsync], Reach::Flushed,
+    row(&[Linux, Android], &[], &[Fsync, Fdatasync, OpenDatasync, OpenSync, Msync, RwfDsync], Reach::Flushed,
         "Linux flushes the drive's cache for it"),
     // macOS, fcntl(2).
-    row(&["macos", "ios"], &[], &[FsyncWritethrough], Reach::Flushed,
+    row(&[Macos, Ios], &[], &[FsyncWritethrough], Reach::Flushed,
         "F_FULLFSYNC asks the drive to empty its cache"),
-    row(&["macos", "ios"], &[], POSIX, Reach::DriveCache,
+    row(&[Macos, Ios], &[], POSIX, Reach::DriveCache,
         "on macOS only F_FULLFSYNC empties the drive's cache"),
     // Microsoft's reference for NtFlushBuffersFileEx, and The Old New Thing, 10 May 2017.
-    row(&["windows"], &[], &[Fsync], Reach::Flushed,
+    row(&[Windows], &[], &[Fsync], Reach::Flushed,
         "FlushFileBuffers flushes the drive's cache"),
-    row(&["windows"], &["ntfs"], &[Fdatasync], Reach::Flushed,
+    row(&[Windows], &["ntfs"], &[Fdatasync], Reach::Flushed,
         "NtFlushBuffersFileEx flushes the drive's cache on NTFS"),
-    row(&["windows"], &[], &[Fdatasync], Reach::Unstated,
+    row(&[Windows], &[], &[Fdatasync], Reach::Unstated,
         "Windows documents a data-only flush for NTFS alone"),
-    row(&["windows"], &[], &[OpenDatasync, Msync], Reach::DriveCache,
+    row(&[Windows], &[], &[OpenDatasync, Msync], Reach::DriveCache,
         "Windows sends no flush for it, and common drivers ignore a request to write through"),
     // NetBSD, fsync(2).
-    row(&["netbsd"], &[], &[FsyncRange], Reach::Flushed,
+    row(&[NetBsd], &[], &[FsyncRange], Reach::Flushed,
         "FDISKSYNC asks the drive to empty its cache"),
-    row(&["netbsd"], &[], POSIX, Reach::DriveCache,
+    row(&[NetBsd], &[], POSIX, Reach::DriveCache,
         "on NetBSD only fsync_range with FDISKSYNC empties the drive's cache"),
     // ZFS's manual, on the sync property.
-    row(&["freebsd", "illumos", "solaris"], &["zfs"], POSIX, Reach::Flushed,
+    row(&[FreeBsd, Illumos, Solaris], &["zfs"], POSIX, Reach::Flushed,
         "ZFS flushes the drive's cache for a synchronous write"),
 ];
 
@@ -124,22 +125,22 @@ const UNSTATED: Promise = row(
     "this OS does not say that it flushes the drive's cache on this filesystem",
 );
 
-pub(crate) fn promise(os: &str, filesystem: &str, method: Method) -> &'static Promise {
+pub(crate) fn promise(os: System, filesystem: &str, method: Method) -> &'static Promise {
     let filesystem = filesystem.to_lowercase();
-    let covers = |names: &[&str], name: &str| names.is_empty() || names.contains(&name);
+
     PROMISES
         .iter()
         .find(|row| {
             row.methods.contains(&method)
-                && covers(row.systems, os)
-                && covers(row.filesystems, &filesystem)
+                && (row.systems.is_empty() || row.systems.contains(&os))
+                && (row.filesystems.is_empty() || row.filesystems.contains(&filesystem.as_str()))
         })
         .unwrap_or(&UNSTATED)
 }
 
 /// Whether `method` asks nothing of the drive's cache, on any OS.
 pub(crate) fn never_flushes(method: Method) -> bool {
-    promise("", "", method).reach == Reach::Nothing
+    promise(Other, "", method).reach == Reach::Nothing
 }
 
 /// The method that takes a whole file, metadata included, to stable storage where `default` is
@@ -153,10 +154,10 @@ pub(crate) const fn whole_file_sync(default: Method) -> Method {
 }
 
 /// The call or flag behind `method` on `os`.
-pub(crate) fn call_name(os: &str, method: Method) -> &'static str {
+pub(crate) fn call_name(os: System, method: Method) -> &'static str {
     let facts = method.facts();
     match (os, facts.windows_call) {
-        ("windows", Some(call)) => call,
+        (Windows, Some(call)) => call,
         _ => facts.call,
     }
 }
@@ -168,17 +169,17 @@ mod tests {
     #[test]
     fn plain_fsync_means_different_things_on_different_systems() {
         let reach = |os, filesystem| promise(os, filesystem, Fsync).reach;
-        assert_eq!(reach("linux", "ext4"), Reach::Flushed);
-        assert_eq!(reach("macos", "apfs"), Reach::DriveCache);
-        assert_eq!(reach("netbsd", "ffs"), Reach::DriveCache);
-        assert_eq!(reach("freebsd", "zfs"), Reach::Flushed);
-        assert_eq!(reach("freebsd", "ufs"), Reach::Unstated);
-        assert_eq!(reach("haiku", "bfs"), Reach::Unstated);
+        assert_eq!(reach(Linux, "ext4"), Reach::Flushed);
+        assert_eq!(reach(Macos, "apfs"), Reach::DriveCache);
+        assert_eq!(reach(NetBsd, "ffs"), Reach::DriveCache);
+        assert_eq!(reach(FreeBsd, "zfs"), Reach::Flushed);
+        assert_eq!(reach(FreeBsd, "ufs"), Reach::Unstated);
+        assert_eq!(reach(System::named("haiku"), "bfs"), Reach::Unstated);
     }
 
     #[test]
     fn a_data_only_flush_on_windows_needs_ntfs() {
-        assert_eq!(promise("windows", "NTFS", Fdatasync).reach, Reach::Flushed);
-        assert_eq!(promise("windows", "ReFS", Fdatasync).reach, Reach::Unstated);
+        assert_eq!(promise(Windows, "NTFS", Fdatasync).reach, Reach::Flushed);
+        assert_eq!(promise(Windows, "ReFS", Fdatasync).reach, Reach::Unstated);
     }
 }

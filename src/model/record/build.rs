@@ -1,5 +1,6 @@
 //! What the C probes found for the platform that made a record.
 
+use crate::Answer;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -13,12 +14,26 @@ pub(crate) struct Build {
     pub capabilities: BTreeMap<String, Capability>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Answer {
-    Yes,
-    No,
-    Unknown,
+const ANSWERS: [Answer; 3] = [Answer::Yes, Answer::No, Answer::Unknown];
+const ANSWER_NAMES: &[&str] = &[ANSWERS[0].name(), ANSWERS[1].name(), ANSWERS[2].name()];
+
+// By hand, since the library and the build script have this type without these crates.
+impl<'de> Deserialize<'de> for Answer {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        let answer = ANSWERS.into_iter().find(|answer| answer.name() == name);
+        answer.ok_or_else(|| serde::de::Error::unknown_variant(&name, ANSWER_NAMES))
+    }
+}
+
+impl JsonSchema for Answer {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Answer".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "string", "enum": ANSWER_NAMES })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -37,11 +52,7 @@ impl Build {
     pub fn current() -> Self {
         let capabilities = crate::capabilities().iter().map(|probed| {
             let capability = Capability {
-                answer: match probed.answer {
-                    crate::Answer::Yes => Answer::Yes,
-                    crate::Answer::No => Answer::No,
-                    crate::Answer::Unknown => Answer::Unknown,
-                },
+                answer: probed.answer,
                 declared: probed.declared,
                 links: probed.links,
                 reason: probed.reason.map(str::to_owned),

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Layer};
+use super::Layer;
+use crate::Answer;
+use crate::model::name::named_enum;
 use crate::model::promise::{self, Promise};
+use crate::model::systems::System;
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -208,17 +211,40 @@ impl Trial {
     }
 }
 
+named_enum! {
+    /// A call that is tried in the directory, other than a sync method.
+    enum Feature {
+        Direct = "direct",
+        /// The OS's own call for allocating space.
+        Fallocate = "fallocate",
+        PosixFallocate = "posix_fallocate",
+        /// `sync_file_range` that only starts writing.
+        WritebackHint = "writeback_hint",
+        PosixFadvise = "posix_fadvise",
+        CopyFileRange = "copy_file_range",
+        Clone = "clone",
+        SyncDir = "sync_dir",
+    }
+}
+
 impl Host {
+    pub fn system(&self) -> System {
+        System::named(&self.os)
+    }
+
+    pub fn trial_of(&self, feature: Feature) -> Option<&Trial> {
+        self.features.get(feature.name())
+    }
+
     /// What trying `feature` in the directory gave; unknown if it was not tried.
-    pub fn feature(&self, feature: &str) -> Answer {
-        self.features
-            .get(feature)
+    pub fn feature(&self, feature: Feature) -> Answer {
+        self.trial_of(feature)
             .map_or(Answer::Unknown, |trial| trial.answer)
     }
 
     /// What the OS promises of `method` on the filesystem that takes the writes.
     pub fn promise(&self, method: crate::Method) -> &'static Promise {
-        promise::promise(&self.os, &self.storing_filesystem(), method)
+        promise::promise(self.system(), &self.storing_filesystem(), method)
     }
 
     /// What `method` was seen to do when it was tried.

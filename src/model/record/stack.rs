@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Drive, Host, LowerFilesystem};
+use crate::model::promise;
+use crate::model::systems::System;
 
 /// What the OS says of one layer. The verdict's `path` says what that means.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -58,9 +60,6 @@ pub(crate) enum LayerKind {
     #[serde(other)]
     Unseen,
 }
-
-/// Filesystems that store nothing themselves, and show a directory of another.
-const PASS_THROUGH: &[&str] = &["overlay", "nullfs", "null", "lofs"];
 
 impl Layer {
     pub fn new(kind: LayerKind, name: impl ToString) -> Self {
@@ -119,7 +118,7 @@ impl Layer {
     }
 
     pub fn passes_through(&self) -> bool {
-        self.kind == LayerKind::Filesystem && PASS_THROUGH.contains(&self.name.as_str())
+        self.kind == LayerKind::Filesystem && promise::passes_through(&self.name)
     }
 
     /// The filesystem that takes the writes: under an overlay or nullfs, if that is in sight.
@@ -152,6 +151,15 @@ impl Layer {
     /// The layers at the very bottom.
     pub fn bottom(&self) -> Vec<&Layer> {
         self.first_on_each_branch(&|_| false)
+    }
+
+    /// Whether its flushes are counted at its paths, as NVMe's multipath does, and not at itself.
+    pub fn is_counted_at_its_paths(&self) -> bool {
+        self.kind == LayerKind::Multipath
+            && self
+                .device
+                .as_ref()
+                .is_some_and(|head| head.name.starts_with("nvme"))
     }
 
     /// Its device, if the OS counts the flushes that are sent to it.
@@ -237,7 +245,10 @@ impl Host {
         }
         storing.below = self.drives.iter().cloned().map(Layer::drive).collect();
         // Outside Linux and Windows, earlier releases named the device and said no more of it.
-        if self.drives.is_empty() && self.os != "linux" && self.mount_source.starts_with("/dev/") {
+        if self.drives.is_empty()
+            && self.system() != System::Linux
+            && self.mount_source.starts_with("/dev/")
+        {
             storing
                 .below
                 .push(Layer::drive(Drive::named(&self.mount_source)));

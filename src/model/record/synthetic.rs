@@ -1,6 +1,7 @@
 //! Made-up records for tests. Their label says so.
 
 use super::*;
+use crate::Answer;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::workloads::Workload;

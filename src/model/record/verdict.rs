@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Durability;
+use crate::model::findings::Code;
 use crate::model::name::Name;
 use crate::model::workloads::Workload;
 
@@ -36,13 +37,13 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
-    pub fn finding(&self, code: &str) -> Option<&Finding> {
+    pub fn finding(&self, code: Code) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.code == code)
     }
 
     /// Whether the control's twins differed, so that no comparison may name a winner.
     pub fn is_noisy(&self) -> bool {
-        self.finding("noisy").is_some()
+        self.finding(Code::Noisy).is_some()
     }
 }
 
@@ -82,7 +83,8 @@ pub(crate) enum Severity {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Finding {
     /// Stable, for scripts.
-    pub code: String,
+    #[schemars(with = "String")]
+    pub code: Name<Code>,
     #[serde(default)]
     pub severity: Severity,
     pub message: String,
@@ -95,13 +97,13 @@ pub(crate) struct Finding {
 impl Finding {
     pub fn new(
         severity: Severity,
-        code: &str,
+        code: impl Into<Name<Code>>,
         message: impl ToString,
         evidence: impl ToString,
         remedy: impl ToString,
     ) -> Self {
         Finding {
-            code: code.to_owned(),
+            code: code.into(),
             severity,
             message: message.to_string(),
             evidence: evidence.to_string(),

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::Method;
 use crate::model::name::Name;
 use crate::model::promise;
-use crate::model::record::{Answer, Capability, Cell, Effect, Record, Trial};
+use crate::model::record::{Capability, Cell, Effect, Record, Trial};
 use crate::model::workloads::Workload;
 use crate::report::family::{Families, Standing};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
+use crate::{Answer, Method};
 
 pub(super) fn blocks(record: &Record, families: &Families) -> Vec<Block> {
     let mut blocks = Vec::new();
@@ -89,8 +89,8 @@ fn methods(record: &Record, families: &Families) -> Table {
         let reason = cell.and_then(|cell| cell.durability_reason.as_ref());
         let durability = durability.map(|entry| table.noted(entry, reason));
         let works = table.noted(works, trial.and_then(|trial| trial.reason.as_ref()));
-        let call =
-            Some(promise::call_name(&record.host.os, method)).filter(|call| *call != method.name());
+        let call = Some(promise::call_name(record.host.system(), method))
+            .filter(|call| *call != method.name());
         table.row([
             Entry::toned(Tone::Name, method).detail(call.unwrap_or_default()),
             durability.unwrap_or_default(),

@@ -1,8 +1,9 @@
 //! Where and how a record was made.
 
 use crate::model::record::{Drive, Ending, Host, Record, Run, WriteCache};
+use crate::model::systems::System;
 use crate::report::page::{Block, facts};
-use crate::report::wording::{self, counted, joined};
+use crate::report::wording::{counted, joined};
 use crate::support::units;
 
 pub(super) fn byline(record: &Record) -> Vec<String> {
@@ -20,7 +21,8 @@ pub(super) fn byline(record: &Record) -> Vec<String> {
 /// `Linux x86_64`, `Windows x86_64 under Wine`.
 pub(super) fn system(host: &Host) -> String {
     let emulator = labelled("under", host.emulator.as_deref().unwrap_or_default());
-    joined([wording::os(&host.os), &host.arch, &emulator], " ")
+    let title = host.system().facts().title.unwrap_or(&host.os);
+    joined([title, &host.arch, &emulator], " ")
 }
 
 pub(super) fn blocks(record: &Record) -> Vec<Block> {
@@ -64,7 +66,7 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
     ]);
     let mut blocks = vec![Block::Facts(facts(lines))];
     if !run.arguments.is_empty() {
-        let words = run.arguments.iter().map(|word| quoted(word, &host.os));
+        let words = run.arguments.iter().map(|word| quoted(word, host.system()));
         blocks.push(Block::Heading("To repeat the run".to_owned()));
         blocks.push(Block::Command(
             ["syncprobe".to_owned()].into_iter().chain(words).collect(),
@@ -180,9 +182,9 @@ fn written(run: &Run) -> String {
 }
 
 /// For a POSIX shell, or for PowerShell if the record is from Windows.
-fn quoted(word: &str, os: &str) -> String {
+fn quoted(word: &str, os: System) -> String {
     let word = crate::support::text::one_line(word);
-    if os != "windows" {
+    if os != System::Windows {
         return shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into);
     }
     let plain = |letter: char| letter.is_alphanumeric() || "-_.:\\/=".contains(letter);

@@ -3,16 +3,16 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{capabilities, gathered, heat, machine, verdict};
-use crate::Method;
 use crate::judge::advice;
 use crate::model::name::Name;
-use crate::model::record::{Answer, Build, Record, Safety, Severity};
+use crate::model::record::{Build, Record, Safety, Severity};
 use crate::model::workloads::Workload;
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Notice, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, counted, joined};
 use crate::support::failure::Result;
+use crate::{Answer, Method};
 
 /// As many as fit across a sheet of paper.
 const PLATFORMS_IN_A_TABLE: usize = 10;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{figures, heat, prediction};
 use crate::model::axis::{AnyAxis, AxisValue, Domain};
+use crate::model::findings::Code;
 use crate::model::name::Name;
 use crate::model::record::{Cell, Record, Status};
 use crate::model::workloads::{Chart, Workload, commit};
@@ -51,7 +52,7 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
         .method
         .as_deref()
         .filter(|_| family.decides_verdict);
-    let drifted = record.verdict.finding("drift").is_some();
+    let drifted = record.verdict.finding(Code::Drift).is_some();
     let draw = |chart: &Chart| match chart {
         Chart::Latencies => chart::latencies(family, chosen),
         Chart::Phases => chart::phases(family),

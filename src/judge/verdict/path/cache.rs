@@ -2,7 +2,9 @@
 
 use super::Place;
 use crate::judge::verdict::impact::Impact;
+use crate::model::findings::Code;
 use crate::model::record::{Finding, Layer, LayerKind, Record, Severity, WriteCache};
+use crate::model::systems::System;
 
 const BARRIERS_OFF: &[&str] = &[
     "nobarrier",
@@ -73,7 +75,7 @@ pub(crate) fn has_no_volatile_cache(record: &Record) -> bool {
 
 /// A setting that keeps a layer from sending flushes on.
 struct Switch {
-    code: &'static str,
+    code: Code,
     /// A clause, such as `Barriers are off`.
     fact: String,
     /// A sentence without its full stop.
@@ -81,10 +83,10 @@ struct Switch {
     remedy: String,
 }
 
-fn switch(layer: &Layer) -> Option<Switch> {
+fn switch(layer: &Layer, system: System) -> Option<Switch> {
     if let Some(option) = layer.option(BARRIERS_OFF) {
         return Some(Switch {
-            code: "barriers-off",
+            code: Code::BarriersOff,
             fact: "Barriers are off".to_owned(),
             evidence: format!("The mount options include `{option}`"),
             remedy: format!("Mount without `{option}`."),
@@ -92,7 +94,7 @@ fn switch(layer: &Layer) -> Option<Switch> {
     }
     if let Some(tunable) = tunable_that_is_set(layer, ZFS_FLUSHES_OFF) {
         return Some(Switch {
-            code: "barriers-off",
+            code: Code::BarriersOff,
             fact: "ZFS is set to send no flushes".to_owned(),
             evidence: format!("`{tunable}` is set"),
             remedy: format!("Set `{tunable}` to 0."),
@@ -109,12 +111,11 @@ fn switch(layer: &Layer) -> Option<Switch> {
     };
     let name = &device.name;
     Some(Switch {
-        code: "no-flush",
+        code: Code::NoFlush,
         fact: format!("The OS sends no flushes to {name}"),
         evidence: format!("On {name}, {cause}"),
-        remedy: match cause.contains("write_cache") {
-            true => format!("Write \"write back\" to /sys/block/{name}/queue/write_cache, and remove the udev rule or script that changed it."),
-            false => "In Device Manager, turn buffer flushing back on, or turn the drive's write cache off.".to_owned(),
+        remedy: match system == System::Windows { false => format!("Write \"write back\" to /sys/block/{name}/queue/write_cache, and remove the udev rule or script that changed it."),
+            true => "In Device Manager, turn buffer flushing back on, or turn the drive's write cache off.".to_owned(),
         },
     })
 }
@@ -127,8 +128,8 @@ pub(super) fn tunable_that_is_set<'a>(layer: &'a Layer, endings: &[&str]) -> Opt
     layer.settings.iter().find(is_set).map(|(name, _)| name)
 }
 
-pub(super) fn drops_flushes(layer: &Layer) -> bool {
-    switch(layer).is_some()
+pub(super) fn drops_flushes(record: &Record, layer: &Layer) -> bool {
+    switch(layer, record.host.system()).is_some()
 }
 
 /// What it means that this layer sends no flushes on, if it does not.
@@ -138,7 +139,7 @@ pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<
         fact,
         evidence,
         remedy,
-    } = switch(layer)?;
+    } = switch(layer, record.host.system())?;
     let cache = match layer.kind {
         LayerKind::Filesystem => cache_under(layer),
         _ => cache_of(layer),

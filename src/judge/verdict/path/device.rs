@@ -5,8 +5,10 @@ use super::{Assessment, Place, Standing, Support, Trust, volume};
 use crate::Method;
 use crate::judge::verdict::effect::{FIND_WHAT_DROPS_FLUSHES, is_far_too_few, keeps_up, was_busy};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use crate::model::findings::Code;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{Drive, Effect, Finding, Layer, LayerKind, Record, Severity};
+use crate::model::systems::System;
 
 /// Amazon's, Google's (SCSI and NVMe) and Azure's.
 const INSTANCE_STORAGE: &[&str] = &[
@@ -45,9 +47,9 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
             "A path to the drive; the evidence is given above.",
         ));
     }
-    if layer.kind == LayerKind::Image && record.host.os == "macos" {
+    if layer.kind == LayerKind::Image && record.host.system() == System::Macos {
         return Err(Impact::unknown(
-            "not-promised",
+            Code::NotPromised,
             "The directory is in a disk image, and macOS does not promise to pass a flush on to its file.",
             "The volume is a disk image.",
             format!("Keep the data outside the image, or {POWER_CUT}."),
@@ -80,7 +82,7 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
     if above
         .iter()
         .chain([&layer])
-        .any(|layer| cache::drops_flushes(layer))
+        .any(|layer| cache::drops_flushes(record, layer))
     {
         return Ok(Support::new(Standing::Unused, "It is sent no flushes."));
     }
@@ -117,7 +119,7 @@ fn word_of_no_cache(drive: &Drive) -> Result<Support, Impact> {
         .any(|kind| drive.name.starts_with(kind))
     {
         return Err(Impact::unknown(
-            "decided-elsewhere",
+            Code::DecidedElsewhere,
             format!(
                 "Whether a sync is durable here is decided by the program that serves {}.",
                 drive.name
@@ -211,7 +213,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
     let flushes = flushes_in(trial, name);
     // A layer whose ways are not known may use FUA, or keep the commits on another member.
     let is_of_unknown_kind = |layer: &Layer| match layer.kind {
-        LayerKind::Filesystem => promise::filesystem(&place.record.host.os, &layer.name)
+        LayerKind::Filesystem => promise::filesystem(place.record.host.system(), &layer.name)
             .is_none_or(|known| matches!(known.keeping, Keeping::DecidedBy(_))),
         kind => kind == LayerKind::Mapped,
     };
@@ -220,7 +222,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
     Err(
         if may_be_harmless || !is_far_too_few(flushes, trial.commits) {
             Impact::unknown(
-                "flush-unseen",
+                Code::FlushUnseen,
                 format!(
                     "{name} does not get a flush for each commit, and a layer above it may or may not make up for that."
                 ),
@@ -231,7 +233,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
             )
         } else {
             let message = format!("A sync can send no flush to {name}, whose cache is write-back.");
-            Impact::not_durable("no-flush", message, evidence, FIND_WHAT_DROPS_FLUSHES)
+            Impact::not_durable(Code::NoFlush, message, evidence, FIND_WHAT_DROPS_FLUSHES)
         },
     )
 }
@@ -256,7 +258,7 @@ fn instance_storage(drive: &Drive) -> Option<Impact> {
     is_local.then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Warning,
-            "instance-storage",
+            Code::InstanceStorage,
             "This is a cloud's instance storage: fast, and gone when the machine stops.",
             format!("The model of {} is \"{}\".", drive.name, drive.model),
             "Keep the data on a persistent volume, or replicate every commit to another machine.",
@@ -268,7 +270,7 @@ fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Impact> {
     (drive.is_virtual && place.layer.kind == LayerKind::Drive).then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Note,
-            "virtual-disk",
+            Code::VirtualDisk,
             "The disk is virtual: the host behind it decides what a flush does.",
             format!(
                 "From here, flushes can be seen going to {}, but not being honoured.",

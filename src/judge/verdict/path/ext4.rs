@@ -8,6 +8,7 @@ use super::cache::{Cache, cache_of};
 use super::device::was_flushed;
 use crate::judge::verdict::effect::was_busy;
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use crate::model::findings::Code;
 use crate::model::record::{Effect, Host, Layer};
 
 const LOSES_WITHOUT_JOURNAL: (u32, u32) = (6, 1);
@@ -55,11 +56,11 @@ pub(super) fn no_journal(place: Place<'_>) -> Option<Impact> {
     Some(match series {
         Some(LOSES_WITHOUT_JOURNAL) if is_synced_directly => {
             let message = "Without a journal, ext4 on Linux 6.1 loses commits, even on a drive with no volatile cache.";
-            Impact::not_durable("no-journal", message, evidence, remedy)
+            Impact::not_durable(Code::NoJournal, message, evidence, remedy)
         }
         _ => {
             let message = "Without a journal, ext4 loses commits on some kernels before 6.12.";
-            Impact::unknown("no-journal", message, evidence, remedy)
+            Impact::unknown(Code::NoJournal, message, evidence, remedy)
         }
     })
 }
@@ -86,7 +87,7 @@ pub(super) fn external_journal(place: Place<'_>) -> Option<Impact> {
         || shows_flushes(place, data, record.host.growing_log.as_ref());
     (!is_safe).then(|| {
         Impact::unknown(
-            "external-journal",
+            Code::ExternalJournal,
             "With its journal on another drive, ext4 on Linux 6.1 and 6.12 does not flush the data drive when a file grows.",
             "The journal is external, and no such flush was observed.",
             format!("Move the journal into the filesystem, mount with `data=journal`, or {POWER_CUT}."),

@@ -3,8 +3,10 @@
 use super::cache::{self, has_no_volatile_cache};
 use super::{Assessment, Place, Standing, Support, ext4, volume};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use crate::model::findings::Code;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::Layer;
+use crate::model::systems::System;
 
 /// Mount options under which a sync stores nothing, whatever the drive is like.
 const SYNCS_OFF: &[&str] = &["journal_flush_disabled", "checkpoint=disable"];
@@ -25,14 +27,14 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
 fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
     let Place { record, layer, .. } = place;
     let name = &layer.name;
-    let known = promise::filesystem(&record.host.os, name);
+    let known = promise::filesystem(record.host.system(), name);
     let documented = |evidence: &str| Support {
         source: known.map_or("", |known| known.source),
         ..Support::new(Standing::Documented, evidence)
     };
     let decided_by = |decider: &str| {
         Impact::unknown(
-            "decided-elsewhere",
+            Code::DecidedElsewhere,
             format!("Whether a sync is durable here is decided by {decider}."),
             place.filesystem_in_words(),
             format!("Check how that side handles syncs, and {POWER_CUT}."),
@@ -43,7 +45,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
         Some(Keeping::InMemory) => Err(volume::memory(place)),
         _ if layer.setting("remote").is_some() => Err(decided_by("the file server")),
         Some(Keeping::PassesOn) => Ok(documented("It hands each sync to the filesystem under it.")),
-        Some(Keeping::Flushes) if cache::drops_flushes(layer) => Ok(documented(
+        Some(Keeping::Flushes) if cache::drops_flushes(record, layer) => Ok(documented(
             "A sync writes to its devices, but sends no flush.",
         )),
         Some(Keeping::Flushes) => Ok(documented("A sync writes to its devices and flushes them.")),
@@ -51,7 +53,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
             "A sync writes to its devices, which need no flush.",
         )),
         Some(Keeping::Writes) => Err(Impact::unknown(
-            "not-promised",
+            Code::NotPromised,
             "The OS does not promise that a sync empties the drive's cache here.",
             format!("Nothing says that {name} sends a flush."),
             format!(
@@ -59,7 +61,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
             ),
         )),
         None if name.is_empty() => Err(Impact::unknown(
-            "filesystem-unknown",
+            Code::FilesystemUnknown,
             "The filesystem could not be identified, so it may not be on a disk at all.",
             "The OS gave no entry for the directory's mount.",
             format!(
@@ -67,7 +69,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
             ),
         )),
         None => Err(Impact::unknown(
-            "filesystem-unknown",
+            Code::FilesystemUnknown,
             format!("What a sync promises on {name} is not known."),
             format!(
                 "{name} is not among the filesystems whose promise syncprobe knows on this OS."
@@ -79,7 +81,7 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
 
 fn volatile_overlay(layer: &Layer) -> Option<Impact> {
     Some(Impact::not_durable(
-        "volatile-overlay",
+        Code::VolatileOverlay,
         "The directory is on a volatile overlay, where syncs do nothing.",
         format!(
             "It is mounted with `{}`.",
@@ -95,7 +97,7 @@ fn syncs_off(layer: &Layer) -> Option<Impact> {
         |option: &&String| SYNCS_OFF.contains(&option.split(':').next().unwrap_or_default());
     let option = layer.options.iter().find(is_off)?;
     Some(Impact::not_durable(
-        "sync-disabled",
+        Code::SyncDisabled,
         format!(
             "This {} filesystem is set so that a sync stores nothing.",
             layer.name
@@ -109,7 +111,7 @@ fn syncs_off(layer: &Layer) -> Option<Impact> {
 pub(super) fn zfs_sync(layer: &Layer) -> Option<Impact> {
     if let Some(tunable) = cache::tunable_that_is_set(layer, &["replay_disable"]) {
         return Some(Impact::not_durable(
-            "sync-disabled",
+            Code::SyncDisabled,
             "ZFS is set to discard its log after a crash, and the latest commits with it.",
             format!("`{tunable}` is set."),
             format!("Set `{tunable}` to 0."),
@@ -117,14 +119,14 @@ pub(super) fn zfs_sync(layer: &Layer) -> Option<Impact> {
     }
     match layer.setting("sync") {
         Some("disabled") => Some(Impact::not_durable(
-            "zfs-sync-disabled",
+            Code::ZfsSyncDisabled,
             "This ZFS dataset ignores syncs.",
             "Its `sync` property is `disabled`.",
             "Run `zfs set sync=standard` on the dataset.",
         )),
         Some(_) => None,
         None => Some(Impact::unknown(
-            "zfs-sync-unknown",
+            Code::ZfsSyncUnknown,
             "The ZFS dataset's `sync` property decides whether syncs are honoured.",
             "`zfs get sync` could not be run here.",
             "Check with `zfs get sync DATASET` that it is not `disabled`.",
@@ -134,11 +136,12 @@ pub(super) fn zfs_sync(layer: &Layer) -> Option<Impact> {
 
 /// Source: the WAPBL branches of `ffs_fsync`, in NetBSD's sys/ufs/ffs/ffs_vnops.c.
 fn netbsd_log(Place { record, layer, .. }: Place<'_>) -> Option<Impact> {
-    let applies =
-        record.host.os == "netbsd" && layer.name == "ffs" && layer.option(&["log"]).is_some();
+    let applies = record.host.system() == System::NetBsd
+        && layer.name == "ffs"
+        && layer.option(&["log"]).is_some();
     applies.then(|| {
         Impact::unknown(
-            "not-promised",
+            Code::NotPromised,
             "On NetBSD's journalled FFS, a sync can return before the journal and the drive's cache are flushed.",
             "It is mounted with `log`, under which FDISKSYNC is ignored and a data-only sync skips the journal.",
             format!("Mount without `log`, or {POWER_CUT}."),

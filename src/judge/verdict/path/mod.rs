@@ -16,6 +16,7 @@ pub(crate) use cache::has_no_volatile_cache;
 use super::impact::Impact;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{CommitPath, Layer, LayerEvidence, LayerKind, Record, Severity};
+use crate::model::systems::System;
 use crate::support::text::listed;
 
 /// One layer, with what is needed to judge it.
@@ -74,7 +75,7 @@ struct Tally {
 /// What the layers mean for every method alike, and the evidence for each.
 pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
     let mut stack = record.host.layers().into_owned();
-    mark_what_is_missing(&mut stack, &record.host.os);
+    mark_what_is_missing(&mut stack, record.host.system());
     let mut tally = Tally::default();
     tally.visit(record, &stack, &mut Vec::new());
     let entries = tally.entries.into_iter();
@@ -95,7 +96,7 @@ pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
 }
 
 /// Finding nothing under a layer is no evidence, so it is made to show.
-fn mark_what_is_missing(layer: &mut Layer, os: &str) {
+fn mark_what_is_missing(layer: &mut Layer, os: System) {
     let missing = match layer.kind {
         LayerKind::Drive | LayerKind::Unseen => None,
         LayerKind::Filesystem if layer.setting("remote").is_some() => None,

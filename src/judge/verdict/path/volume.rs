@@ -2,6 +2,7 @@
 
 use super::{Assessment, Place, Standing, Support, Trust, cache, filesystem};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use crate::model::findings::Code;
 use crate::model::promise::{self, Keeping};
 use crate::model::record::{Layer, LayerKind};
 
@@ -40,7 +41,7 @@ fn write_hole(layer: &Layer) -> Option<Impact> {
     let logs_parity = matches!(layer.setting("consistency_policy"), Some("journal" | "ppl"));
     (has_parity && !logs_parity).then(|| {
         Impact::unknown(
-            "raid-degraded",
+            Code::RaidDegraded,
             format!("This {} is degraded, so a power cut during a write can damage data that was already committed.", layer.name),
             format!("It lacks {missing} of its members, and keeps no journal or parity log."),
             "Replace the member and let the array rebuild; /proc/mdstat shows when it has.",
@@ -73,7 +74,7 @@ fn unseen(place: Place<'_>) -> Impact {
         ),
     };
     Impact::unknown(
-        "device-unknown",
+        Code::DeviceUnknown,
         format!(
             "The {what} under {parent} could not be found, so nothing shows that a sync reaches a drive."
         ),
@@ -90,7 +91,8 @@ pub(super) fn memory(place: Place<'_>) -> Impact {
         _ => format!("The device {} is made of memory.", layer.name),
     };
     let is_memory = |layer: &&Layer| {
-        let keeping = promise::filesystem(&record.host.os, &layer.name).map(|known| known.keeping);
+        let keeping =
+            promise::filesystem(record.host.system(), &layer.name).map(|known| known.keeping);
         layer
             .device
             .as_ref()
@@ -105,7 +107,7 @@ pub(super) fn memory(place: Place<'_>) -> Impact {
     };
     if let Some((set, _)) = place.ancestors().find(may_have_a_copy) {
         return Impact::unknown(
-            "member-in-memory",
+            Code::MemberInMemory,
             format!(
                 "A part of this {} lives in memory, so commits survive only if the rest holds a full copy.",
                 set.name
@@ -124,5 +126,5 @@ pub(super) fn memory(place: Place<'_>) -> Impact {
             "Choose a directory on the disk that will hold the database.".to_owned(),
         ),
     };
-    Impact::not_durable("in-memory", message, evidence, remedy)
+    Impact::not_durable(Code::InMemory, message, evidence, remedy)
 }

@@ -162,10 +162,8 @@ pub(super) fn count_flushes_at_the_head(head: &mut Layer) {
         .below
         .iter()
         .all(|path| path.counted_device().is_some());
-    if let Some(device) = head
-        .device
-        .as_mut()
-        .filter(|device| device.name.starts_with("nvme"))
+    if head.is_counted_at_its_paths()
+        && let Some(device) = &mut head.device
     {
         device.counts_flushes = paths_count;
     }

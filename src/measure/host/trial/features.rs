@@ -8,8 +8,8 @@ use crate::durable::commit::write_all_at;
 use crate::measure::fault::{self, Fault, WRITEBACK_HINT, watched};
 use crate::measure::files;
 use crate::measure::work_dir::WorkDir;
-use crate::model::record::{Answer, Host, Trial};
-use crate::sys;
+use crate::model::record::{Feature, Host, Trial};
+use crate::{Answer, sys};
 
 /// Fills in `host.features` and `host.direct_alignment`.
 pub(super) fn try_all(
@@ -27,7 +27,7 @@ pub(super) fn try_all(
         host.direct_alignment = Some(alignment);
         Trial::yes()
     }))?;
-    host.features.insert("direct".to_owned(), direct);
+    host.features.insert(Feature::Direct.to_string(), direct);
     try_features(host, work_dir, log)
 }
 
@@ -39,7 +39,7 @@ fn direct_alignment(log: &Path, work_dir: &mut WorkDir<'_>, least: u64) -> Resul
         direct: true,
         ..sys::Open::default()
     };
-    let file = watched("opening for direct I/O", || sys::open(log, how))?;
+    let file = watched(fault::OPEN_DIRECT, || sys::open(log, how))?;
     let mut refusal = Fault::unsupported(
         "direct I/O is accepted here, but the data still stays in the page cache",
     );
@@ -71,24 +71,26 @@ fn try_features(host: &mut Host, work_dir: &mut WorkDir<'_>, log: &Path) -> Resu
     let source = watched("open", || File::open(log))?;
     let empty_file = |work_dir: &mut WorkDir<'_>| files::create(&work_dir.new_path("trial"));
     let is_on_zfs = host.storing_filesystem() == "zfs";
-    let mut note = |name: &str, outcome: Result<(), Fault>| {
+    let mut note = |feature: Feature, outcome: Result<(), Fault>| {
         let trial = answer(outcome.map(|()| Trial::yes()))?;
-        host.features.insert(name.to_owned(), trial);
+        host.features.insert(feature.to_string(), trial);
         Ok::<(), Fault>(())
     };
     (work_dir.ask_to_write)(3 * LENGTH)?;
     let file = empty_file(work_dir)?;
     note(
-        "fallocate",
+        Feature::Fallocate,
         watched(sys::ALLOCATE_CALL, || sys::allocate(&file, LENGTH, false)),
     )?;
     let file = empty_file(work_dir)?;
     note(
-        "posix_fallocate",
-        watched("posix_fallocate", || sys::posix_fallocate(&file, LENGTH)),
+        Feature::PosixFallocate,
+        watched(fault::POSIX_FALLOCATE, || {
+            sys::posix_fallocate(&file, LENGTH)
+        }),
     )?;
     note(
-        "posix_fadvise",
+        Feature::PosixFadvise,
         watched(sys::ADVISE_CALL, || {
             sys::advise(&file, 0..0, sys::Advice::DontNeed)
         }),
@@ -96,29 +98,29 @@ fn try_features(host: &mut Host, work_dir: &mut WorkDir<'_>, log: &Path) -> Resu
     let hint = watched(WRITEBACK_HINT, || sys::sync_file_range(&file, 0..0, false));
     let on_zfs = Fault::unsupported("on ZFS, sync_file_range succeeds but starts no writing");
     note(
-        "writeback_hint",
+        Feature::WritebackHint,
         hint.and(if is_on_zfs { Err(on_zfs) } else { Ok(()) }),
     )?;
     let file = empty_file(work_dir)?;
     note(
-        "copy_file_range",
-        watched("copy_file_range", || {
+        Feature::CopyFileRange,
+        watched(fault::COPY_RANGE, || {
             sys::copy_range(&source, &file, BLOCK as usize)
         })
         .map(drop),
     )?;
     let clone = work_dir.new_path("trial");
     note(
-        "clone",
-        watched("cloning", || sys::clone_file(&source, &clone)).map(drop),
+        Feature::Clone,
+        watched(fault::CLONE, || sys::clone_file(&source, &clone)).map(drop),
     )?;
     work_dir.check_for_stop()?;
-    note("sync_dir", files::sync_dir(&work_dir.path))?;
+    note(Feature::SyncDir, files::sync_dir(&work_dir.path))?;
 
-    let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature("fallocate") == Answer::No;
+    let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature(Feature::Fallocate) == Answer::No;
     if let Some(trial) = host
         .features
-        .get_mut("posix_fallocate")
+        .get_mut(Feature::PosixFallocate.name())
         .filter(|trial| emulated && trial.answer == Answer::Yes)
     {
         trial.reason = Some(

@@ -12,10 +12,10 @@ use crate::measure::fault::{self, Fault, watched};
 use crate::measure::files::{self, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
-use crate::model::record::{Answer, Effect, Host, Trial};
+use crate::model::record::{Effect, Host, Trial};
 use crate::model::workloads::commit::FileState;
 use crate::support::pauses;
-use crate::{DEFAULT_METHOD, Method, sys};
+use crate::{Answer, DEFAULT_METHOD, Method, sys};
 
 const BLOCK: u64 = Effect::COMMIT_BYTES;
 const MOST_COMMITS: u64 = 16;

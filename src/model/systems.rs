@@ -1,0 +1,109 @@
+//! The table of operating systems. What each promises of a sync is in `promise`.
+
+use super::name::{Named, named_enum};
+use crate::Method;
+
+named_enum! {
+    /// Named as in `std::env::consts::OS`.
+    enum System {
+        Linux = "linux",
+        Android = "android",
+        Macos = "macos",
+        Ios = "ios",
+        Windows = "windows",
+        FreeBsd = "freebsd",
+        NetBsd = "netbsd",
+        OpenBsd = "openbsd",
+        Illumos = "illumos",
+        Solaris = "solaris",
+        /// Any other. Nothing is promised there.
+        Other = "",
+    }
+}
+
+pub(crate) struct SystemFacts {
+    /// How its makers write its name, where that differs from ours.
+    pub title: Option<&'static str>,
+    pub has_linux_kernel: bool,
+    /// What an engine calls that prefers `fdatasync`. `None`: whatever the probes found.
+    pub data_sync: Option<Method>,
+    /// Whether a direct write of the wrong size goes through the cache, rather than failing.
+    pub takes_unaligned_direct_writes: bool,
+    /// The paths of RAM disks, up to the unit's number.
+    pub devices_in_memory: &'static [&'static str],
+    /// Likewise, of devices that are kept in memory or in a file. Only root can ask which.
+    pub devices_in_memory_or_file: &'static [&'static str],
+}
+
+const NOTHING_KNOWN: SystemFacts = SystemFacts {
+    title: None,
+    has_linux_kernel: false,
+    data_sync: None,
+    takes_unaligned_direct_writes: false,
+    devices_in_memory: &[],
+    devices_in_memory_or_file: &[],
+};
+
+impl System {
+    pub fn named(name: &str) -> Self {
+        System::from_name(name).unwrap_or(System::Other)
+    }
+
+    /// The one that this program was built for.
+    pub fn current() -> Self {
+        System::named(std::env::consts::OS)
+    }
+
+    pub fn facts(self) -> SystemFacts {
+        match self {
+            System::Linux => SystemFacts {
+                title: Some("Linux"),
+                has_linux_kernel: true,
+                data_sync: Some(Method::Fdatasync),
+                ..NOTHING_KNOWN
+            },
+            System::Android => SystemFacts {
+                has_linux_kernel: true,
+                ..NOTHING_KNOWN
+            },
+            System::Macos => SystemFacts {
+                title: Some("macOS"),
+                data_sync: Some(Method::Fsync),
+                takes_unaligned_direct_writes: true,
+                ..NOTHING_KNOWN
+            },
+            System::Windows => SystemFacts {
+                title: Some("Windows"),
+                data_sync: Some(Method::Fsync),
+                ..NOTHING_KNOWN
+            },
+            System::FreeBsd => SystemFacts {
+                title: Some("FreeBSD"),
+                data_sync: Some(Method::Fdatasync),
+                devices_in_memory_or_file: &["/dev/md"],
+                ..NOTHING_KNOWN
+            },
+            System::NetBsd => SystemFacts {
+                title: Some("NetBSD"),
+                data_sync: Some(Method::Fdatasync),
+                devices_in_memory: &["/dev/md"],
+                devices_in_memory_or_file: &["/dev/vnd"],
+                ..NOTHING_KNOWN
+            },
+            System::OpenBsd => SystemFacts {
+                title: Some("OpenBSD"),
+                data_sync: Some(Method::Fdatasync),
+                devices_in_memory: &["/dev/rd"],
+                devices_in_memory_or_file: &["/dev/vnd"],
+                ..NOTHING_KNOWN
+            },
+            System::Illumos => SystemFacts {
+                data_sync: Some(Method::Fdatasync),
+                devices_in_memory: &["/dev/ramdisk/"],
+                devices_in_memory_or_file: &["/dev/lofi/"],
+                ..NOTHING_KNOWN
+            },
+            System::Ios | System::Solaris | System::Other => NOTHING_KNOWN,
+        }
+    }
+}
