@@ -18,7 +18,7 @@ use crate::support::{input, units};
 use crate::{Method, report};
 
 fn decoded(data: &[u8]) -> String {
-    input::decode(data.to_vec()).unwrap_or_default()
+    input::decode(data).unwrap_or_default()
 }
 
 /// The output of `powercut write`, as it is and with each line's checksum made right.
@@ -135,5 +135,5 @@ pub fn arguments(data: &[u8]) {
 /// Any text file, in any encoding.
 pub fn text(data: &[u8]) {
     let text = decoded(data);
-    assert!(!text.contains('\r') && !text.starts_with('\u{feff}'));
+    assert!(!text.contains(['\r', '\0']));
 }

@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{DecoderResult, UTF_8};
+
 use crate::support::failure::{Failure, Result};
 use crate::support::units;
 
@@ -18,7 +20,7 @@ pub(crate) fn read_text(path: &Path, kind: &str, limit: u64) -> Result<String> {
             _ => failure.remedy("check the path, and that you may read the file"),
         }
     })?;
-    decode(bytes).map_err(|why| Failure::input(fact).why(why).remedy("save it as UTF-8"))
+    decode(&bytes).map_err(|why| Failure::input(fact).why(why).remedy("save it as UTF-8"))
 }
 
 fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -39,41 +41,40 @@ fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8 or UTF-16, with or without a byte-order mark, to text with `\n` line ends.
+/// UTF-8, or UTF-16 with a byte-order mark, to text with `\n` line ends.
 ///
 /// A last character that is cut short is dropped, so that the format's own parser can say so.
-pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let text = match bytes.as_slice() {
-        [0xff, 0xfe, ..] | [1..=127, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=127, ..] => decode_utf16(&bytes, u16::from_be_bytes)?,
-        _ => decode_utf8(bytes)?,
-    };
-    if !text.starts_with('\u{feff}') && !text.contains('\r') {
-        return Ok(text);
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
+    let mut decoder = UTF_8.new_decoder();
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(room.unwrap_or_default());
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, false);
+    refuse_zero_bytes(&text)?;
+    if result != DecoderResult::InputEmpty {
+        let line = line_of(&text, text.len());
+        return Err(format!("line {line} is neither UTF-8 nor UTF-16 text"));
     }
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    Ok(text)
 }
 
-fn decode_utf8(bytes: Vec<u8>) -> Result<String, String> {
-    String::from_utf8(bytes).or_else(|error| {
-        let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        match error.utf8_error().error_len() {
-            None => Ok(valid.into_owned()),
-            Some(_) => Err(format!(
-                "line {} is neither UTF-8 nor UTF-16 text",
-                line_of(&valid, valid.len())
-            )),
-        }
-    })
+/// As [`decode`], for C source. Its comments may be in any encoding, since no compiler reads them.
+pub(crate) fn decode_source(bytes: &[u8]) -> Result<String, String> {
+    let (text, ..) = UTF_8.decode(bytes);
+    refuse_zero_bytes(&text)?;
+    Ok(text.into_owned())
 }
 
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit))
-        .collect::<Result<String, _>>()
-        .map_err(|_| "it starts as UTF-16 but does not go on so".to_owned())
+fn refuse_zero_bytes(text: &str) -> Result<(), String> {
+    match text.find('\0') {
+        Some(offset) => Err(format!(
+            "line {} has a zero byte, so it is damaged, or is UTF-16 without a byte-order mark",
+            line_of(text, offset)
+        )),
+        None => Ok(()),
+    }
 }
 
 /// The line, counted from one, that holds the byte at `offset`.
@@ -97,24 +98,37 @@ mod tests {
         fn every_encoding_gives_the_same_text(text in "[a-z]([^\r\0\u{feff}]|\n){0,40}") {
             let windows = text.replace('\n', "\r\n");
             let marked = format!("\u{feff}{windows}");
-            let saved: [Vec<u8>; 4] = [
+            let saved: [Vec<u8>; 3] = [
                 marked.clone().into_bytes(),
                 marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
                 marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-                windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+
             ];
             for bytes in saved {
-                prop_assert_eq!(decode(bytes), Ok(text.clone()));
+                prop_assert_eq!(decode(&bytes), Ok(text.clone()));
+            }
+        }
+    }
+
+    #[test]
+    fn utf_16_without_a_byte_order_mark_is_refused_by_name() {
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = "time = '1s' # é"
+                .encode_utf16()
+                .flat_map(to_bytes)
+                .collect();
+            for decoded in [decode(&bytes), decode_source(&bytes)] {
+                assert!(
+                    decoded
+                        .unwrap_err()
+                        .contains("UTF-16 without a byte-order mark")
+                );
             }
         }
     }
 
     #[test]
     fn another_encoding_is_refused_with_its_line() {
-        assert!(
-            decode(b"a\nb\xe9 c\n".to_vec())
-                .unwrap_err()
-                .contains("line 2")
-        );
+        assert!(decode(b"a\nb\xe9 c\n").unwrap_err().contains("line 2"));
     }
 }

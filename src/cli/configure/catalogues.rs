@@ -38,7 +38,6 @@ pub(super) fn read(path: &Path) -> Result<Vec<Probe>> {
     })
 }
 
-/// C comments may be in any encoding, and the compiler never reads them.
 fn read_source(path: &Path) -> std::io::Result<String> {
     let metadata = std::fs::metadata(path)?;
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
@@ -47,8 +46,7 @@ fn read_source(path: &Path) -> std::io::Result<String> {
             "it is not a file of at most {limit}"
         )));
     }
-    let bytes = std::fs::read(path)?;
-    Ok(input::decode(bytes.clone()).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into()))
+    input::decode_source(&std::fs::read(path)?).map_err(std::io::Error::other)
 }
 
 pub(crate) fn parse(

@@ -210,7 +210,7 @@ mod tests {
 
         #[test]
         fn a_record_cut_anywhere_says_so(cut in 1..SAMPLE.trim_end().len()) {
-            let text = input::decode(SAMPLE.as_bytes()[..cut].to_vec()).unwrap();
+            let text = input::decode(&SAMPLE.as_bytes()[..cut]).unwrap();
             prop_assert!(refusal(&text).contains("cut short"), "{}", refusal(&text));
         }
     }
