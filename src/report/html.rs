@@ -1,13 +1,13 @@
 //! One HTML file, with its styles, charts and data inside it and no script.
 
 use minijinja::value::{Serde, Value};
-use minijinja::{Environment, HtmlEscape, UndefinedBehavior, context};
+use minijinja::{HtmlEscape, context};
 
 use super::page::{Page, code_spans};
 use crate::model::record::{Cell, Record};
 use crate::support::failure::{Failure, Result};
+use crate::support::templates;
 
-/// minijinja escapes what it puts into a template whose name ends in `.html`.
 const TEMPLATES: &[(&str, &str)] = &[
     (
         "page.html",
@@ -37,16 +37,7 @@ pub(super) fn page(page: &Page, records: &[Record]) -> Result<String> {
 }
 
 fn render(page: &Page, data: String) -> Result<String, minijinja::Error> {
-    let mut environment = Environment::new();
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    let mut syntax = minijinja::syntax::SyntaxConfig::builder();
-    environment.set_syntax(
-        syntax
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .keep_trailing_newline(true)
-            .build()?,
-    );
+    let mut environment = templates::environment();
     environment.add_filter("prose", prose);
     environment.add_filter("breakable", breakable);
     for (name, source) in TEMPLATES {

@@ -6,6 +6,7 @@ pub(crate) mod interrupt;
 pub(crate) mod names;
 pub(crate) mod output;
 pub(crate) mod pauses;
+pub(crate) mod templates;
 #[cfg(test)]
 pub(crate) mod testing;
 pub(crate) mod text;

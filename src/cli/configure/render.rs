@@ -1,11 +1,12 @@
 //! The answers as a table, as data, and as a C header.
 
-use minijinja::{Environment, UndefinedBehavior, context, value::Serde};
+use minijinja::{context, value::Serde};
 use serde::Serialize;
 
 use super::answers::Config;
 use crate::configure::catalogue::{Kind, Probe};
 use crate::model::record::Capability;
+use crate::support::templates;
 use crate::support::text::{self, one_line};
 use crate::{Answer, Method};
 
@@ -85,12 +86,9 @@ impl Config {
             probes => Serde(probes.collect::<Vec<_>>()),
             prelude => crate::configure::program::EXTENSIONS,
         };
-        let mut templates = Environment::new();
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates
+        templates::environment()
             .render_str(HEADER, values)
             .expect("the template is ours")
-            + "\n"
     }
 }
 

@@ -1,13 +1,12 @@
 //! Advice as text, in an engine's own syntax.
 
-use minijinja::syntax::SyntaxConfig;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior, context};
 
 use super::sheet::Advice;
 use super::{Engine, version};
 use crate::support::failure::{Failure, Result};
-use crate::support::text;
+use crate::support::{templates, text};
 
 /// What every settings file shares. A syntax's template extends it.
 const FRAME: &str = include_str!("../../../templates/settings/frame.txt");
@@ -69,17 +68,9 @@ impl Syntax {
     }
 
     fn fill(self, advice: &Advice, engine: &Engine) -> Result<String, minijinja::Error> {
-        let mut templates = Environment::new();
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        let mut syntax = SyntaxConfig::builder();
-        templates.set_syntax(
-            syntax
-                .trim_blocks(true)
-                .keep_trailing_newline(true)
-                .build()?,
-        );
-        templates.add_filter("comment", move |text: &str| self.comment(text));
-        templates.add_template("frame.txt", FRAME)?;
+        let mut environment = templates::environment();
+        environment.add_filter("comment", move |text: &str| self.comment(text));
+        environment.add_template("frame.txt", FRAME)?;
         let lines: Vec<_> = (advice.details.iter())
             .map(|setting| {
                 context! {
@@ -96,7 +87,7 @@ impl Syntax {
             title => engine.title,
             supported => version::list(engine.supported),
         };
-        templates.render_str(self.template, context)
+        environment.render_str(self.template, context)
     }
 }
 
