@@ -11,14 +11,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let entry = |&(name, text): &(&str, &str)| {
-        let description = matrix::parse(text, name)?.description;
+    let entry = |name: &str| {
+        let description = matrix::load(name)?.description;
         Ok(text::hang(&format!("{name:15}"), &description, text::WIDTH) + "\n")
     };
     let text = match args.name {
-        Some(name) => matrix::built_in(&name)?.to_owned(),
-        None => matrix::BUILT_IN
-            .iter()
+        Some(name) => matrix::built_in::text(&name)?,
+        None => matrix::built_in::names()
+            .into_iter()
             .map(entry)
             .collect::<Result<String>>()?,
     };

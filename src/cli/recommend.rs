@@ -11,13 +11,20 @@ use crate::support::output;
 pub(super) struct Args {
     /// A result.json, or the directory that holds it
     result: PathBuf,
-    /// postgres, mysql, mariadb, sqlite, rocksdb or generic. With no version, only what every
-    /// supported version accepts is written
-    #[arg(long = "for", value_name = "ENGINE[@VERSION]")]
+    #[arg(long = "for", value_name = "ENGINE[@VERSION]", help = engine_help())]
     engine: String,
     /// How to write the settings
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     format: Format,
+}
+
+fn engine_help() -> String {
+    let mut names = advice::engine_names();
+    let last = names.pop().unwrap_or_default();
+    format!(
+        "{} or {last}. With no version, only what every supported version accepts is written",
+        names.join(", ")
+    )
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {

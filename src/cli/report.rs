@@ -43,7 +43,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .as_deref()
         .filter(|file| *file != Path::new("-"));
     let load = |path: &PathBuf| match Record::load(path)? {
-        record if args.redact => report::redact(record, &matrix::built_in_names()),
+        record if args.redact => report::redact(record, &matrix::built_in::names()),
         record => Ok(record),
     };
     let records = args.results.iter().map(load).collect::<Result<Vec<_>>>()?;

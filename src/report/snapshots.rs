@@ -9,10 +9,6 @@ use crate::judge::advice::{self, Target};
 use crate::judge::verdict;
 use crate::model::record::{Record, to_json};
 
-const ENGINES: [&str; 6] = [
-    "postgres", "mysql", "mariadb", "sqlite", "rocksdb", "generic",
-];
-
 macro_rules! sample {
     ($path:literal) => {
         Record::parse(include_str!(concat!("../../tests/samples/", $path)), $path).unwrap()
@@ -62,7 +58,7 @@ fn assert_reports(name: &str, records: &[Record]) {
 
 fn assert_everything(name: &str, record: Record) {
     let mut settings = String::new();
-    for engine in ENGINES {
+    for engine in advice::engine_names() {
         for &format in advice::Format::value_variants() {
             let text = advice::recommend(&record, &Target::parse(engine).unwrap(), format);
             let text = text.unwrap_or_else(|failure| format!("{failure}\n"));

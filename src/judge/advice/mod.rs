@@ -2,19 +2,18 @@
 
 mod contest;
 mod generic;
-mod mariadb;
-mod mysql;
-mod postgres;
+
 mod render;
-mod rocksdb;
+
 mod setting;
 mod sheet;
-mod sqlite;
+
 mod storage;
 #[cfg(test)]
 mod tests;
 mod version;
 
+use crate::model::engines::with_each_engine;
 use crate::model::record::Record;
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
@@ -24,14 +23,14 @@ use render::Syntax;
 use sheet::{Advice, Sheet};
 use version::Versions;
 
-const ENGINES: &[&Engine] = &[
-    &postgres::ENGINE,
-    &mysql::ENGINE,
-    &mariadb::ENGINE,
-    &sqlite::ENGINE,
-    &rocksdb::ENGINE,
-    &generic::ENGINE,
-];
+macro_rules! define_engines {
+    ($($name:ident,)*) => {
+        $(mod $name;)*
+
+        const ENGINES: &[&Engine] = &[$(&$name::ENGINE,)* &generic::ENGINE];
+    };
+}
+with_each_engine!(define_engines);
 
 struct Engine {
     name: &'static str,
@@ -91,15 +90,18 @@ impl Target {
     }
 }
 
+pub(crate) fn engine_names() -> Vec<&'static str> {
+    ENGINES.iter().map(|engine| engine.name).collect()
+}
+
 fn engine_named(typed: &str) -> Result<&'static Engine> {
     let name = names::fold(typed);
     let found = ENGINES
         .iter()
         .find(|engine| engine.name == name || engine.aliases.contains(&name.as_str()));
     found.copied().ok_or_else(|| {
-        let valid: Vec<&str> = ENGINES.iter().map(|engine| engine.name).collect();
         Failure::input(format!("there is no engine `{}`", text::one_line(typed)))
-            .remedy(names::suggest(typed, &valid))
+            .remedy(names::suggest(typed, &engine_names()))
     })
 }
 

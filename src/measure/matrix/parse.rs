@@ -394,7 +394,7 @@ mod tests {
 
         #[test]
         fn a_damaged_matrix_loads_or_names_its_line(cut in 0..600usize, junk in "[ -~\n]{0,6}") {
-            let mut text = super::super::built_in("quick").unwrap().to_owned();
+            let mut text = crate::measure::matrix::built_in::text("quick").unwrap();
             text.insert_str(cut.min(text.len()), &junk);
             if let Err(failure) = parse(&text, "m.toml") {
                 prop_assert!(failure.to_string().contains("m.toml, line "));

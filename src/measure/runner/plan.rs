@@ -195,8 +195,11 @@ mod tests {
 
     #[test]
     fn no_built_in_matrix_needs_a_gibibyte() {
-        for (name, text) in matrix::BUILT_IN {
-            assert!(plan(text).space() < GIB, "{name}");
+        for name in matrix::built_in::names() {
+            assert!(
+                plan(&matrix::built_in::text(name).unwrap()).space() < GIB,
+                "{name}"
+            );
         }
     }
 
