@@ -3,6 +3,10 @@
 
 pub(crate) mod advice;
 pub(crate) mod check;
+pub(crate) mod comparisons;
 pub(crate) mod power_cuts;
+#[cfg(test)]
+mod tests;
 pub(crate) mod verdict;
+mod winner;
 pub(crate) mod workloads;

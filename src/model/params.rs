@@ -57,6 +57,15 @@ impl Params {
         self.with_value(METHOD.name(), Value::Name(name.to_owned()))
     }
 
+    /// The parameters that these and `other` agree on.
+    pub fn shared_with(&self, other: &Params) -> Params {
+        let mut shared = self.clone();
+        shared
+            .0
+            .retain(|axis, value| other.value(axis) == Some(value));
+        shared
+    }
+
     pub fn includes(&self, wanted: &Params) -> bool {
         wanted
             .iter()

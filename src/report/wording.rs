@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
 use crate::Answer;
+use crate::judge::comparisons::in_words;
 use crate::model::record::{Cell, Durability, Record, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
 use crate::stats::{Outcome, Ratio};
@@ -89,10 +90,8 @@ pub(super) fn speed(speed: &Ratio) -> String {
 /// What a comparison settled: `tied`, `12% faster`, `2.1× slower`.
 pub(super) fn settled(speed: &Ratio) -> String {
     match speed.outcome {
-        Outcome::Faster => format!("{} faster", units::gap(speed.ratio)),
-        Outcome::Slower => format!("{} slower", units::gap(1.0 / speed.ratio)),
-        Outcome::Tied => "tied".to_owned(),
         Outcome::Unsettled => "unsettled".to_owned(),
+        _ => in_words(speed),
     }
 }
 

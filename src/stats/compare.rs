@@ -33,6 +33,12 @@ pub(crate) struct Ratio {
 }
 
 impl Ratio {
+    /// Whether a loss beyond noise is ruled out.
+    pub fn is_no_slower(&self) -> bool {
+        self.strict_interval
+            .is_some_and(|(low, _)| low >= 1.0 / NOISE_BAND)
+    }
+
     /// Whether the 95% interval lies within the noise band of the ratio itself.
     pub fn is_precise(&self) -> bool {
         self.interval.is_some_and(|(low, high)| {

@@ -1,16 +1,18 @@
-//! Whether the measurements displace a default. Only a settled win in a quiet run does.
+//! Finds the cells that write as an engine does, and puts them to the rule in `judge::winner`.
+
+use std::fmt::Display;
 
 use super::sheet::Sheet;
 use crate::Method;
+use crate::judge::comparisons::in_words;
+use crate::judge::winner::{self, Challenge, InBulk};
 use crate::model::axis::{AnyAxis, Axis, AxisValue, METHOD};
 use crate::model::params::Params;
 use crate::model::record::{Cell, Status};
 use crate::model::workloads::{Workload, commit};
-use crate::stats::{NOISE_BAND, Outcome, Ratio};
 use crate::support::units;
 
-/// Writes per commit in the cells that stand for a bulk load.
-const BULK_WRITES: u64 = 4;
+const TOO_NOISY: &str = "The run was too noisy to name a winner.";
 
 /// The cells that write as an engine does.
 #[derive(Clone)]
@@ -23,7 +25,7 @@ pub(super) struct Pattern {
 }
 
 /// The value that won a contest, and why.
-pub(super) struct Choice<T> {
+pub(super) struct Decision<T> {
     pub value: T,
     /// False if the default stands for want of a comparison.
     pub measured: bool,
@@ -58,15 +60,6 @@ impl Pattern {
         }
     }
 
-    fn in_bulk(&self) -> Self {
-        let bulk = Pattern::commit("bulk writes");
-        self.params
-            .method()
-            .map_or(bulk.clone(), |method| bulk.with(METHOD, method))
-            .with(commit::DIRECT, self.params.has(commit::DIRECT, true))
-            .with(commit::WRITES, BULK_WRITES)
-    }
-
     fn matches(&self, cell: &Cell) -> bool {
         cell.workload == self.workload && cell.params.includes(&self.params)
     }
@@ -84,143 +77,191 @@ impl<'a> Sheet<'a> {
         self.storage.record.find(pattern.workload, &pattern.params)
     }
 
-    /// The speed of `rival` over `incumbent`, if `rival` is fit to be advised.
-    pub fn race(&mut self, rival: &Pattern, incumbent: &Pattern, rivals: usize) -> Option<Ratio> {
+    /// `rival` against `default`, if both were measured and `rival` is fit to be advised.
+    pub fn challenge(&mut self, rival: &Pattern, default: &Pattern) -> Option<Challenge<'a>> {
         let record = self.storage.record;
-        let cells = |pattern: &Pattern| -> Vec<&Cell> {
-            let all = record.cells.iter();
-            all.filter(|cell| pattern.matches(cell)).collect()
+        let cells = |pattern: &Pattern| -> Vec<&'a Cell> {
+            record
+                .cells
+                .iter()
+                .filter(|cell| pattern.matches(cell))
+                .collect()
         };
-        let (challengers, holders) = (cells(rival), cells(incumbent));
-        let ruled_out = |cell: &&Cell| {
+        let (rivals, defaults) = (cells(rival), cells(default));
+        let is_ruled_out = |cell: &&Cell| {
             matches!(cell.status, Status::Unsupported | Status::Failed)
                 || cell.durability.is_some_and(|found| !found.is_durable())
         };
-        let barred = |cells: &[&Cell]| !cells.is_empty() && cells.iter().all(ruled_out);
+        let are_all_ruled_out =
+            |cells: &[&Cell]| !cells.is_empty() && cells.iter().all(is_ruled_out);
         let method = rival.params.method();
         if self.storage.is_unsafe()
-            || barred(&challengers)
-            || barred(&holders)
+            || are_all_ruled_out(&rivals)
+            || are_all_ruled_out(&defaults)
             || method.is_some_and(|method| !self.storage.durability(method).is_durable())
         {
             return None;
         }
-        let fit = |cell: &&&Cell| cell.status == Status::Measured && !ruled_out(cell);
-        let found = challengers.iter().filter(fit).find_map(|challenger| {
-            let free = rival.free_values(challenger);
-            let holder = (holders.iter().filter(fit)).find(|cell| cell.params.includes(&free))?;
-            challenger.against(holder, rivals)
+        let is_usable = |cell: &&Cell| cell.status == Status::Measured && !is_ruled_out(cell);
+        let found = rivals.into_iter().filter(is_usable).find_map(|cell| {
+            let free = rival.free_values(cell);
+            let default = defaults
+                .iter()
+                .copied()
+                .filter(is_usable)
+                .find(|other| other.params.includes(&free))?;
+            Challenge::new(self.comparisons, cell, default)
         });
-        let Some(mut ratio) = found else {
+        if found.is_none_or(|challenge| challenge.in_bulk == InBulk::NotMeasured) {
             self.lacks_cells();
-            return None;
-        };
-        if record.verdict.is_noisy() {
-            ratio.outcome = Outcome::Unsettled;
         }
-        Some(ratio)
+        found
     }
 
-    /// The fastest of `rivals` along `axis`, if it beats `default`; otherwise `default`.
-    pub fn contest<T: AxisValue + std::fmt::Display>(
+    /// The best of `rivals` along `axis`, if it beats `default`; otherwise `default`. The most
+    /// preferred rival comes first.
+    pub fn contest<T: AxisValue + Display>(
         &mut self,
         pattern: &Pattern,
         axis: Axis<T>,
         default: T,
         rivals: &[T],
-    ) -> Choice<T> {
-        let incumbent = pattern.with(axis, default);
-        let rivals: Vec<T> = rivals
-            .iter()
-            .copied()
-            .filter(|&name| name != default)
-            .collect();
-        let mut best: Option<(T, f64)> = None;
-        let (mut results, mut reasons) = (Vec::new(), String::new());
-        for &name in &rivals {
-            let rival = pattern.with(axis, name);
-            let Some(ratio) = self.race(&rival, &incumbent, rivals.len()) else {
-                continue;
-            };
-            results.push(format!("{name} {}", standing(&ratio)));
-            let (wins, reason) = self.allow_for_bulk(&rival, &incumbent, &ratio);
-            reasons.extend(reason.map(|reason| format!(" {name} {reason}.")));
-            // Among winners that are level, the earlier listed is the plainer choice.
-            if wins && best.is_none_or(|(_, speed)| ratio.ratio > speed * NOISE_BAND) {
-                best = Some((name, ratio.ratio));
-            }
-        }
-        let what = pattern.what;
-        let evidence = if results.is_empty() {
-            format!("No safe alternative to {default} was compared on {what}.")
-        } else if self.storage.record.verdict.is_noisy() {
-            "The run was too noisy to name a winner.".to_owned()
-        } else {
-            let rate = self.cell(&incumbent).and_then(|cell| cell.ops_per_s);
-            let rate = rate.map(|rate| format!(" ({} a second)", units::three_figures(rate)));
-            let (rate, results) = (rate.unwrap_or_default(), results.join(", "));
-            format!("On {what}, against {default}{rate}: {results}.{reasons}")
-        };
-        Choice {
-            value: best.map_or(default, |(name, _)| name),
-            measured: !results.is_empty(),
-            evidence,
-        }
+    ) -> Decision<T> {
+        let challenges = self.challenges(pattern, axis, default, rivals);
+        self.decide(pattern, axis, default, &challenges)
     }
 
-    /// A contest between sync methods.
+    /// The contest that decides which method the engine commits with.
     pub fn best_method(
         &mut self,
         pattern: &Pattern,
         default: Method,
         rivals: &[Method],
-    ) -> Choice<Method> {
-        self.contest(pattern, METHOD, default, rivals)
+    ) -> Decision<Method> {
+        let challenges = self.challenges(pattern, METHOD, default, rivals);
+        let decision = self.decide(pattern, METHOD, default, &challenges);
+        self.explain_losers(pattern.what, default, rivals, &challenges, decision.value);
+        decision
     }
 
-    /// Whether `rival` wins, given that `open_*` methods wait for the drive on every write.
-    fn allow_for_bulk(
+    /// Keeps the reason that each method lost, in case it is the one that the verdict names.
+    pub fn explain_losers(
         &mut self,
-        rival: &Pattern,
-        incumbent: &Pattern,
-        single: &Ratio,
-    ) -> (bool, Option<String>) {
-        let pays = |side: &Pattern| side.params.method().is_some_and(Method::syncs_each_write);
-        let faster = single.outcome == Outcome::Faster;
-        let in_doubt = match (pays(rival), pays(incumbent)) {
-            (true, false) => faster,
-            (false, true) => single.outcome == Outcome::Tied,
-            _ => false,
-        };
-        if !in_doubt {
-            return (faster, None);
+        what: &str,
+        default: Method,
+        rivals: &[Method],
+        challenges: &[Challenge],
+        winner: Method,
+    ) {
+        for &method in rivals
+            .iter()
+            .filter(|&&method| method != winner && method != default)
+        {
+            let challenge = challenges
+                .iter()
+                .find(|each| each.rival.params.method() == Some(method));
+            self.passes_over(
+                method,
+                match challenge {
+                    None => format!("which was not compared on its {what}"),
+                    Some(lost) if lost.is_vetoed() => {
+                        "which waits on every write, and is not known to keep up with bulk writes"
+                            .to_owned()
+                    }
+                    Some(_) => format!("which is not clearly faster on its {what}"),
+                },
+            );
         }
-        let Some(bulk) = self.race(&rival.in_bulk(), &incumbent.in_bulk(), 1) else {
-            let reason = "waits on every write, and was not measured on bulk writes";
-            return (false, faster.then(|| reason.to_owned()));
-        };
-        let wins = match faster {
-            true => is_no_slower(&bulk),
-            false => bulk.outcome == Outcome::Faster,
-        };
-        let reason = format!("is {} at {BULK_WRITES} writes a commit", standing(&bulk));
-        (wins, Some(reason))
+        if winner != default {
+            self.displaces(default, format!("which loses to {winner} on its {what}"));
+        }
+    }
+
+    fn challenges<T: AxisValue>(
+        &mut self,
+        pattern: &Pattern,
+        axis: Axis<T>,
+        default: T,
+        rivals: &[T],
+    ) -> Vec<Challenge<'a>> {
+        let rivals = rivals.iter().filter(|&&rival| rival != default);
+        rivals
+            .filter_map(|&rival| {
+                self.challenge(&pattern.with(axis, rival), &pattern.with(axis, default))
+            })
+            .collect()
+    }
+
+    fn decide<T: AxisValue + Display>(
+        &self,
+        pattern: &Pattern,
+        axis: Axis<T>,
+        default: T,
+        challenges: &[Challenge],
+    ) -> Decision<T> {
+        let winner = winner::best(self.comparisons, challenges);
+        let default_cell = self.cell(&pattern.with(axis, default));
+        Decision {
+            value: winner
+                .and_then(|winner| winner.rival.params.get(axis))
+                .unwrap_or(default),
+            measured: !challenges.is_empty(),
+            evidence: self.evidence(pattern.what, axis, default, default_cell, challenges),
+        }
+    }
+
+    /// A contest's results, as sentences.
+    pub fn evidence<T: AxisValue + Display>(
+        &self,
+        what: &str,
+        axis: Axis<T>,
+        default: T,
+        default_cell: Option<&Cell>,
+        challenges: &[Challenge],
+    ) -> String {
+        if challenges.is_empty() {
+            return format!("No safe alternative to {default} was compared on {what}.");
+        }
+        if self.storage.record.is_noisy() {
+            return TOO_NOISY.to_owned();
+        }
+        let rate = default_cell
+            .and_then(|cell| cell.ops_per_s)
+            .map(|rate| format!(" ({} a second)", units::three_figures(rate)));
+        let results: Vec<String> = challenges
+            .iter()
+            .map(|each| format!("{} {}", each.rival.params.text(axis), in_words(&each.speed)))
+            .collect();
+        let in_bulk: String = challenges
+            .iter()
+            .map(|each| bulk_in_words(each, each.rival.params.text(axis)))
+            .collect();
+        format!(
+            "On {what}, against {default}{}: {}.{in_bulk}",
+            rate.unwrap_or_default(),
+            results.join(", ")
+        )
+    }
+
+    /// To follow a lone challenge's result: what else decided it, if anything did.
+    pub fn caveats(&self, challenge: &Challenge) -> String {
+        if self.storage.record.is_noisy() {
+            return format!(" {TOO_NOISY}");
+        }
+        bulk_in_words(challenge, "It")
     }
 }
 
-/// Whether a loss beyond noise is ruled out.
-pub(super) fn is_no_slower(ratio: &Ratio) -> bool {
-    ratio
-        .strict_interval
-        .is_some_and(|(low, _)| low >= 1.0 / NOISE_BAND)
-}
-
-/// `12% faster`, `2.0× slower`, `tied` or `unsettled (×1.04)`.
-pub(crate) fn standing(ratio: &Ratio) -> String {
-    match ratio.outcome {
-        Outcome::Faster => format!("{} faster", units::gap(ratio.ratio)),
-        Outcome::Slower => format!("{} slower", units::gap(1.0 / ratio.ratio)),
-        Outcome::Tied => "tied".to_owned(),
-        Outcome::Unsettled => format!("unsettled (×{:.2})", ratio.ratio),
+/// A sentence after a space, or nothing.
+fn bulk_in_words(challenge: &Challenge, subject: &str) -> String {
+    match challenge.in_bulk {
+        InBulk::Measured { writes, speed } => format!(
+            " {subject} is {} at {writes} writes a commit.",
+            in_words(&speed)
+        ),
+        InBulk::NotMeasured if challenge.is_vetoed() => {
+            format!(" {subject} waits on every write, and was not measured on bulk writes.")
+        }
+        InBulk::NotMeasured | InBulk::NotNeeded => String::new(),
     }
 }

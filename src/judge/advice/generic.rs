@@ -1,10 +1,12 @@
 //! Choices for someone who writes a storage engine. The values are the names that matrices use.
 
-use super::contest::{Choice, Pattern};
+use super::contest::{Decision, Pattern};
 use super::render::Syntax;
 use super::setting::{Applies::InCode, Setting};
 use super::{Engine, Sheet};
-use crate::Method::{self, *};
+use crate::Method;
+use crate::judge::verdict::Contest;
+use crate::judge::winner::InBulk;
 use crate::model::axis::METHOD;
 use crate::model::promise::Reach;
 use crate::model::workloads::Workload;
@@ -20,19 +22,21 @@ pub(super) const ENGINE: Engine = Engine {
     matrix: "default",
     supported: &[],
     conf: Syntax::hash(include_str!("../../../templates/settings/generic.toml")),
-    sql: Option::None,
+    sql: None,
     advise,
 };
+
+const COMMITS: &str = "8 KiB commits";
 
 fn advise(sheet: &mut Sheet) {
     let method = sync_method(sheet);
     if sheet.storage.is_unsafe() {
         return;
     }
-    let commits = Pattern::commit("8 KiB commits").with(METHOD, method);
+    let commits = Pattern::commit(COMMITS).with(METHOD, method);
     let logs = [FileState::Fallocated, FileState::Sparse, FileState::Append];
-    let choice = sheet.contest(&commits, commit::FILE, FileState::ZeroFilled, &logs);
-    choose(sheet, "file_preparation", FileState::ZeroFilled, choice);
+    let decision = sheet.contest(&commits, commit::FILE, FileState::ZeroFilled, &logs);
+    choose(sheet, "file_preparation", FileState::ZeroFilled, decision);
 
     // syncfs is no candidate: it waits for everyone else's writes too.
     let copies = Pattern::new(
@@ -45,53 +49,84 @@ fn advise(sheet: &mut Sheet) {
         Strategy::DeferredFadvise,
         Strategy::DeferredSyncRange,
     ];
-    let choice = sheet.contest(&copies, copy::STRATEGY, Strategy::FsyncEach, &strategies);
-    choose(sheet, "copy_strategy", Strategy::FsyncEach, choice);
+    let decision = sheet.contest(&copies, copy::STRATEGY, Strategy::FsyncEach, &strategies);
+    choose(sheet, "copy_strategy", Strategy::FsyncEach, decision);
 
     let reads = Pattern::new(
         Workload::Read,
         "random reads of cached pages",
         &[read::SIZE.any],
     );
-    let choice = sheet.contest(
+    let decision = sheet.contest(
         &reads.with(read::ORDER, Order::Random),
         read::CALL,
         ReadCall::Pread,
         &[ReadCall::LseekRead],
     );
-    choose(sheet, "read_call", ReadCall::Pread, choice);
+    choose(sheet, "read_call", ReadCall::Pread, decision);
 }
 
+/// The verdict's own contest, so that the two name one method.
 fn sync_method(sheet: &mut Sheet) -> Method {
-    let storage = sheet.storage;
-    let default = storage.record.default_method();
-    let tried = |method: &Method| {
-        let mut commits = storage.record.measured(Workload::Commit);
-        commits.any(|cell| cell.params.method() == Some(*method))
+    let (storage, record) = (sheet.storage, sheet.storage.record);
+    let platform_default = record.default_method();
+    let contest = Contest::of(sheet.comparisons, storage.rule);
+    let chosen = match &contest {
+        Some(contest) => contest.chosen().params.method(),
+        None if storage.is_unsafe() => None,
+        None => record
+            .verdict
+            .method
+            .as_ref()
+            .and_then(|name| name.parse().ok()),
     };
-    let rivals: Vec<Method> = [Fdatasync, Fsync, FsyncWritethrough, FsyncRange]
-        .into_iter()
-        .chain([OpenDatasync, OpenSync, RwfDsync])
-        .filter(tried)
-        .collect();
-    let choice = sheet.best_method(&Pattern::commit("8 KiB commits"), default, &rivals);
-    let promise = storage.promise(default);
-    let evidence = match (choice.measured, promise.reach) {
-        (true, _) => choice.evidence,
-        (false, Reach::Flushed) => format!("The platform's safe method: {}.", promise.because),
-        (false, _) => format!("The platform's default, although {}.", promise.because),
-    };
-    sheet.commits_with(choice.value);
-    let setting = Setting::new("sync_method", default, InCode);
-    sheet.set(setting.to(choice.value).because(evidence));
-    choice.value
+    let method = chosen.unwrap_or(platform_default);
+    let evidence = contest
+        .and_then(|contest| results_of(sheet, &contest))
+        .unwrap_or_else(|| {
+            let promise = storage.promise(method);
+            match (method == platform_default, promise.reach) {
+                (true, Reach::Flushed) => {
+                    format!("The platform's safe method: {}.", promise.because)
+                }
+                (true, _) => format!("The platform's default, although {}.", promise.because),
+                (false, _) => format!(
+                    "The platform's default was refused or not measured here. As for {method}, {}.",
+                    promise.because
+                ),
+            }
+        });
+    sheet.commits_with(method);
+    let setting = Setting::new("sync_method", platform_default, InCode);
+    sheet.set(setting.to(method).because(evidence));
+    method
 }
 
-fn choose<T: ToString>(sheet: &mut Sheet, name: &'static str, default: T, choice: Choice<T>) {
-    let setting = Setting::new(name, default, InCode).to(choice.value);
+/// `None` if nothing was compared.
+fn results_of(sheet: &mut Sheet, contest: &Contest) -> Option<String> {
+    let challenges = &contest.challenges;
+    if challenges.len() < contest.rivals.len()
+        || challenges
+            .iter()
+            .any(|each| each.in_bulk == InBulk::NotMeasured)
+    {
+        sheet.lacks_cells();
+    }
+    let (default, winner) = (
+        contest.default.params.method()?,
+        contest.chosen().params.method()?,
+    );
+    // A record from an earlier release can name a method that this one would not.
+    sheet.explain_losers(COMMITS, default, Method::ALL, challenges, winner);
+    (!challenges.is_empty())
+        .then(|| sheet.evidence(COMMITS, METHOD, default, Some(contest.default), challenges))
+}
+
+fn choose<T: ToString>(sheet: &mut Sheet, name: &'static str, default: T, decision: Decision<T>) {
+    let setting = Setting::new(name, default, InCode).to(decision.value);
     sheet.set(
         setting
-            .because(choice.evidence)
-            .recommended(choice.measured),
+            .because(decision.evidence)
+            .recommended(decision.measured),
     );
 }

@@ -1,17 +1,17 @@
 //! MariaDB's InnoDB. Unlike MySQL's, it calls `fdatasync`, and from 10.8 writes its log direct.
 
-use super::contest::{Choice, Pattern, standing};
+use super::contest::{Decision, Pattern};
 use super::render::Syntax;
 use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet, mysql};
 use crate::Answer;
 use crate::Method::{self, OpenDatasync};
+use crate::judge::comparisons::in_words;
 use crate::model::axis::METHOD;
 use crate::model::record::Feature;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, Advance};
-use crate::stats::Outcome;
 
 pub(super) const ENGINE: Engine = Engine {
     name: "mariadb",
@@ -39,7 +39,7 @@ const SWITCHES: Release = [11, 0, 0];
 fn advise(sheet: &mut Sheet) {
     mysql::sync_each_commit(sheet, 0);
     let (storage, sync) = (sheet.storage, sheet.storage.data_sync());
-    if storage.is_unsafe() || storage.falls_short(sync) {
+    if storage.is_unsafe() || storage.promises_too_little(sync) {
         sheet.commits_with(sync);
         return;
     }
@@ -47,15 +47,19 @@ fn advise(sheet: &mut Sheet) {
     let direct_log = matches!(storage.system(), System::Linux | System::Windows)
         && !sheet.versions.all_before(DIRECT_LOG)
         && storage.record.host.feature(Feature::Direct) != Answer::No;
-    let mut choice = log_method(sheet, sync, direct_log);
-    if direct_log && let Some(evidence) = log_buffering(sheet, sync, choice.value) {
-        (choice.value, choice.evidence) = (sync, evidence);
+    let mut decision = log_method(sheet, sync, direct_log);
+    if direct_log && let Some(evidence) = log_buffering(sheet, sync, decision.value) {
+        sheet.passes_over(
+            decision.value,
+            format!("which loses to buffered I/O with {sync} on its log"),
+        );
+        (decision.value, decision.evidence) = (sync, evidence);
     }
-    sheet.commits_with(choice.value);
+    sheet.commits_with(decision.value);
     if sheet.versions.all_from(SWITCHES) {
-        switches(sheet, choice, no_direct);
+        switches(sheet, decision, no_direct);
     } else if storage.system() != System::Windows {
-        flush_method(sheet, choice, no_direct);
+        flush_method(sheet, decision, no_direct);
     }
 }
 
@@ -70,17 +74,17 @@ fn redo_log(direct: bool) -> Pattern {
         .with(commit::DIRECT, direct)
 }
 
-fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Choice<Method> {
-    let choice = sheet.best_method(&redo_log(direct), sync, &[OpenDatasync]);
-    if choice.value == sync || !direct || sheet.versions.all_from(DIRECT_LOG) {
-        return choice;
+fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Decision<Method> {
+    let decision = sheet.best_method(&redo_log(direct), sync, &[OpenDatasync]);
+    if decision.value == sync || !direct || sheet.versions.all_from(DIRECT_LOG) {
+        return decision;
     }
     // The older of these versions buffer their log, so it must win there too.
     let buffered = sheet.best_method(&redo_log(false), sync, &[OpenDatasync]);
-    Choice {
+    Decision {
         evidence: format!(
             "{} Before 10.8 the log is buffered. {}",
-            choice.evidence, buffered.evidence
+            decision.evidence, buffered.evidence
         ),
         ..buffered
     }
@@ -89,12 +93,13 @@ fn log_method(sheet: &mut Sheet, sync: Method, direct: bool) -> Choice<Method> {
 /// Sets whether the log is buffered. If it is, gives the reason that the sync call must stay.
 fn log_buffering(sheet: &mut Sheet, sync: Method, best_direct: Method) -> Option<String> {
     let buffered = redo_log(false).with(METHOD, sync);
-    let ratio = sheet.race(&buffered, &redo_log(true).with(METHOD, best_direct), 1)?;
-    let on = ratio.outcome == Outcome::Faster;
+    let challenge = sheet.challenge(&buffered, &redo_log(true).with(METHOD, best_direct))?;
+    let on = challenge.wins;
     let evidence = format!(
         "On rewrites of a 4 KiB redo block, against direct I/O with {best_direct}: buffered I/O \
-         with {sync} {}.",
-        standing(&ratio)
+         with {sync} {}.{}",
+        in_words(&challenge.speed),
+        sheet.caveats(&challenge)
     );
     let setting = Setting::new("innodb_log_file_buffering", "OFF", Live)
         .to(if on { "ON" } else { "OFF" })
@@ -103,30 +108,30 @@ fn log_buffering(sheet: &mut Sheet, sync: Method, best_direct: Method) -> Option
     (on && best_direct != sync).then_some(evidence)
 }
 
-fn switches(sheet: &mut Sheet, choice: Choice<Method>, no_direct: bool) {
-    let through = if choice.value == OpenDatasync {
+fn switches(sheet: &mut Sheet, decision: Decision<Method>, no_direct: bool) {
+    let through = if decision.value == OpenDatasync {
         "ON"
     } else {
         "OFF"
     };
     let setting = Setting::new("innodb_log_file_write_through", "OFF", Live);
-    sheet.set(setting.to(through).because(choice.evidence));
+    sheet.set(setting.to(through).because(decision.evidence));
     if no_direct {
         let setting = Setting::new("innodb_data_file_buffering", "OFF", Live).to("ON");
         sheet.set(setting.because("Direct I/O does not work in this directory."));
     }
 }
 
-fn flush_method(sheet: &mut Sheet, choice: Choice<Method>, no_direct: bool) {
+fn flush_method(sheet: &mut Sheet, decision: Decision<Method>, no_direct: bool) {
     let setting = Setting::new("innodb_flush_method", "O_DIRECT", Restart);
-    let evidence = choice.evidence;
+    let evidence = decision.evidence;
     if no_direct {
         sheet.set(
             setting
                 .to("fsync")
                 .because("Direct I/O does not work in this directory."),
         );
-    } else if choice.value == OpenDatasync {
+    } else if decision.value == OpenDatasync {
         let evidence = format!("{evidence} The data files are then written through too.");
         sheet.set(setting.to("O_DSYNC").because(evidence));
     } else if sheet.versions.all_before(SWITCHES) {

@@ -13,14 +13,17 @@ mod storage;
 mod tests;
 mod version;
 
+use crate::judge::comparisons::Comparisons;
+use crate::judge::verdict::DurabilityRule;
 use crate::model::engines::with_each_engine;
 use crate::model::record::Record;
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
-pub(crate) use contest::standing;
+
 pub(crate) use render::Format;
 use render::Syntax;
 use sheet::{Advice, Sheet};
+use storage::Storage;
 use version::Versions;
 
 macro_rules! define_engines {
@@ -84,7 +87,15 @@ impl Target {
     }
 
     fn advise(&self, record: &Record) -> Advice {
-        let mut sheet = Sheet::new(record, self);
+        let (comparisons, rule) = (Comparisons::of(record), DurabilityRule::as_recorded(record));
+        let mut sheet = Sheet::new(
+            Storage {
+                record,
+                rule: &rule,
+            },
+            &comparisons,
+            self,
+        );
         (self.engine.advise)(&mut sheet);
         sheet.finish()
     }

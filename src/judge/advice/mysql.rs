@@ -7,6 +7,7 @@ use super::version::{ANY, Release, Versions};
 use super::{Engine, Sheet};
 use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, OpenSync};
+use crate::model::axis::METHOD;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, Advance};
 
@@ -37,7 +38,7 @@ const NEW_DEFAULTS: Release = [8, 4, 0];
 
 fn advise(sheet: &mut Sheet) {
     sync_each_commit(sheet, 1);
-    let tunable = !sheet.storage.is_unsafe() && !sheet.storage.falls_short(Fsync);
+    let tunable = !sheet.storage.is_unsafe() && !sheet.storage.promises_too_little(Fsync);
     let method = if tunable { use_fdatasync(sheet) } else { Fsync };
     sheet.commits_with(method);
     // Windows has other names for the flush methods, and refuses these.
@@ -82,7 +83,7 @@ fn use_fdatasync(sheet: &mut Sheet) -> Method {
     let both = [Fsync, Fdatasync];
     let mut challenge = |holder| sheet.best_method(&redo_log(), holder, &both);
     let (old, new) = (challenge(Fsync), challenge(Fdatasync));
-    let choice = if versions.all_before(NEW_DEFAULTS) {
+    let decision = if versions.all_before(NEW_DEFAULTS) {
         old
     } else if versions.all_from(NEW_DEFAULTS) {
         new
@@ -96,14 +97,14 @@ fn use_fdatasync(sheet: &mut Sheet) -> Method {
         return Fsync;
     };
     let setting = Setting::new("innodb_use_fdatasync", default(sheet, "OFF", "ON"), Live)
-        .to(if choice.value == Fdatasync {
+        .to(if decision.value == Fdatasync {
             "ON"
         } else {
             "OFF"
         })
-        .because(choice.evidence);
+        .because(decision.evidence);
     sheet.set(setting.loose(!versions.all_from(USE_FDATASYNC_ADDED)));
-    choice.value
+    decision.value
 }
 
 fn flush_method(sheet: &mut Sheet, method: Method) {
@@ -125,12 +126,16 @@ fn flush_method(sheet: &mut Sheet, method: Method) {
         Answer::Unknown => {}
     }
     // The value called O_DSYNC opens the log O_SYNC.
-    let choice = sheet.best_method(&redo_log(), method, &[OpenSync]);
-    if choice.value == OpenSync {
+    let decision = sheet.contest(&redo_log(), METHOD, method, &[OpenSync]);
+    sheet.passes_over(
+        OpenSync,
+        "which would give up direct I/O for its data files",
+    );
+    if decision.value == OpenSync {
         sheet.note(format!(
             "innodb_flush_method = O_DSYNC may be worth a trial under your own load: it opens the \
              log O_SYNC, but gives up direct I/O for the data files, which was not measured. {}",
-            choice.evidence
+            decision.evidence
         ));
     }
 }

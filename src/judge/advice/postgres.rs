@@ -1,6 +1,6 @@
 //! PostgreSQL. One unknown name or value makes it refuse the whole file.
 
-use super::contest::{Pattern, is_no_slower, standing};
+use super::contest::Pattern;
 use super::render::Syntax;
 use super::setting::{Applies::Reload, Setting};
 use super::storage::Storage;
@@ -8,13 +8,13 @@ use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Answer;
 use crate::Method::{self, *};
+use crate::judge::comparisons::in_words;
 use crate::model::axis::METHOD;
 use crate::model::record::Feature;
 use crate::model::systems::System;
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, Advance, FileState};
 use crate::model::workloads::segment::{self, Preparation};
-use crate::stats::Outcome;
 use crate::support::units;
 
 pub(super) const ENGINE: Engine = Engine {
@@ -80,8 +80,11 @@ fn wal_sync_method(sheet: &mut Sheet) -> Method {
     let storage = sheet.storage;
     let values = values(storage, sheet.versions);
     let default = values[0];
+    if storage.system() == System::Windows && !values.contains(&Fdatasync) {
+        sheet.passes_over(Fdatasync, "which it has only from version 16, and on NTFS");
+    }
     let safe: Vec<Method> = (values.iter().copied())
-        .filter(|&method| !storage.falls_short(method))
+        .filter(|&method| !storage.promises_too_little(method))
         // Only this value makes the data files durable too, whatever is said of the cache.
         .filter(|&method| storage.system() != System::Macos || method == FsyncWritethrough)
         .collect();
@@ -94,10 +97,10 @@ fn wal_sync_method(sheet: &mut Sheet) -> Method {
         (first_safe, format!("The platform's safe value: {because}."))
     } else {
         let pattern = wal_pattern(sheet, first_safe);
-        let choice = sheet.best_method(&pattern, first_safe, &safe);
-        (choice.value, choice.evidence)
+        let decision = sheet.best_method(&pattern, first_safe, &safe);
+        (decision.value, decision.evidence)
     };
-    if storage.falls_short(default) {
+    if storage.promises_too_little(default) {
         sheet.unsafe_default(default, &format!("wal_sync_method = {method}"));
     }
     sheet.commits_with(method);
@@ -122,7 +125,7 @@ fn new_segments(sheet: &mut Sheet, method: Method) {
         return;
     }
     let filled = Pattern::commit("commits").with(METHOD, method);
-    let Some(commits) = sheet.race(&filled.with(commit::FILE, FileState::Sparse), &filled, 1)
+    let Some(commits) = sheet.challenge(&filled.with(commit::FILE, FileState::Sparse), &filled)
     else {
         return;
     };
@@ -138,17 +141,18 @@ fn new_segments(sheet: &mut Sheet, method: Method) {
         let mut evidence = format!(
             "This filesystem copies on write. Commits into a sparse log, against an overwritten \
              one: {}.",
-            standing(&commits)
+            in_words(&commits.speed)
         );
-        let mut off = commits.outcome == Outcome::Faster;
+        let mut off = commits.wins;
         let sparse = segments.with(segment::PREPARE, Preparation::Sparse);
-        if let Some(life) = sheet.race(&sparse, &segments.with(segment::PREPARE, rival), 1) {
+        if let Some(life) = sheet.challenge(&sparse, &segments.with(segment::PREPARE, rival)) {
             evidence += &format!(
                 " A sparse segment, against a {made} one: {}.",
-                standing(&life)
+                in_words(&life.speed)
             );
-            off |= life.outcome == Outcome::Faster && is_no_slower(&commits);
+            off |= life.wins && commits.speed.is_no_slower();
         }
+        evidence += &sheet.caveats(&commits);
         let value = if off { "off" } else { "on" };
         sheet.set(Setting::new(name, "on", Reload).to(value).because(evidence));
     }

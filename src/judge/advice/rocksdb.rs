@@ -1,17 +1,17 @@
 //! RocksDB. Whether a commit is synced at all is up to the caller, not to the options file.
 
-use super::contest::{Pattern, standing};
+use super::contest::Pattern;
 use super::render::Syntax;
 use super::setting::{Applies::Reopen, Setting};
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Answer;
 use crate::Method::{self, Fsync, FsyncWritethrough};
+use crate::judge::comparisons::in_words;
 use crate::model::axis::METHOD;
 use crate::model::record::Feature;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};
-use crate::stats::Outcome;
 use crate::support::units::MIB;
 
 pub(super) const ENGINE: Engine = Engine {
@@ -33,7 +33,11 @@ fn advise(sheet: &mut Sheet) {
         _ => storage.data_sync(),
     };
     sheet.commits_with(method);
-    if method == FsyncWritethrough && storage.falls_short(Fsync) {
+    sheet.passes_over(
+        Fsync,
+        "which would only add file times to each sync of its log",
+    );
+    if method == FsyncWritethrough && storage.promises_too_little(Fsync) {
         sheet.depends_on_build(
             "on macOS no setting makes RocksDB durable unless it was built with HAVE_FULLFSYNC: \
              other builds never issue F_FULLFSYNC, and leave commits in the drive's cache.",
@@ -79,17 +83,17 @@ fn allow_fallocate(sheet: &mut Sheet, method: Method) {
             "fallocate does not work in this directory.".to_owned(),
         )
     } else {
-        let choice = sheet.contest(
+        let decision = sheet.contest(
             &log(method),
             commit::FILE,
             FileState::KeepSize,
             &[FileState::Append],
         );
         let key = "keep-size is a log allocated ahead, and append one that is not.";
-        let key = if choice.measured { key } else { "" };
+        let key = if decision.measured { key } else { "" };
         (
-            choice.value == FileState::KeepSize,
-            format!("{} {key}", choice.evidence),
+            decision.value == FileState::KeepSize,
+            format!("{} {key}", decision.evidence),
         )
     };
     let setting = Setting::new("allow_fallocate", true, Reopen);
@@ -112,14 +116,14 @@ fn bytes_per_sync(sheet: &mut Sheet) {
 
 fn recycle_logs(sheet: &mut Sheet, method: Method) {
     let growing = log(method).with(commit::FILE, FileState::KeepSize);
-    let ratio = sheet.race(&log(method), &growing, 1);
-    if let Some(ratio) = ratio.filter(|ratio| ratio.outcome == Outcome::Faster) {
+    let challenge = sheet.challenge(&log(method), &growing);
+    if let Some(challenge) = challenge.filter(|challenge| challenge.wins) {
         let setting = Setting::new("recycle_log_file_num", 0, Reopen).to(4);
         sheet.suggest(setting.because(format!(
             "Overwriting an old log is {} than growing a new one. Some releases silently ignore \
              this under the default wal_recovery_mode, so read it back from the OPTIONS file; do \
              not weaken the recovery mode to get it.",
-            standing(&ratio)
+            in_words(&challenge.speed)
         )));
     }
 }

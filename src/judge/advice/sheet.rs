@@ -1,6 +1,6 @@
 //! The advice for one engine while it is being drawn up, and when it is done.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
@@ -9,6 +9,7 @@ use super::setting::Setting;
 use super::storage::Storage;
 use super::version::Versions;
 use crate::Method;
+use crate::judge::comparisons::Comparisons;
 use crate::model::promise::call_name;
 use crate::model::record::{Durability, Finding, Record, Safety, Severity};
 
@@ -43,6 +44,7 @@ pub(super) struct Advice {
 
 pub(super) struct Sheet<'a> {
     pub storage: Storage<'a>,
+    pub comparisons: &'a Comparisons<'a>,
     pub versions: Versions,
     target: &'a Target,
     durability: Durability,
@@ -53,6 +55,10 @@ pub(super) struct Sheet<'a> {
     settings: Vec<Setting>,
     notes: Vec<String>,
     lacks_cells: bool,
+    /// Why the engine does not commit with a method, as a clause to follow the method's name.
+    passed_over: HashMap<Method, String>,
+    /// The engine's own defaults that a measurement has displaced.
+    displaced: Vec<Method>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,9 +71,10 @@ enum Caveat {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn new(record: &'a Record, target: &'a Target) -> Self {
+    pub fn new(storage: Storage<'a>, comparisons: &'a Comparisons<'a>, target: &'a Target) -> Self {
         Sheet {
-            storage: Storage { record },
+            storage,
+            comparisons,
             versions: target.versions,
             target,
             durability: Durability::Unknown,
@@ -77,6 +84,8 @@ impl<'a> Sheet<'a> {
             settings: Vec::new(),
             notes: Vec::new(),
             lacks_cells: false,
+            passed_over: HashMap::new(),
+            displaced: Vec::new(),
         }
     }
 
@@ -97,6 +106,17 @@ impl<'a> Sheet<'a> {
         self.lacks_cells = true;
     }
 
+    /// Says why the engine does not use `method`. `clause` follows its name: "which…".
+    pub fn passes_over(&mut self, method: Method, clause: impl ToString) {
+        self.passed_over.insert(method, clause.to_string());
+    }
+
+    /// As [`Sheet::passes_over`], for a default that has lost to another method.
+    pub fn displaces(&mut self, default: Method, clause: impl ToString) {
+        self.displaced.push(default);
+        self.passes_over(default, clause);
+    }
+
     /// States the call that ends a commit under the advice. False if that is known to lose data.
     pub fn commits_with(&mut self, method: Method) -> bool {
         let (storage, title) = (self.storage, self.target.engine.title);
@@ -104,7 +124,7 @@ impl<'a> Sheet<'a> {
         let because = storage.promise(method).because;
         self.durability = storage.durability(method);
         self.commits_with = Some(method);
-        let fault = if storage.falls_short(method) {
+        let fault = if storage.promises_too_little(method) {
             format!(
                 "it commits with {call}, and {because}. Turn the drive's write cache off, or use \
                  a drive whose cache survives power loss; then measure with --cache protected"
@@ -169,7 +189,10 @@ impl<'a> Sheet<'a> {
 
     pub fn finish(self) -> Advice {
         let (record, engine) = (self.storage.record, self.target.engine);
-        let summary = self.summary();
+        let summary = match self.why_it_differs() {
+            Some(reason) => format!("{} {reason}", self.summary()),
+            None => self.summary(),
+        };
         let (unsafe_findings, doubts) = (
             findings(record, Severity::Unsafe, "UNSAFE"),
             findings(record, Severity::Warning, "WARNING"),
@@ -205,6 +228,28 @@ impl<'a> Sheet<'a> {
                 .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),
             commits_with: self.commits_with,
         }
+    }
+
+    /// Why the engine does not use the method that the verdict names. Nothing needs saying where
+    /// both merely keep their defaults, or where no setting helps.
+    fn why_it_differs(&self) -> Option<String> {
+        let record = self.storage.record;
+        let named: Method = record.verdict.method.as_ref()?.parse().ok()?;
+        let both_keep_defaults =
+            named == record.default_method() && !self.displaced.contains(&named);
+        let is_hopeless = self.storage.is_unsafe()
+            || matches!(
+                self.caveat,
+                Some(Caveat::NoDurableSetting | Caveat::DoesNotRun)
+            );
+        if self.commits_with? == named || both_keep_defaults || is_hopeless {
+            return None;
+        }
+        let clause = self
+            .passed_over
+            .get(&named)
+            .map_or("for which it has no setting", String::as_str);
+        Some(format!("It does not use {named}, {clause}."))
     }
 
     fn summary(&self) -> String {

@@ -47,7 +47,7 @@ fn advise(sheet: &mut Sheet) {
 }
 
 fn full_fsync(sheet: &mut Sheet) -> Method {
-    if sheet.storage.falls_short(Fsync) {
+    if sheet.storage.promises_too_little(Fsync) {
         sheet.unsafe_default(Fsync, "PRAGMA fullfsync = ON");
     }
     sheet.commits_with(FsyncWritethrough);
@@ -85,9 +85,9 @@ fn write_ahead_log(sheet: &mut Sheet, method: Method) {
             .because("Syncs the log at every commit, which no lower level does."),
     );
     if method == Fdatasync {
-        let choice = sheet.best_method(&frames, Fsync, &[Fdatasync]);
-        if choice.value == Fdatasync {
-            let evidence = choice.evidence;
+        let decision = sheet.contest(&frames, METHOD, Fsync, &[Fdatasync]);
+        if decision.value == Fdatasync {
+            let evidence = decision.evidence;
             sheet.note(format!(
                 "If you compile SQLite, define HAVE_FDATASYNC. {evidence}"
             ));

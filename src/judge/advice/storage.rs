@@ -1,16 +1,16 @@
 //! What a record says of its storage, in the terms that advice needs.
 
-use crate::judge::verdict;
+use crate::judge::verdict::{self, DurabilityRule};
 use crate::model::findings::Code;
-use crate::model::promise::{Promise, Reach};
-use crate::model::record::{Durability, Feature, Finding, Record, Safety, Status};
+use crate::model::promise::Promise;
+use crate::model::record::{Durability, Feature, Finding, Record, Safety};
 use crate::model::systems::System;
-use crate::model::workloads::{Workload, commit};
 use crate::{Answer, Method};
 
 #[derive(Clone, Copy)]
 pub(super) struct Storage<'a> {
     pub record: &'a Record,
+    pub rule: &'a DurabilityRule,
 }
 
 impl<'a> Storage<'a> {
@@ -45,55 +45,18 @@ impl<'a> Storage<'a> {
     }
 
     /// Whether the OS says that `method` leaves data in a cache that a power cut would empty.
-    pub fn falls_short(self, method: Method) -> bool {
-        match self.promise(method).reach {
-            Reach::Flushed | Reach::Unstated => false,
-            Reach::DriveCache => !verdict::has_no_volatile_cache(self.record),
-            Reach::Ordered | Reach::Nothing => true,
-        }
+    pub fn promises_too_little(self, method: Method) -> bool {
+        self.rule.promises_too_little(self.record, method)
     }
 
     /// Whether the call was tried in the directory and failed.
     pub fn refuses(self, method: Method) -> bool {
-        let trial = self.record.host.methods.get(method.name());
-        let mut cells = self
-            .record
-            .cells
-            .iter()
-            .filter(|cell| {
-                cell.params.method() == Some(method) && !cell.params.has(commit::DIRECT, true)
-            })
-            .peekable();
-        match trial {
-            Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::No,
-            _ => cells.peek().is_some() && cells.all(|cell| cell.status == Status::Unsupported),
-        }
+        verdict::is_refused(self.record, method)
     }
 
     /// Of a commit that ends with `method`, in this directory.
     pub fn durability(self, method: Method) -> Durability {
-        if self.is_unsafe() || self.falls_short(method) || self.refuses(method) {
-            return Durability::NotDurable;
-        }
-        let of_method = |method| {
-            self.record
-                .measured(Workload::Commit)
-                .filter(|cell| cell.params.method() == Some(method))
-                .find_map(|cell| cell.durability)
-        };
-        if let Some(measured) = of_method(method) {
-            return measured;
-        }
-        let verdict = &self.record.verdict;
-        let directory = verdict
-            .durability
-            .or_else(|| of_method(self.record.default_method()));
-        let trusted = directory.map_or(verdict.safety == Safety::Ok, Durability::is_durable);
-        if trusted && self.promise(method).reach != Reach::Unstated {
-            Durability::Documented
-        } else {
-            Durability::Unknown
-        }
+        self.rule.of_commits(self.record, method.name())
     }
 
     /// What an engine calls that prefers `fdatasync` where a header declares it.

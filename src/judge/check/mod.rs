@@ -11,9 +11,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::judge::verdict::DurabilityRule;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, CommitPath, Durability, Record, Safety, Severity};
+use crate::model::record::{Cell, CommitPath, Durability, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::text::listed;
@@ -152,25 +153,18 @@ fn own_method(record: &Record) -> &str {
         .unwrap_or(&record.build.default_method)
 }
 
-/// The usual commit with `method`, or else any of its commits. Only for comparing like with like.
-fn some_cell_of<'a>(record: &'a Record, method: &str) -> Option<&'a Cell> {
-    let patterns = [commit::usual_pattern(), Params::default()];
-    patterns
-        .into_iter()
-        .find_map(|pattern| record.find(Workload::Commit, &pattern.with_method_named(method)))
-}
-
 /// The cell that stands for a record.
 fn main_cell(record: &Record) -> Option<&Cell> {
-    some_cell_of(record, own_method(record))
-        .or_else(|| some_cell_of(record, &record.build.default_method))
+    record
+        .commit_with(own_method(record))
+        .or_else(|| record.commit_with(&record.build.default_method))
 }
 
 fn cells_relied_on(record: &Record) -> Vec<&Cell> {
     let methods = slowdown::methods_relied_on(record);
     methods
         .iter()
-        .filter_map(|method| some_cell_of(record, method))
+        .filter_map(|method| record.commit_with(method))
         .collect()
 }
 
@@ -215,7 +209,7 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
         cells.extend(
             methods
                 .iter()
-                .filter_map(|method| some_cell_of(record, method)),
+                .filter_map(|method| record.commit_with(method)),
         );
     }
     notes.extend(
@@ -271,31 +265,14 @@ fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Cr
         .collect()
 }
 
-/// Where the verdict, its findings and the method's cell disagree, the least hopeful holds.
+/// A gate passes only on a durability that the record states.
 fn durability_of(record: &Record, method: &str) -> Durability {
-    let verdict = &record.verdict;
-    let has_unsafe_finding = verdict
-        .findings
-        .iter()
-        .any(|finding| finding.severity == Severity::Unsafe);
-    if verdict.safety == Safety::Unsafe || has_unsafe_finding {
-        return Durability::NotDurable;
+    let of_cell = record.commit_with(method).and_then(|cell| cell.durability);
+    let is_stated = record.verdict.durability.or(of_cell).is_some();
+    match DurabilityRule::as_recorded(record).of_commits(record, method) {
+        found if found.is_durable() && !is_stated => Durability::Unknown,
+        found => found,
     }
-    let stated = [
-        verdict.durability,
-        some_cell_of(record, method).and_then(|cell| cell.durability),
-    ];
-    let hope = |durability: &Durability| {
-        (
-            *durability != Durability::NotDurable,
-            durability.is_durable(),
-        )
-    };
-    stated
-        .into_iter()
-        .flatten()
-        .min_by_key(hope)
-        .unwrap_or(Durability::Unknown)
 }
 
 fn durability(record: &Record, method: &str, allow_unknown: bool) -> Criterion {

@@ -3,7 +3,7 @@
 use super::limits::{
     ENOUGH_TO_FAIL, FAR_TOO_SLOW, has_clearly_too_many_over, shortest_sync_so_far,
 };
-use super::{Criterion, Grade, main_cell, some_cell_of};
+use super::{Criterion, Grade, main_cell};
 use crate::judge::advice;
 use crate::model::axis::METHOD;
 use crate::model::promise;
@@ -50,7 +50,7 @@ pub(super) fn criterion(
 ) -> (Criterion, Vec<String>) {
     let (mut found, mut not_compared) = (Vec::new(), Vec::new());
     for (place, method) in relied_on.iter().enumerate() {
-        let before = some_cell_of(earlier, method);
+        let before = earlier.commit_with(method);
         let after = before.and_then(|before| {
             now.find(
                 Workload::Commit,
@@ -162,7 +162,9 @@ fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
 
 /// From the few commits with which each method is tried. They can show only a collapse.
 fn of_trials(now: &Record, earlier: &Record, method: &str, tolerance: f64) -> Option<Slowdown> {
-    let median = some_cell_of(earlier, method).and_then(|cell| Some(cell.latency_ns.as_ref()?.p50));
+    let median = earlier
+        .commit_with(method)
+        .and_then(|cell| Some(cell.latency_ns.as_ref()?.p50));
     let longest = earlier
         .host
         .effect(method)

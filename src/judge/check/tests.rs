@@ -4,7 +4,7 @@ use super::*;
 use crate::model::axis::METHOD;
 use crate::model::name::Name;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Effect, Ending, Finding, Trial};
+use crate::model::record::{Effect, Ending, Finding, Severity, Trial};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latencies;
 use crate::{Answer, Method};
@@ -175,15 +175,15 @@ fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
 
     let etcd = etcd_pattern();
     let record = Synthetic::new("linux")
-        .commits(&[(Method::Fdatasync, 30_000.0), (Method::OpenDatasync, 100.0)])
+        .commits(&[(Method::Fdatasync, 30_000.0), (Method::Fsync, 100.0)])
         .cell(
             Workload::Commit,
-            etcd.clone().with(METHOD, Method::OpenDatasync),
+            etcd.clone().with(METHOD, Method::Fsync),
             100.0,
         )
         .cell(Workload::Commit, etcd, 30_000.0)
         .judged();
-    assert_eq!(record.verdict.method.as_deref(), Some("open_datasync"));
+    assert_eq!(record.verdict.method.as_deref(), Some("fsync"));
     assert_eq!(grade(&record, &rate), Grade::Pass);
     assert_eq!(
         grade(

@@ -1,7 +1,9 @@
 //! Choosing the method: safe first, then fast, and a tie is a tie.
 
-use super::durability::Judge;
+use super::durability::DurabilityRule;
 use super::impact::POWER_CUT;
+use crate::judge::comparisons::{Comparisons, in_words};
+use crate::judge::winner::{self, Challenge, InBulk};
 use crate::model::axis::METHOD;
 use crate::model::families;
 use crate::model::findings::Code;
@@ -12,28 +14,31 @@ use crate::support::text::listed;
 use crate::support::units;
 use crate::{Answer, Method};
 
-pub(super) struct Choice {
+pub(super) struct ChosenMethod {
     /// `None` if the directory is unsafe.
     pub method: Option<Method>,
     pub durability: Durability,
     pub tied: Vec<Method>,
     pub unsettled: Vec<Method>,
     pub findings: Vec<Finding>,
-    /// The method that it beat, and by what ratio.
-    displaced: Option<(Method, f64)>,
+    /// How it beat the method that would have been chosen.
+    margin: Option<String>,
+    /// Why a faster method was not chosen.
+    veto: Option<String>,
     /// How many durable methods were compared.
     field: usize,
 }
 
-impl Choice {
+impl ChosenMethod {
     fn unopposed(method: Option<Method>, durability: Durability, finding: Option<Finding>) -> Self {
-        Choice {
+        ChosenMethod {
             method,
             durability,
             tied: Vec::new(),
             unsettled: Vec::new(),
             findings: finding.into_iter().collect(),
-            displaced: None,
+            margin: None,
+            veto: None,
             field: 0,
         }
     }
@@ -44,7 +49,7 @@ impl Choice {
         let Some(method) = self.method else {
             return format!("No sync method is safe in this directory. {worst}");
         };
-        let standing = match self.displaced {
+        let reason = match &self.margin {
             _ if self.durability == Durability::Unknown && method != record.default_method() => {
                 "the platform's default cannot be used here, and its own durability is unknown"
                     .to_owned()
@@ -52,10 +57,8 @@ impl Choice {
             _ if self.durability == Durability::Unknown => {
                 "it is the platform's default, but its durability here is unknown".to_owned()
             }
-            Some((loser, ratio)) => format!(
-                "it is durable here, and {} faster than {loser}",
-                units::gap(ratio)
-            ),
+            Some(margin) => format!("it is durable here, {margin}"),
+            None if self.veto.is_some() => "it is durable here".to_owned(),
             None if self.field < 2 && method == record.default_method() => {
                 "it is the platform's default, and durable here".to_owned()
             }
@@ -65,93 +68,168 @@ impl Choice {
             }
             None => "it is durable here, and no durable method is clearly faster".to_owned(),
         };
-        format!("Use {method}: {standing}. {worst}")
-            .trim_end()
-            .to_owned()
+        let mut sentences = vec![format!("Use {method}: {reason}.")];
+        sentences.extend(self.veto.clone());
+        sentences.push(worst.to_owned());
+        sentences.join(" ").trim_end().to_owned()
     }
 }
 
-pub(super) fn choose(record: &Record, judge: &Judge) -> Choice {
-    let default = record.default_method();
-    if judge.not_durable_because.is_some() {
-        return Choice::unopposed(None, Durability::NotDurable, None);
+/// The durable methods, compared on the usual commit.
+pub(in crate::judge) struct Contest<'a> {
+    /// The most preferred of them, which stands unless another wins.
+    pub default: &'a Cell,
+    pub rivals: Vec<&'a Cell>,
+    /// One for each rival that shared a round with `default`.
+    pub challenges: Vec<Challenge<'a>>,
+    pub winner: Option<Challenge<'a>>,
+}
+
+impl<'a> Contest<'a> {
+    /// `None` if speed has no say: nothing durable was measured, or the platform's default never
+    /// got its turn.
+    pub fn of(comparisons: &Comparisons<'a>, rule: &DurabilityRule) -> Option<Self> {
+        let record = comparisons.record;
+        let platform_default = record.default_method();
+        let contenders = |include: &dyn Fn(&Cell) -> bool| -> Vec<&'a Cell> {
+            let indices = families::contenders(&record.cells, platform_default, |index| {
+                include(&record.cells[index])
+            });
+            indices
+                .into_iter()
+                .map(|index| &record.cells[index])
+                .collect()
+        };
+        let skipped_default = contenders(&|cell| {
+            cell.status == Status::Skipped && cell.params.method() == Some(platform_default)
+        });
+        if !rule.allows_durability() || !skipped_default.is_empty() {
+            return None;
+        }
+        let durable: Vec<&Method> = Method::ALL
+            .iter()
+            .filter(|method| rule.of_commits(record, method.name()).is_durable())
+            .collect();
+        let field = contenders(&|cell| {
+            cell.status == Status::Measured
+                && cell
+                    .params
+                    .method()
+                    .is_some_and(|method| durable.contains(&&method))
+        });
+        let (&default, rivals) = field.split_first()?;
+        let challenges: Vec<Challenge> = rivals
+            .iter()
+            .filter_map(|rival| Challenge::new(comparisons, rival, default))
+            .collect();
+        Some(Contest {
+            default,
+            rivals: rivals.to_vec(),
+            winner: winner::best(comparisons, &challenges),
+            challenges,
+        })
     }
-    if judge.unknown_because.is_some() {
+
+    pub fn chosen(&self) -> &'a Cell {
+        self.winner.map_or(self.default, |winner| winner.rival)
+    }
+}
+
+pub(super) fn choose(record: &Record, rule: &DurabilityRule) -> ChosenMethod {
+    if rule.not_durable_because.is_some() {
+        return ChosenMethod::unopposed(None, Durability::NotDurable, None);
+    }
+    if rule.unknown_because.is_some() {
         let mut usable = working_methods(record).into_iter();
-        return match usable.find(|&method| judge.of_method(record, method).0 == Durability::Unknown)
+        return match usable.find(|&method| rule.of_method(record, method).0 == Durability::Unknown)
         {
-            Some(method) => Choice::unopposed(Some(method), Durability::Unknown, None),
-            None => without_a_race(record, judge),
+            Some(method) => ChosenMethod::unopposed(Some(method), Durability::Unknown, None),
+            None => without_a_contest(record, rule),
         };
     }
-    let cells = &record.cells;
-    let contenders = |include: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
-        let indices = families::contenders(cells, default, |index| include(&cells[index]));
-        indices.into_iter().map(|index| &cells[index]).collect()
-    };
-    let field = contenders(&|cell| cell.status == Status::Measured && cell.is_durable());
-    // Nothing displaces a default that never got its turn.
-    let unheard =
-        contenders(&|cell| cell.status == Status::Skipped && cell.params.method() == Some(default));
-    if field.is_empty() || !unheard.is_empty() {
-        return without_a_race(record, judge);
+    let comparisons = Comparisons::of(record);
+    match Contest::of(&comparisons, rule) {
+        Some(contest) => by_speed(&comparisons, &contest),
+        None => without_a_contest(record, rule),
     }
-    race(record, &field)
 }
 
-/// `field` has the most preferred first.
-fn race(record: &Record, field: &[&Cell]) -> Choice {
-    let against = |cell: &Cell, other: &Cell| cell.against(other, field.len() - 1);
-    let outcome = |cell: &Cell, other: &Cell| {
-        against(cell, other).map_or(Outcome::Unsettled, |speed| speed.outcome)
+fn by_speed(comparisons: &Comparisons, contest: &Contest) -> ChosenMethod {
+    let (record, chosen) = (comparisons.record, contest.chosen());
+    let outcome = |cell: &Cell| {
+        comparisons
+            .between(cell, chosen)
+            .map_or(Outcome::Unsettled, |speed| speed.outcome)
     };
-    let incumbent = field[0];
-    let lead = |cell: &Cell| against(cell, incumbent).map_or(1.0, |speed| speed.ratio);
-    let noise = noisy(record);
-    let challengers: Vec<&Cell> = field
+    let vetoed: Vec<&Challenge> = contest
+        .challenges
         .iter()
-        .copied()
-        .filter(|cell| noise.is_none() && outcome(cell, incumbent) == Outcome::Faster)
+        .filter(|challenge| challenge.is_vetoed() && outcome(challenge.rival) == Outcome::Faster)
         .collect();
-    // Among challengers that cannot be told apart, a fixed order keeps the answer steady.
-    let winner = challengers
-        .iter()
-        .copied()
-        .max_by(|a, b| lead(a).total_cmp(&lead(b)))
-        .and_then(|fastest| {
-            challengers
-                .iter()
-                .copied()
-                .find(|cell| outcome(cell, fastest) != Outcome::Slower)
-        });
-    let chosen = winner.unwrap_or(incumbent);
     let others = |wanted: &[Outcome]| -> Vec<Method> {
-        let others = field.iter().filter(|cell| cell.params != chosen.params);
-        others
-            .filter(|cell| wanted.contains(&outcome(cell, chosen)))
+        let field = [contest.default]
+            .into_iter()
+            .chain(contest.rivals.iter().copied());
+        field
+            .filter(|cell| cell.params != chosen.params && wanted.contains(&outcome(cell)))
+            .filter(|cell| {
+                vetoed
+                    .iter()
+                    .all(|challenge| challenge.rival.params != cell.params)
+            })
             .filter_map(|cell| cell.params.method())
             .collect()
     };
     let unsettled = others(&[Outcome::Unsettled, Outcome::Faster]);
-    Choice {
+    let default = contest.default.params.text(METHOD);
+    ChosenMethod {
         method: chosen.params.method(),
         durability: chosen.durability.unwrap_or(Durability::Documented),
         tied: others(&[Outcome::Tied]),
-        findings: noise
+        findings: noisy(record)
             .or_else(|| unsettled_note(record, chosen, &unsettled))
             .into_iter()
             .collect(),
         unsettled,
-        displaced: winner.and_then(|winner| Some((incumbent.params.method()?, lead(winner)))),
-        field: field.len(),
+        margin: contest.winner.map(|winner| margin(&winner, default)),
+        veto: vetoed.first().map(|challenge| veto(challenge, default)),
+        field: 1 + contest.rivals.len(),
     }
+}
+
+/// To follow "it is durable here,".
+fn margin(winner: &Challenge, default: &str) -> String {
+    match winner.in_bulk {
+        InBulk::Measured { writes, speed } if winner.speed.outcome == Outcome::Tied => format!(
+            "as fast as {default} at one write a commit, and {} at {writes}",
+            in_words(&speed)
+        ),
+        _ => format!("and {} than {default}", in_words(&winner.speed)),
+    }
+}
+
+fn veto(challenge: &Challenge, default: &str) -> String {
+    let in_bulk = match challenge.in_bulk {
+        InBulk::Measured { writes, speed } if speed.outcome == Outcome::Slower => {
+            format!("is {} at {writes}", in_words(&speed))
+        }
+        InBulk::Measured { writes, .. } => {
+            format!("the run could not rule out that it is slower at {writes}")
+        }
+        InBulk::NotMeasured | InBulk::NotNeeded => {
+            "was not measured at several (`--matrix quick` does that)".to_owned()
+        }
+    };
+    format!(
+        "{} is {} than {default} at one write a commit, but it waits on every write, and {in_bulk}.",
+        challenge.rival.params.text(METHOD),
+        in_words(&challenge.speed)
+    )
 }
 
 fn noisy(record: &Record) -> Option<Finding> {
     let control = record.control.as_ref()?;
-    let speed = control
-        .against_original
-        .filter(|speed| matches!(speed.outcome, Outcome::Faster | Outcome::Slower))?;
+    let speed = record.noise()?;
     Some(Finding::new(
         Severity::Note,
         Code::Noisy,
@@ -207,14 +285,14 @@ fn working_methods(record: &Record) -> Vec<Method> {
 }
 
 /// The most preferred method that works here and is not known to lose data.
-fn without_a_race(record: &Record, judge: &Judge) -> Choice {
+fn without_a_contest(record: &Record, rule: &DurabilityRule) -> ChosenMethod {
     let default = record.default_method();
     let methods = working_methods(record);
     let with = |wanted: Durability| {
         methods
             .iter()
             .copied()
-            .find(|&method| judge.of_method(record, method).0 == wanted)
+            .find(|&method| rule.of_method(record, method).0 == wanted)
     };
 
     if let Some(method) = with(Durability::Documented) {
@@ -234,7 +312,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         } else {
             Durability::Documented
         };
-        return Choice::unopposed(Some(method), durability, Some(note));
+        return ChosenMethod::unopposed(Some(method), durability, Some(note));
     }
     let refusal = record
         .host
@@ -242,7 +320,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
         .get(default.name())
         .and_then(|trial| trial.reason.clone());
     let evidence = refusal.map_or_else(
-        || judge.of_method(record, default).1,
+        || rule.of_method(record, default).1,
         |reason| format!("{default} is refused: {reason}."),
     );
     match with(Durability::Unknown) {
@@ -256,7 +334,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
                 evidence,
                 remedy,
             );
-            Choice::unopposed(Some(method), Durability::Unknown, Some(finding))
+            ChosenMethod::unopposed(Some(method), Durability::Unknown, Some(finding))
         }
         None => {
             let message = "No durable method works on this volume.";
@@ -268,7 +346,7 @@ fn without_a_race(record: &Record, judge: &Judge) -> Choice {
                 evidence,
                 remedy,
             );
-            Choice::unopposed(None, Durability::NotDurable, Some(finding))
+            ChosenMethod::unopposed(None, Durability::NotDurable, Some(finding))
         }
     }
 }

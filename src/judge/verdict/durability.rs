@@ -1,129 +1,78 @@
-//! The durability of a method, and of a cell, in one directory.
+//! The one rule for whether a method is durable in a directory. The verdict, the settings and
+//! `check` share it.
 
 use super::effect::{self, Shortfall};
-use super::impact::{self, Impact, POWER_CUT};
 use super::path;
-use crate::model::findings::Code;
 use crate::model::promise::Reach;
-use crate::model::record::{
-    Cell, CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Record, Severity, Status,
-};
+use crate::model::record::{Cell, Durability, Record, Safety, Severity, Status};
+use crate::model::workloads::commit;
 use crate::{Answer, Method};
 
-pub(super) struct Judge {
-    pub findings: Vec<Finding>,
+/// What is known of a directory, beyond what its OS promises of each method.
+pub(crate) struct DurabilityRule {
     /// Why no method is durable here.
-    pub not_durable_because: Option<String>,
+    pub(super) not_durable_because: Option<String>,
     /// Why no method can be called durable here.
-    pub unknown_because: Option<String>,
-    pub path: CommitPath,
-    shortfalls: Vec<(Method, Shortfall)>,
-    no_volatile_cache: bool,
-    busy: bool,
+    pub(super) unknown_because: Option<String>,
+    /// Methods that were seen not to keep their promise.
+    pub(super) shortfalls: Vec<(Method, Shortfall)>,
+    has_no_volatile_cache: bool,
 }
 
-impl Judge {
-    pub fn new(record: &Record) -> Self {
-        let (mut of_layers, path) = path::examine(record);
-        // Nothing else about the layers matters then.
-        if of_layers
-            .iter()
-            .any(|impact| impact.finding().code == Code::InMemory)
-        {
-            of_layers.retain(|impact| impact.finding().code == Code::InMemory);
-        }
-        let mut judge = Judge {
-            findings: Vec::new(),
+impl DurabilityRule {
+    /// With no evidence weighed yet.
+    pub(super) fn from_promises(record: &Record) -> Self {
+        DurabilityRule {
             not_durable_because: None,
             unknown_because: None,
-            path,
             shortfalls: Vec::new(),
-            no_volatile_cache: path::has_no_volatile_cache(record),
-            busy: effect::was_busy(&record.host),
-        };
-        let of_run = [
-            emulator(record),
-            protected_cache(record),
-            no_directory_sync(record),
-        ];
-        let impacts = (failure(record).into_iter().chain(of_layers))
-            .chain(of_run.into_iter().flatten())
-            .chain(from_a_newer_release(record));
-        for impact in impacts {
-            judge.apply(impact);
+            has_no_volatile_cache: path::has_no_volatile_cache(record),
         }
-        if judge.not_durable_because.is_none() {
-            judge.weigh_effects(record);
-        }
-        for doubt in [untried, effect::implausible_speed] {
-            if let Some(impact) = doubt(record).filter(|_| judge.is_open()) {
-                judge.apply(impact);
-            }
-        }
-        judge
     }
 
-    fn is_open(&self) -> bool {
+    /// From the record's own verdict, which a newer release may have reached on evidence that this
+    /// one cannot read. Where the verdict's parts disagree, the least hopeful holds.
+    pub fn as_recorded(record: &Record) -> Self {
+        let verdict = &record.verdict;
+        let is_unsafe = verdict.safety == Safety::Unsafe
+            || verdict.durability == Some(Durability::NotDurable)
+            || verdict
+                .findings
+                .iter()
+                .any(|finding| finding.severity == Severity::Unsafe);
+        let stated = verdict
+            .durability
+            .or_else(|| record.commit_with(&record.build.default_method)?.durability);
+        let is_durable = stated.map_or(verdict.safety == Safety::Ok, Durability::is_durable);
+        let shortfall = |&method: &Method| Some((method, effect::shortfall(record, method)?));
+        DurabilityRule {
+            not_durable_because: is_unsafe.then(|| verdict.summary.clone()),
+            unknown_because: (!is_durable).then(|| verdict.summary.clone()),
+            shortfalls: Method::ALL.iter().filter_map(shortfall).collect(),
+            ..DurabilityRule::from_promises(record)
+        }
+    }
+
+    /// Whether any method could be called durable here.
+    pub(super) fn allows_durability(&self) -> bool {
         self.not_durable_because.is_none() && self.unknown_because.is_none()
     }
 
-    fn apply(&mut self, impact: Impact) {
-        let (finding, effect) = match impact {
-            Impact::NotDurable(finding) => (finding, Some(&mut self.not_durable_because)),
-            Impact::Unknown(finding) => (finding, Some(&mut self.unknown_because)),
-            Impact::Unchanged(finding) => (finding, None),
-        };
-        if let Some(reason) = effect {
-            reason.get_or_insert_with(|| finding.message.clone());
-        }
-        self.findings.push(finding);
-    }
-
-    fn weigh_effects(&mut self, record: &Record) {
-        let default = record.default_method();
-        let others = Method::ALL
-            .iter()
-            .copied()
-            .filter(|&method| method != default);
-        for method in [default].into_iter().chain(others) {
-            let promised = record.host.promise(method).reach == Reach::Flushed;
-            let Some(shortfall) = effect::shortfall(record, method).filter(|_| promised) else {
-                continue;
-            };
-            // Every engine relies on these two, whichever method its log uses.
-            let essential = matches!(method, Method::Fsync | Method::Fdatasync);
-            let severity = if essential {
-                Severity::Unsafe
-            } else {
-                Severity::Warning
-            };
-            let message = format!("{}.", shortfall.because);
-            let finding = Finding::new(
-                severity,
-                shortfall.code,
-                message,
-                &shortfall.evidence,
-                shortfall.remedy,
-            );
-            if essential {
-                self.findings
-                    .retain(|earlier| earlier.code != shortfall.code);
-                let call = LayerEvidence {
-                    layer: method.to_string(),
-                    standing: "unsafe".to_owned(),
-                    evidence: shortfall.evidence,
-                    source: String::new(),
-                };
-                self.path.layers.insert(0, call);
-                return self.apply(Impact::NotDurable(finding));
-            }
-            self.apply(Impact::Unchanged(finding));
-            self.shortfalls.push((method, shortfall));
+    /// Whether the OS says that `method` leaves data in a cache that a power cut would empty.
+    pub fn promises_too_little(&self, record: &Record, method: Method) -> bool {
+        // Where something else decides, as on a share, the weaker call may be all that there is.
+        let is_last_resort = self.unknown_because.is_some()
+            && self.not_durable_because.is_none()
+            && record.host.refuses(record.default_method());
+        match record.host.promise(method).reach {
+            Reach::Flushed | Reach::Unstated => false,
+            Reach::DriveCache => !self.has_no_volatile_cache && !is_last_resort,
+            Reach::Ordered | Reach::Nothing => true,
         }
     }
 
     /// With the reason, as a sentence. Never `FlushObserved`, which takes a measured cell.
-    pub fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
+    pub(super) fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
         let promise = record.host.promise(method);
         let said = |durability: Durability, because: &str| {
             let word = match durability {
@@ -133,13 +82,7 @@ impl Judge {
             };
             (durability, format!("{word}: {because}."))
         };
-        let no_volatile_cache = self.no_volatile_cache;
-        // Where something else decides, as on a share, the weaker call may be all that there is.
-        let is_last_resort =
-            self.unknown_because.is_some() && record.host.refuses(record.default_method());
-        if matches!(promise.reach, Reach::Nothing | Reach::Ordered)
-            || (promise.reach == Reach::DriveCache && !no_volatile_cache && !is_last_resort)
-        {
+        if self.promises_too_little(record, method) {
             return said(Durability::NotDurable, promise.because);
         }
         if let Some(reason) = &self.not_durable_because {
@@ -151,7 +94,7 @@ impl Judge {
         match (&self.unknown_because, promise.reach) {
             (Some(reason), _) => (Durability::Unknown, reason.clone()),
             (None, Reach::Flushed) => said(Durability::Documented, promise.because),
-            _ if no_volatile_cache => said(
+            _ if self.has_no_volatile_cache => said(
                 Durability::Documented,
                 "it reaches the drive, whose cache is protected or off",
             ),
@@ -159,15 +102,15 @@ impl Judge {
         }
     }
 
-    pub fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
+    /// `None` for a cell that writes nothing, was not run, or is of a newer release's method.
+    pub(super) fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
         let method =
             (cell.workload.descriptor().syncs_with)(&cell.params, record.default_method())?;
         let (durability, reason) = self.of_method(record, method);
+        let was_seen_to_flush = !effect::was_busy(&record.host) && effect::flushed(cell);
         match cell.status {
             Status::Unsupported | Status::Skipped => None,
-            Status::Measured
-                if durability == Durability::Documented && !self.busy && effect::flushed(cell) =>
-            {
+            Status::Measured if durability == Durability::Documented && was_seen_to_flush => {
                 Some((
                     Durability::FlushObserved,
                     format!("{reason} The drive's flush count advanced with the operations."),
@@ -176,90 +119,34 @@ impl Judge {
             Status::Measured | Status::Failed => Some((durability, reason)),
         }
     }
+
+    /// Of a program's commits with the method of this name, which may be a newer release's. A
+    /// measured cell knows best, unless the method or the directory is ruled out.
+    pub fn of_commits(&self, record: &Record, name: &str) -> Durability {
+        let method = name.parse::<Method>().ok();
+        let by_rule = method.map(|method| self.of_method(record, method).0);
+        let is_ruled_out = self.not_durable_because.is_some()
+            || by_rule == Some(Durability::NotDurable)
+            || method.is_some_and(|method| is_refused(record, method));
+        if is_ruled_out {
+            return Durability::NotDurable;
+        }
+        let measured = record.commit_with(name).and_then(|cell| cell.durability);
+        match measured.or(by_rule).or(record.verdict.durability) {
+            Some(found) if !found.is_durable() || self.unknown_because.is_none() => found,
+            _ => Durability::Unknown,
+        }
+    }
 }
 
-fn failure(record: &Record) -> Option<Impact> {
-    record.run.storage_failed.then(|| {
-        Impact::not_durable(
-            Code::IoFailed,
-            "The storage reported an error, and what was being written may be lost.",
-            format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
-            "Read the system log and the drive's health data. Keep data off this storage until the error is explained.",
-        )
-    })
-}
-
-fn untried(record: &Record) -> Option<Impact> {
-    let default = record.host.methods.get(record.default_method().name());
-    let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
-    (record.run.ended != Ending::Complete && !tried).then(|| {
-        Impact::unknown(
-            Code::NotTried,
-            "The run ended before the sync calls had been tried, so nothing shows that they work.",
-            record
-                .run
-                .trouble
-                .as_deref()
-                .unwrap_or("It was interrupted, or its time was too short."),
-            "Run again, and give it a few seconds.",
-        )
-    })
-}
-
-fn emulator(record: &Record) -> Option<Impact> {
-    let name = record.host.emulator.as_ref()?;
-    let finding = |severity| {
-        Finding::new(
-            severity,
-            Code::Emulated,
-            format!(
-                "This ran under {name}, so the figures describe that and not the real platform."
-            ),
-            format!("The process was found to be running under {name}."),
-            "Run on the real platform before relying on them.",
-        )
+/// Whether `method` was tried in the directory and failed.
+pub(crate) fn is_refused(record: &Record, method: Method) -> bool {
+    let is_buffered_use = |cell: &&Cell| {
+        cell.params.method() == Some(method) && !cell.params.has(commit::DIRECT, true)
     };
-    // An emulated processor passes system calls on as they are. Wine reinterprets them.
-    Some(match name.to_lowercase().contains("wine") {
-        true => Impact::Unknown(finding(Severity::Warning)),
-        false => Impact::Unchanged(finding(Severity::Note)),
-    })
-}
-
-fn protected_cache(record: &Record) -> Option<Impact> {
-    record.run.cache_protected.then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Note,
-            Code::CacheProtected,
-            "The verdict takes the operator's word that the drive's cache survives power loss.",
-            "`--cache protected` was given, so missing flushes are excused.",
-            format!("Monitor the battery or capacitor, and {POWER_CUT}."),
-        ))
-    })
-}
-
-fn no_directory_sync(record: &Record) -> Option<Impact> {
-    let trial = record.host.trial_of(Feature::SyncDir)?;
-    (trial.answer == Answer::No).then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Warning,
-            Code::NoDirectorySync,
-            "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
-            format!("{}.", trial.reason.as_deref().unwrap_or("It is refused")),
-            "Keep the data on a filesystem that can sync a directory.",
-        ))
-    })
-}
-
-fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Impact> {
-    let was_unknown = record.verdict.durability == Some(Durability::Unknown);
-    let findings = record.verdict.findings.iter();
-    let newer = findings
-        .filter(|finding| !impact::is_known(finding))
-        .cloned();
-    newer.map(move |finding| match finding.severity {
-        Severity::Unsafe => Impact::NotDurable(finding),
-        Severity::Warning if was_unknown => Impact::Unknown(finding),
-        _ => Impact::Unchanged(finding),
-    })
+    let mut cells = record.cells.iter().filter(is_buffered_use).peekable();
+    match record.host.methods.get(method.name()) {
+        Some(trial) if trial.answer != Answer::Unknown => trial.answer == Answer::No,
+        _ => cells.peek().is_some() && cells.all(|cell| cell.status == Status::Unsupported),
+    }
 }

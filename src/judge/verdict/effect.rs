@@ -1,11 +1,11 @@
 //! What the calls were seen to do, as against what they promise.
 //!
-//! Other processes can only add to a drive's counts. So a raw count that is far too low condemns,
-//! and one that is high enough proves nothing unless the drive was quiet.
+//! Other processes can only add to a drive's counts. So a count that is far too low shows that data
+//! is not stored, while one that is high enough proves nothing unless the drive was quiet.
 
 use super::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, Keeping};
+use crate::model::promise::{self, Keeping, Reach};
 use crate::model::record::{
     Cell, Drive, Effect, Feature, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
 };
@@ -53,6 +53,9 @@ fn counted_devices(os: System, filesystem: &Layer) -> Option<Vec<&Drive>> {
 }
 
 pub(super) fn shortfall(record: &Record, method: Method) -> Option<Shortfall> {
+    if record.host.promise(method).reach != Reach::Flushed {
+        return None;
+    }
     let stack = record.host.layers();
     let filesystem = stack.storing_filesystem();
     stayed_in_memory(&record.host, filesystem, method)

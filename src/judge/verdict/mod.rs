@@ -5,17 +5,19 @@ mod choice;
 mod conditions;
 mod durability;
 mod effect;
+mod evidence;
 mod impact;
 mod path;
 #[cfg(test)]
 mod tests;
 
+pub(super) use choice::Contest;
 pub(crate) use conditions::neighbours;
-pub(crate) use path::has_no_volatile_cache;
+pub(super) use durability::{DurabilityRule, is_refused};
 
-use crate::model::families;
-use crate::model::record::{Comparison, Record, Safety, Severity, Status, Verdict};
-use durability::Judge;
+use crate::judge::comparisons::Comparisons;
+use crate::model::record::{Record, Safety, Severity, Verdict};
+use evidence::Evidence;
 
 /// Fills in each cell's durability, the comparisons and the verdict. Of an earlier verdict, the
 /// findings that this release does not know are kept, and still count.
@@ -23,11 +25,15 @@ pub(crate) fn judge(record: &mut Record) {
     if record.power_cuts.is_some() {
         return;
     }
-    let judge = Judge::new(record);
+    let Evidence {
+        mut findings,
+        mut path,
+        rule,
+    } = Evidence::gather(record);
     let durabilities: Vec<_> = record
         .cells
         .iter()
-        .map(|cell| judge.of_cell(record, cell))
+        .map(|cell| rule.of_cell(record, cell))
         .collect();
     for (cell, judged) in record.cells.iter_mut().zip(durabilities) {
         // A cell of a newer method or workload keeps what its own release said of it.
@@ -37,8 +43,7 @@ pub(crate) fn judge(record: &mut Record) {
     }
     compare(record);
 
-    let choice = choice::choose(record, &judge);
-    let mut findings = judge.findings;
+    let choice = choice::choose(record, &rule);
     findings.extend(choice.findings.iter().cloned());
     findings.extend(conditions::findings(record));
 
@@ -48,7 +53,7 @@ pub(crate) fn judge(record: &mut Record) {
         Some(Severity::Warning) => Safety::Warning,
         _ => Safety::Ok,
     };
-    let mut path = judge.path;
+
     if safety == Safety::Unsafe {
         path.on_trust.clear();
     }
@@ -68,31 +73,10 @@ pub(crate) fn judge(record: &mut Record) {
 }
 
 fn compare(record: &mut Record) {
-    let cells = &record.cells;
-    let default = record.default_method();
-    let measured = |index: usize| cells[index].status == Status::Measured;
-    // The verdict's own comparisons allow for the rivals that could have been chosen.
-    let contenders = families::contenders(cells, default, measured);
-    let compared = families::pairings(cells, default, measured)
-        .into_iter()
-        .filter_map(|pair| {
-            let rivals = if contenders.contains(&pair.cell) {
-                contenders.len() - 1
-            } else {
-                pair.rivals
-            };
-            let speed = cells[pair.cell].against(&cells[pair.baseline], rivals)?;
-            Some(Comparison {
-                cell: pair.cell,
-                baseline: pair.baseline,
-                speed,
-            })
-        });
-    record.comparisons = compared.collect();
+    let comparisons = Comparisons::of(record);
+    let (with_baselines, of_control) = (comparisons.with_baselines(), comparisons.of_control());
+    record.comparisons = with_baselines;
     if let Some(control) = &mut record.control {
-        let original = cells.iter().find(|cell| cell.params == control.cell.params);
-        let rivals = contenders.len().saturating_sub(1);
-        control.against_original =
-            original.and_then(|original| control.cell.against(original, rivals));
+        control.against_original = of_control;
     }
 }

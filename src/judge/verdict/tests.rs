@@ -81,27 +81,6 @@ fn a_tie_keeps_the_default_and_nothing_undurable_or_mapped_is_chosen() {
 }
 
 #[test]
-fn a_winner_that_pays_on_every_write_comes_with_its_price() {
-    let bulk = |method| {
-        Params::default()
-            .with(METHOD, method)
-            .with(commit::WRITES, 4)
-    };
-    let record = Synthetic::new("linux")
-        .commits(&[(Fdatasync, 100.0), (RwfDsync, 49.5), (OpenDatasync, 50.0)])
-        .cell(Workload::Commit, bulk(Fdatasync), 100.0)
-        .cell(Workload::Commit, bulk(OpenDatasync), 200.0)
-        .judged();
-    assert_eq!(answer(&record), (Safety::Ok, Some("open_datasync")));
-    let answers = record.verdict.conclusions[0].answers.join(" ");
-    assert!(
-        answers.contains("at 4 writes per commit it is 2.0× slower than fdatasync"),
-        "{answers}"
-    );
-    assert!(!answers.contains("not durable"), "{answers}");
-}
-
-#[test]
 fn a_method_that_is_not_durable_is_never_called_faster_without_a_warning() {
     let bulk = |method| {
         Params::default()

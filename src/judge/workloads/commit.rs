@@ -1,7 +1,8 @@
 //! What the `commit` cells say.
 
-use super::{RIVALS, contrast, nearest, relation, typical, varied};
+use super::{contrast, nearest, relation, typical, varied};
 use crate::Method;
+use crate::judge::comparisons::Comparisons;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::{Cell, Durability, Record};
@@ -11,7 +12,8 @@ use crate::stats::Outcome;
 use crate::support::text::listed;
 use crate::support::units;
 
-pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
+    let record = comparisons.record;
     let method = record
         .verdict
         .method
@@ -26,7 +28,7 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     };
     let file = |state: FileState, subject: &str| {
         contrast(
-            record,
+            comparisons,
             cell,
             (commit::FILE, state),
             &format!("With {method}, {subject}"),
@@ -38,8 +40,8 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     vec![
         Some(headline(record, cell)),
         said_of(&record.verdict.tied, "within 5% of it, which is a tie"),
-        fdatasync_against_fsync(record, cell),
-        several_writes(record, cell),
+        fdatasync_against_fsync(comparisons, cell),
+        several_writes(comparisons, cell),
         file(FileState::Append, "appending"),
         file(FileState::Fallocated, "a first write to a preallocated log"),
         varied(record, cell, commit::DIRECT, true)
@@ -47,12 +49,12 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
             .and_then(|direct| {
                 Some(format!(
                     "Direct I/O is {} buffered I/O.",
-                    relation(direct, cell)?
+                    relation(comparisons, direct, cell)?
                 ))
             }),
-        many_writers(record, cell),
+        many_writers(comparisons, cell),
         contrast(
-            record,
+            comparisons,
             cell,
             (METHOD, Method::SyncFileRange),
             "sync_file_range",
@@ -86,16 +88,20 @@ fn said_of(methods: &[impl ToString], predicate: &str) -> Option<String> {
     (!methods.is_empty()).then(|| format!("{} {verb} {predicate}.", listed(methods)))
 }
 
-fn fdatasync_against_fsync(record: &Record, cell: &Cell) -> Option<String> {
+fn fdatasync_against_fsync(comparisons: &Comparisons, cell: &Cell) -> Option<String> {
+    let record = comparisons.record;
     let fdatasync = varied(record, cell, METHOD, Method::Fdatasync)?;
     let fsync = varied(record, cell, METHOD, Method::Fsync)?;
-    let answer = match fdatasync.against(fsync, RIVALS)?.outcome {
+    let answer = match comparisons.between(fdatasync, fsync)?.outcome {
         Outcome::Tied => "fdatasync is no cheaper than fsync here.".to_owned(),
         Outcome::Slower => format!(
             "fdatasync is no cheaper than fsync here: it is {} fsync.",
-            relation(fdatasync, fsync)?
+            relation(comparisons, fdatasync, fsync)?
         ),
-        _ => format!("fdatasync is {} fsync.", relation(fdatasync, fsync)?),
+        _ => format!(
+            "fdatasync is {} fsync.",
+            relation(comparisons, fdatasync, fsync)?
+        ),
     };
     Some(answer + &warning(record, &[fdatasync, fsync]))
 }
@@ -115,7 +121,8 @@ fn warning(record: &Record, compared: &[&Cell]) -> String {
 }
 
 /// `open_*` and `rwf_dsync` pay on every write.
-fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
+fn several_writes(comparisons: &Comparisons, cell: &Cell) -> Option<String> {
+    let record = comparisons.record;
     let chosen = cell.params.method()?;
     let each = if chosen.syncs_each_write() {
         chosen
@@ -140,7 +147,7 @@ fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
             let writes = bulk.params.number(commit::WRITES);
             Some(format!(
                 "at {writes} writes per commit it is {} {}.{}",
-                relation(bulk, once)?,
+                relation(comparisons, bulk, once)?,
                 once.params.text(METHOD),
                 warning(record, &[bulk, once])
             ))
@@ -153,7 +160,8 @@ fn several_writes(record: &Record, cell: &Cell) -> Option<String> {
     Some(format!("{each} pays on every write: {cost}"))
 }
 
-fn many_writers(record: &Record, cell: &Cell) -> Option<String> {
+fn many_writers(comparisons: &Comparisons, cell: &Cell) -> Option<String> {
+    let record = comparisons.record;
     let family = cell.params.clone().without(commit::WRITERS);
     let alike = record
         .measured(Workload::Commit)
@@ -170,7 +178,7 @@ fn many_writers(record: &Record, cell: &Cell) -> Option<String> {
     Some(format!(
         "{} writers together are {} {}{}.",
         most_writers.params.number(commit::WRITERS),
-        relation(most_writers, cell)?,
+        relation(comparisons, most_writers, cell)?,
         cell.params.number(commit::WRITERS),
         merging.unwrap_or_default()
     ))

@@ -1,12 +1,14 @@
 //! What the `copy` cells say.
 
 use super::{contrast, median_ns, nearest, relation, typical, varied};
+use crate::judge::comparisons::Comparisons;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Record};
+use crate::model::record::Cell;
 use crate::model::workloads::Workload;
 use crate::model::workloads::copy::{self, Strategy, Via};
 
-pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
+    let record = comparisons.record;
     let Some(each) = nearest(
         record,
         Workload::Copy,
@@ -16,7 +18,7 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     };
     let strategy = |strategy: Strategy, subject: &str| {
         contrast(
-            record,
+            comparisons,
             each,
             (copy::STRATEGY, strategy),
             subject,
@@ -24,14 +26,14 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
         )
     };
     vec![
-        hinted(record, each),
+        hinted(comparisons, each),
         strategy(Strategy::Deferred, "Deferring syncs without a hint"),
         strategy(
             Strategy::Syncfs,
             "One syncfs, which also waits for everyone else's writes,",
         ),
-        other_way(record, each, Via::CopyFileRange, "copy_file_range"),
-        other_way(record, each, Via::Clone, "Cloning"),
+        other_way(comparisons, each, Via::CopyFileRange, "copy_file_range"),
+        other_way(comparisons, each, Via::Clone, "Cloning"),
         strategy(
             Strategy::NoSync,
             "Not syncing at all, which is not durable,",
@@ -39,7 +41,8 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     ]
 }
 
-fn hinted(record: &Record, each: &Cell) -> Option<String> {
+fn hinted(comparisons: &Comparisons, each: &Cell) -> Option<String> {
+    let record = comparisons.record;
     let hints = [
         (Strategy::DeferredSyncRange, "sync_file_range"),
         (Strategy::DeferredFadvise, "posix_fadvise"),
@@ -50,14 +53,15 @@ fn hinted(record: &Record, each: &Cell) -> Option<String> {
     let (best, call) = measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?;
     Some(format!(
         "Deferring syncs with a hint ({call}) is {} a sync per file: {} against {} for {} files.",
-        relation(best, each)?,
+        relation(comparisons, best, each)?,
         typical(best),
         typical(each),
         each.params.number(copy::FILES)
     ))
 }
 
-fn other_way(record: &Record, each: &Cell, via: Via, subject: &str) -> Option<String> {
+fn other_way(comparisons: &Comparisons, each: &Cell, via: Via, subject: &str) -> Option<String> {
+    let record = comparisons.record;
     let wanted = Params::default()
         .with(copy::VIA, via)
         .with(copy::FILES, each.params.number(copy::FILES));
@@ -65,7 +69,7 @@ fn other_way(record: &Record, each: &Cell, via: Via, subject: &str) -> Option<St
     let plain = varied(record, other, copy::VIA, Via::ReadWrite)?;
     Some(format!(
         "{subject} is {} reading and writing ({}).",
-        relation(other, plain)?,
+        relation(comparisons, other, plain)?,
         other.params.text(copy::STRATEGY)
     ))
 }

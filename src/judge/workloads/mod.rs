@@ -2,6 +2,7 @@
 
 pub(crate) mod pgbench;
 
+use crate::judge::comparisons::Comparisons;
 use crate::model::axis::{Axis, AxisValue};
 use crate::model::params::Params;
 use crate::model::record::{Cell, Conclusion, Record};
@@ -11,7 +12,7 @@ use crate::support::units;
 
 /// Sentences that answer a workload's question, the main one first. Each is `None` if the record
 /// lacks its cells.
-type Answers = fn(&Record) -> Vec<Option<String>>;
+type Answers = fn(&Comparisons) -> Vec<Option<String>>;
 
 /// Each workload's file has a function `answers`.
 macro_rules! define_answers {
@@ -23,13 +24,11 @@ macro_rules! define_answers {
 }
 with_each_workload!(define_answers);
 
-/// A sentence may be about any of several gaps, so each is judged as one among rivals.
-const RIVALS: usize = 2;
-
 pub(super) fn conclusions(record: &Record) -> Vec<Conclusion> {
+    let comparisons = Comparisons::of(record);
     let conclude = |&(workload, answers): &(Workload, Answers)| {
         let first = record.measured(workload).next()?;
-        let mut answers: Vec<String> = answers(record).into_iter().flatten().collect();
+        let mut answers: Vec<String> = answers(&comparisons).into_iter().flatten().collect();
         if answers.is_empty() {
             answers.push(format!(
                 "This matrix lacks the cells that the question compares. Its first cell ({}) takes {} an operation.",
@@ -75,8 +74,8 @@ fn varied<'a, T: AxisValue>(
 }
 
 /// Fits between "is" and the other cell's name: `2.1× faster than`.
-fn relation(cell: &Cell, other: &Cell) -> Option<String> {
-    let speed = cell.against(other, RIVALS)?;
+fn relation(comparisons: &Comparisons, cell: &Cell, other: &Cell) -> Option<String> {
+    let speed = comparisons.between(cell, other)?;
     let gap = units::gap(speed.ratio.max(1.0 / speed.ratio));
     let direction = if speed.ratio >= 1.0 {
         "faster"
@@ -101,13 +100,18 @@ fn relation(cell: &Cell, other: &Cell) -> Option<String> {
 
 /// "`subject` is 2.1× faster than `object`.", where `subject` is `cell` with one axis changed.
 fn contrast<T: AxisValue>(
-    record: &Record,
+    comparisons: &Comparisons,
     cell: &Cell,
     change: (Axis<T>, T),
     subject: &str,
     object: &str,
 ) -> Option<String> {
-    let relation = relation(varied(record, cell, change.0, change.1)?, cell)?;
+    let (axis, value) = change;
+    let relation = relation(
+        comparisons,
+        varied(comparisons.record, cell, axis, value)?,
+        cell,
+    )?;
     Some(format!("{subject} is {relation} {object}."))
 }
 

@@ -1,7 +1,7 @@
 //! What the bare commits predicted, beside what PostgreSQL did.
 
 use crate::Method;
-use crate::judge::advice::standing;
+use crate::judge::comparisons::{Comparisons, in_words};
 use crate::model::families;
 use crate::model::params::Params;
 use crate::model::record::{Conclusion, Ending, Record};
@@ -15,6 +15,8 @@ struct Prediction {
     method: Method,
     predicted: Option<Ratio>,
     found: Ratio,
+    /// The run was too noisy for either to be relied on.
+    is_noisy: bool,
 }
 
 /// From best to worst: a load is as good as its worst method.
@@ -31,6 +33,7 @@ impl Prediction {
     fn agreement(&self) -> Agreement {
         let predicted = self.predicted.map_or(Outcome::Unsettled, |it| it.outcome);
         match (predicted, self.found.outcome) {
+            _ if self.is_noisy => Agreement::Unsettled,
             (Outcome::Unsettled, _) | (_, Outcome::Unsettled) => Agreement::Unsettled,
             (predicted, found) if predicted == found => Agreement::Holds,
             (_, Outcome::Tied) => Agreement::Vanishes,
@@ -40,8 +43,8 @@ impl Prediction {
 
     fn in_words(&self) -> String {
         let predicted = self.predicted.as_ref();
-        let predicted = predicted.map_or("nothing".to_owned(), standing);
-        format!("{}, predicted {predicted}", standing(&self.found))
+        let predicted = predicted.map_or("nothing".to_owned(), in_words);
+        format!("{}, predicted {predicted}", in_words(&self.found))
     }
 }
 
@@ -106,21 +109,17 @@ fn compare(record: &Record, load: Load) -> Option<(Method, f64, Vec<Prediction>)
         .collect();
     measured.sort_by_key(|&method| families::preference(method, record.default_method()));
     let (&baseline, others) = measured.split_first()?;
+    let comparisons = Comparisons::of(record);
     let speed = |workload, params: fn(Load, Method) -> Params, method| {
         let cell = |method| record.find(workload, &params(load, method));
-        let ratio = cell(method)?.against(cell(baseline)?, others.len())?;
-        let outcome = if record.verdict.is_noisy() {
-            Outcome::Unsettled
-        } else {
-            ratio.outcome
-        };
-        Some(Ratio { outcome, ..ratio })
+        comparisons.between(cell(method)?, cell(baseline)?)
     };
     let predictions = others.iter().filter_map(|&method| {
         Some(Prediction {
             method,
             predicted: speed(Workload::Commit, Load::predicting_commit, method),
             found: speed(Workload::Pgbench, Load::params, method)?,
+            is_noisy: record.is_noisy(),
         })
     });
     Some((baseline, bench(baseline)?.ops_per_s?, predictions.collect()))

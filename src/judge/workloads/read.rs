@@ -1,12 +1,13 @@
 //! What the `read` cells say.
 
 use super::{contrast, nearest, relation, typical, varied};
+use crate::judge::comparisons::Comparisons;
 use crate::model::params::Params;
-use crate::model::record::Record;
 use crate::model::workloads::Workload;
 use crate::model::workloads::read::{self, Advice, Cache, Order, ReadCall};
 
-pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
+    let record = comparisons.record;
     let pread = |cache: Cache, order: Order| {
         let wanted = Params::default()
             .with(read::CALL, ReadCall::Pread)
@@ -24,7 +25,7 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     );
     let advice = |cell: Option<_>, advice: Advice, reads: Order| {
         contrast(
-            record,
+            comparisons,
             cell?,
             (read::ADVICE, advice),
             &format!("For cold {reads} reads, advising `{advice}`"),
@@ -33,21 +34,22 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     };
     vec![
         hot.and_then(|hot| {
-            let relation = relation(varied(record, hot, read::CALL, ReadCall::LseekRead)?, hot)?;
+            let relation = relation(comparisons, varied(record, hot, read::CALL, ReadCall::LseekRead)?, hot)?;
             Some(format!("For {} reads from the page cache, lseek + read is {relation} pread, which takes {}.", hot.params.text(read::ORDER), typical(hot)))
         }),
         streamed.and_then(|streamed| {
-            let relation = relation(streamed, varied(record, streamed, read::CALL, ReadCall::Read)?)?;
+            let relation = relation(comparisons, streamed, varied(record, streamed, read::CALL, ReadCall::Read)?)?;
             Some(format!("Reading a cold file in order, where read-ahead counts, pread is {relation} plain read."))
         }),
-        shared_descriptor(record),
+        shared_descriptor(comparisons),
         advice(streamed, Advice::Sequential, Order::Sequential),
         advice(streamed, Advice::Random, Order::Sequential),
         advice(scattered, Advice::WillNeed, Order::Random),
     ]
 }
 
-fn shared_descriptor(record: &Record) -> Option<String> {
+fn shared_descriptor(comparisons: &Comparisons) -> Option<String> {
+    let record = comparisons.record;
     let locked = record
         .measured(Workload::Read)
         .filter(|cell| cell.params.has(read::CALL, ReadCall::LseekRead));
@@ -58,6 +60,10 @@ fn shared_descriptor(record: &Record) -> Option<String> {
         "With {} threads on one descriptor ({}), pread is {} lseek + read under a lock.",
         locked.params.number(read::READERS),
         locked.params.text(read::CACHE),
-        relation(varied(record, locked, read::CALL, ReadCall::Pread)?, locked)?
+        relation(
+            comparisons,
+            varied(record, locked, read::CALL, ReadCall::Pread)?,
+            locked
+        )?
     ))
 }

@@ -1,16 +1,18 @@
 //! What the `segment` cells say.
 
 use super::{contrast, median_ns, nearest, relation, varied};
+use crate::judge::comparisons::Comparisons;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Record};
+use crate::model::record::Cell;
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, FileState};
 use crate::model::workloads::segment::{self, Preparation};
 use crate::stats::Outcome;
 use crate::support::units;
 
-pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
+pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
+    let record = comparisons.record;
     let Some(zeroed) = nearest(
         record,
         Workload::Segment,
@@ -24,20 +26,20 @@ pub(super) fn answers(record: &Record) -> Vec<Option<String>> {
     let mut answers = Vec::new();
     if let Some(preallocated) = preallocated {
         answers.extend([
-            whole_life(preallocated, zeroed),
+            whole_life(comparisons, preallocated, zeroed),
             phases(preallocated, zeroed),
-            small_commits(record, preallocated, zeroed),
+            small_commits(comparisons, preallocated, zeroed),
         ]);
     }
     answers.push(contrast(
-        record,
+        comparisons,
         zeroed,
         (segment::PREPARE, Preparation::Sparse),
         "A sparse file",
         "zero-fill over its life",
     ));
     answers.push(contrast(
-        record,
+        comparisons,
         zeroed,
         (segment::PREPARE, Preparation::Recycle),
         "Recycling an old segment",
@@ -50,7 +52,7 @@ fn phase_ns(cell: &Cell, phase: &str) -> Option<f64> {
     cell.phases_ns.get(phase).map(|latency| latency.p50 as f64)
 }
 
-fn whole_life(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+fn whole_life(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
     let emulated = preallocated
         .notes
         .iter()
@@ -64,7 +66,7 @@ fn whole_life(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
         } else {
             ""
         },
-        relation(preallocated, zeroed)?
+        relation(comparisons, preallocated, zeroed)?
     ))
 }
 
@@ -85,7 +87,8 @@ fn phases(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
 }
 
 /// A log is filled by commits, each of which may pay for converting its blocks.
-fn small_commits(record: &Record, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+fn small_commits(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+    let record = comparisons.record;
     let wanted = Params::default()
         .with(METHOD, record.default_method())
         .with(commit::FILE, FileState::Fallocated);
@@ -98,9 +101,9 @@ fn small_commits(record: &Record, preallocated: &Cell, zeroed: &Cell) -> Option<
         / size
             .saturating_mul(first.params.number(commit::WRITES))
             .max(1);
-    let speed = first.against(over, super::RIVALS)?;
+    let speed = comparisons.between(first, over)?;
     let extra = median_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
-    let (size, relation) = (units::size(size), relation(first, over)?);
+    let (size, relation) = (units::size(size), relation(comparisons, first, over)?);
     let ending = match speed.outcome {
         _ if saving <= 0.0 => {
             return Some("Preallocating saves nothing at creation here.".to_owned());

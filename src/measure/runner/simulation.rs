@@ -229,14 +229,14 @@ fn where_a_file_landed_is_not_taken_for_merit() {
 
 #[test]
 fn a_true_gap_of_15_percent_is_found_in_over_95_runs_in_a_hundred() {
-    assert!(share_naming(Method::OpenDatasync, [1.15, 1.15, 1.0, 1.15, 1.15], 0.0) > 0.95);
+    assert!(share_naming(Method::Fsync, [1.15, 1.0, 1.15, 1.15, 1.15], 0.0) > 0.95);
 }
 
 #[test]
 fn twins_that_differ_keep_the_default() {
-    let record = simulate(Drive::new(1), [2.0, 2.0, 1.0, 2.0, 3.0], FORTY_ROUNDS);
+    let record = simulate(Drive::new(1), [2.0, 1.0, 2.0, 2.0, 3.0], FORTY_ROUNDS);
     assert_eq!(record.verdict.method.as_deref(), Some("fdatasync"));
-    assert!(record.verdict.is_noisy());
+    assert!(record.is_noisy());
 }
 
 #[test]

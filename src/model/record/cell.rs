@@ -121,12 +121,9 @@ impl Cell {
         }
     }
 
-    pub fn is_durable(&self) -> bool {
-        self.durability.is_some_and(Durability::is_durable)
-    }
-
     /// This cell's speed over `baseline`'s, if they shared any round.
-    /// `rivals` is how many such comparisons could name a winner.
+    /// `rivals` is how many such comparisons could name a winner. Whatever is shown to the user
+    /// comes through `judge::comparisons`, which decides that number.
     pub fn against(&self, baseline: &Cell, rivals: usize) -> Option<Ratio> {
         paired(&self.samples, &baseline.samples, rivals)
     }

@@ -28,9 +28,10 @@ pub(crate) use stack::*;
 pub(crate) use verdict::*;
 
 use crate::Method;
+use crate::model::findings::Code;
 use crate::model::params::Params;
-use crate::model::workloads::Workload;
-use crate::stats::Ratio;
+use crate::model::workloads::{Workload, commit};
+use crate::stats::{Outcome, Ratio};
 
 /// The newest format that this version reads, and the one that it writes.
 pub(crate) const FORMAT: u32 = 1;
@@ -183,10 +184,28 @@ impl Record {
         self.build.default_method.parse().unwrap_or(Method::Fsync)
     }
 
+    /// The control's speed over its original's, if the two clearly differed.
+    pub fn noise(&self) -> Option<Ratio> {
+        let speed = self.control.as_ref()?.against_original?;
+        matches!(speed.outcome, Outcome::Faster | Outcome::Slower).then_some(speed)
+    }
+
+    /// Whether no comparison may name a winner.
+    pub fn is_noisy(&self) -> bool {
+        self.noise().is_some() || self.verdict.finding(Code::Noisy).is_some()
+    }
+
     pub fn measured(&self, workload: Workload) -> impl Iterator<Item = &Cell> {
         self.cells
             .iter()
             .filter(move |cell| cell.workload == workload && cell.status == Status::Measured)
+    }
+
+    /// The usual commit with the method of this name, or else any commit with it.
+    pub fn commit_with(&self, method: &str) -> Option<&Cell> {
+        [commit::usual_pattern(), Params::default()]
+            .into_iter()
+            .find_map(|pattern| self.find(Workload::Commit, &pattern.with_method_named(method)))
     }
 
     /// The first measured cell of `workload` that has all of the `wanted` parameters.

@@ -40,11 +40,6 @@ impl Verdict {
     pub fn finding(&self, code: Code) -> Option<&Finding> {
         self.findings.iter().find(|finding| finding.code == code)
     }
-
-    /// Whether the control's twins differed, so that no comparison may name a winner.
-    pub fn is_noisy(&self) -> bool {
-        self.finding(Code::Noisy).is_some()
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

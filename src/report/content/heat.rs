@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::judge::comparisons::Comparisons;
 use crate::model::axis::Value;
 use crate::model::name::Name;
 use crate::model::params::Params;
@@ -28,7 +29,8 @@ pub(super) fn by_file(record: &Record, states: &[(&Value, &Family)]) -> Option<T
     let members = || families.iter().flat_map(|family| &family.members);
     let standing = members().map(Member::standing).min();
     let ranked = members().filter(|member| Some(member.standing()) == standing);
-    let best = Best::among(&ranked.collect::<Vec<_>>());
+    let comparisons = Comparisons::of(record);
+    let best = Best::among(&comparisons, &ranked.collect::<Vec<_>>());
 
     let titles = states.iter().map(|(state, _)| Column::figures(state));
     let columns = [Column::words("Method")].into_iter().chain(titles);
@@ -75,9 +77,9 @@ pub(super) fn by_pattern(record: &Record, families: &[(String, &Family)]) -> Opt
         Table::new("", [Column::words("Median time")].into_iter().chain(titles)).tiled();
     table.key = key("in its row");
     table.is_overview = true;
-    let gaps = Gaps::of(record, workload);
+    let (comparisons, gaps) = (Comparisons::of(record), Gaps::of(record, workload));
     for (title, family) in families {
-        let best = Best::of(family).filter(|best| best.rivals > 0);
+        let best = Best::of(&comparisons, family).filter(|best| best.has_rivals);
         let mut row = vec![Entry::new(title)];
         for (_, name) in &names {
             row.push(match family.member(name) {
@@ -92,35 +94,38 @@ pub(super) fn by_pattern(record: &Record, families: &[(String, &Family)]) -> Opt
 
 /// The fastest of some cells of one standing: the first, unless another is clearly faster.
 pub(super) struct Best<'a> {
+    comparisons: &'a Comparisons<'a>,
     cell: &'a Cell,
-    rivals: usize,
+    has_rivals: bool,
 }
 
 impl<'a> Best<'a> {
-    pub fn of(family: &Family<'a>) -> Option<Self> {
+    pub fn of(comparisons: &'a Comparisons<'a>, family: &Family<'a>) -> Option<Self> {
         let contenders = family.contenders().iter();
         let mut contenders = contenders.filter(|member| !member.promises_nothing());
         Some(Best {
             cell: contenders.next()?.cell,
-            rivals: contenders.count(),
+            has_rivals: contenders.next().is_some(),
+            comparisons,
         })
     }
 
     /// Among members of several families.
-    fn among(members: &[&Member<'a>]) -> Option<Self> {
+    fn among(comparisons: &'a Comparisons<'a>, members: &[&Member<'a>]) -> Option<Self> {
         let first = members.first()?.cell;
-        let rivals = members.len() - 1;
+
         let clearly_faster =
             members
                 .iter()
-                .filter_map(|member| match compared(member.cell, first, rivals)? {
+                .filter_map(|member| match compared(comparisons, member.cell, first)? {
                     (pace, Some(Outcome::Faster) | None) if pace > 1.0 => Some((pace, member.cell)),
                     _ => None,
                 });
         let fastest = clearly_faster.max_by(|a, b| a.0.total_cmp(&b.0));
         Some(Best {
             cell: fastest.map_or(first, |(_, cell)| cell),
-            rivals,
+            has_rivals: members.len() > 1,
+            comparisons,
         })
     }
 
@@ -129,7 +134,7 @@ impl<'a> Best<'a> {
         if Standing::of(cell) != Standing::of(self.cell) {
             return None;
         }
-        let (pace, outcome) = compared(cell, self.cell, self.rivals)?;
+        let (pace, outcome) = compared(self.comparisons, cell, self.cell)?;
         let multiple = (1.0 / pace).max(1.0);
         let text = match multiple {
             ..9.95 => format!("×{multiple:.1}"),
@@ -145,8 +150,12 @@ impl<'a> Best<'a> {
 }
 
 /// `cell`'s speed over `other`'s: round by round if they shared any, or else by their rates.
-fn compared(cell: &Cell, other: &Cell, rivals: usize) -> Option<(f64, Option<Outcome>)> {
-    match cell.against(other, rivals) {
+fn compared(
+    comparisons: &Comparisons,
+    cell: &Cell,
+    other: &Cell,
+) -> Option<(f64, Option<Outcome>)> {
+    match comparisons.between(cell, other) {
         Some(speed) => Some((speed.ratio, Some(speed.outcome))),
         None => Some((rate(cell)? / rate(other)?, None)),
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{capabilities, gathered, heat, machine, verdict};
 use crate::judge::advice;
+use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
 use crate::model::record::{Build, Record, Safety, Severity};
 use crate::model::workloads::Workload;
@@ -203,9 +204,12 @@ fn methods(records: &[Named]) -> Vec<Block> {
         } else {
             family.unusual()
         };
+        let comparisons = Comparisons::of(record);
         let entries = Method::ALL.iter().map(|method| {
             let member = family.member(method.name());
-            member.map_or_else(Entry::default, |member| method_tile(record, family, member))
+            member.map_or_else(Entry::default, |member| {
+                method_tile(&comparisons, family, member)
+            })
         });
         table.row(
             [Entry::new(name).detail(pattern)]
@@ -225,10 +229,10 @@ fn methods(records: &[Named]) -> Vec<Block> {
     ]
 }
 
-fn method_tile(record: &Record, family: &Family, member: &Member) -> Entry {
-    let chosen = family.decides_verdict && verdict::method(record) == member.name;
+fn method_tile(comparisons: &Comparisons, family: &Family, member: &Member) -> Entry {
+    let chosen = family.decides_verdict && verdict::method(comparisons.record) == member.name;
     let chosen = if chosen { "chosen" } else { "" };
-    let rank = heat::Best::of(family).and_then(|best| best.rank(member.cell));
+    let rank = heat::Best::of(comparisons, family).and_then(|best| best.rank(member.cell));
     match (member.standing(), rank) {
         // On unsafe storage, such as many a CI runner's, the methods can still be compared.
         (Standing::NotDurable, Some(rank)) if !member.promises_nothing() => {

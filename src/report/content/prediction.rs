@@ -1,6 +1,8 @@
 //! What the commit workload predicted, beside what PostgreSQL did.
 
+use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
+use crate::model::record::Record;
 use crate::model::workloads::pgbench::{self, Load};
 use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Families, Family};
@@ -12,7 +14,7 @@ use crate::report::wording;
 const MOST: usize = 16;
 
 /// Empty unless the record has both. A bulk load is predicted by commits of several writes.
-pub(super) fn tables(families: &Families) -> Vec<Block> {
+pub(super) fn tables(record: &Record, families: &Families) -> Vec<Block> {
     let (Some(loads), Some(commits)) = (
         families.get(&Name::Known(Workload::Pgbench)),
         families.get(&Name::Known(Workload::Commit)),
@@ -26,14 +28,15 @@ pub(super) fn tables(families: &Families) -> Vec<Block> {
     let several_writes = commits
         .iter()
         .find(|family| family.params.number(commit::WRITES) > 1);
+    let comparisons = Comparisons::of(record);
     [(family::deciding(families), small), (several_writes, bulk)]
         .into_iter()
-        .filter_map(|(predicted, loads)| table(predicted?, &loads))
+        .filter_map(|(predicted, loads)| table(&comparisons, predicted?, &loads))
         .map(Block::Table)
         .collect()
 }
 
-fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
+fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Option<Table> {
     let title = |load: &&Family| wording::joined(["pgbench", load.params.text(pgbench::LOAD)], " ");
     let writes = wording::counted(predicted.params.number(commit::WRITES) as usize, "write");
     let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
@@ -46,8 +49,9 @@ fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
     let first = loads.first()?;
     for member in first.members.iter().take(MOST) {
         let results = [predicted].into_iter().chain(loads.iter().copied());
-        let entries =
-            results.map(|family| result(family, &member.name, &first.baseline).unwrap_or_default());
+        let entries = results.map(|family| {
+            result(comparisons, family, &member.name, &first.baseline).unwrap_or_default()
+        });
         table.row(
             [Entry::toned(Tone::Name, &member.name)]
                 .into_iter()
@@ -59,13 +63,9 @@ fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
 }
 
 /// A short run can leave a family without its usual baseline, and every column needs the same one.
-fn result(family: &Family, name: &str, baseline: &str) -> Option<Entry> {
+fn result(comparisons: &Comparisons, family: &Family, name: &str, baseline: &str) -> Option<Entry> {
     let member = family.member(name)?;
-    let rebased = || {
-        member
-            .cell
-            .against(family.member(baseline)?.cell, family.members.len() - 1)
-    };
+    let rebased = || comparisons.between(member.cell, family.member(baseline)?.cell);
     let speed = if family.baseline == baseline {
         member.speed
     } else {

@@ -21,7 +21,7 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
     ];
     let mut blocks = vec![Block::Text(joined(place, ", "))];
     blocks.extend(record.power_cuts.iter().flat_map(power_cuts::brief));
-    match prediction::tables(&families) {
+    match prediction::tables(record, &families) {
         none if none.is_empty() => blocks.extend(tables(&families)),
         predicted => blocks.extend(predicted),
     }

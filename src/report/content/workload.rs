@@ -32,7 +32,7 @@ pub(super) fn blocks(
         })
         .collect();
     if *workload == Workload::Pgbench {
-        blocks.extend(prediction::tables(families));
+        blocks.extend(prediction::tables(record, families));
     }
     if let Some(all) = families.get(workload) {
         blocks.extend(main_family(record, &all[0]));
