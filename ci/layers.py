@@ -1,0 +1,69 @@
+"""Fails if an import in src/ runs the wrong way. docs/architecture.md explains the layers."""
+
+import graphlib
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A layer imports only from those after it.
+LAYERS = "cli report judge confirm powercut measure model stats support durable sys configure".split()
+PURE = {"report", "judge"}
+MEASURING = {"confirm", "powercut", "measure", "sys"}
+IO = re.compile(r"std::(fs|process|env|io)\b|support::(input|output)\b")
+# The library's items are also reached as `crate::Method` and so on.
+ROOT_ITEMS = {"Answer": "configure"}
+TEST_FILES = {"tests", "snapshots", "simulation", "synthetic"}
+
+
+def code_of(file: Path) -> str:
+    """Without comments and tests, which may use any layer."""
+    text = file.read_text().split("#[cfg(test)]\nmod tests {")[0]
+    return re.sub(r"^\s*//.*", "", text, flags=re.MULTILINE)
+
+
+def paths_in(code: str) -> Iterator[str]:
+    """Each path from `crate`, `super` or `std`, with `a::{b, c}` spelt out as `a::b` and `a::c`."""
+
+    def spell_out(group: re.Match[str]) -> str:
+        return ",".join(group[1] + item.strip() for item in group[2].split(","))
+
+    while (flatter := re.sub(r"([\w:]+::)\{([^{}]*)\}", spell_out, code)) != code:
+        code = flatter
+    return (path[0] for path in re.finditer(r"\b(crate|super|std)(::\w+)+", code))
+
+
+def imports_of(file: Path) -> Iterator[list[str]]:
+    module = [part for part in file.with_suffix("").parts[1:] if part != "mod"]
+    for path in paths_in(code_of(file)):
+        parts = path.split("::")
+        levels_up = parts.count("super")
+        yield ["crate", *module[:-levels_up], *parts[levels_up:]] if levels_up else parts
+
+
+def problems() -> Iterator[str]:
+    within_layers: dict[str, set[str]] = {}
+    for file in sorted(Path("src").glob("*/**/*.rs")):
+        layer, part = file.with_suffix("").parts[1:3]
+        if layer not in LAYERS:
+            yield f"{file}: `{layer}` is not a layer"
+        if layer not in LAYERS or file.stem in TEST_FILES:
+            continue
+        for parts in imports_of(file):
+            path = "::".join(parts)
+            if layer in PURE and IO.search(path):
+                yield f"{file}: `{layer}` does no I/O, but uses {path}"
+            if parts[0] != "crate":
+                continue
+            used = parts[1] if parts[1] in LAYERS else ROOT_ITEMS.get(parts[1], "durable")
+            if LAYERS.index(used) < LAYERS.index(layer) or (layer in PURE and used in MEASURING):
+                yield f"{file}: `{layer}` may not use {path}"
+            if used == layer and len(parts) > 2 and parts[2] != part:
+                within_layers.setdefault(f"{layer}::{part}", set()).add(f"{layer}::{parts[2]}")
+    try:
+        graphlib.TopologicalSorter(within_layers).prepare()
+    except graphlib.CycleError as cycle:
+        yield f"these import each other: {' <- '.join(cycle.args[1])}"
+
+
+sys.exit("\n".join(problems()) or 0)
