@@ -81,7 +81,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         allow_unknown: args.allow_unknown,
     };
     let target = &args.target;
-    let mut warnings = Vec::from_iter(args.p99.and_then(likely_slip));
+    let mut warnings = Vec::from_iter(args.p99.and_then(likely_typo));
     if names_a_record(&args)? {
         return judge_record(&args, &demands, warnings);
     }
@@ -154,7 +154,7 @@ fn names_a_record(args: &Args) -> Result<bool> {
 }
 
 /// Nobody allows a sync whole minutes: `10m` is `10ms` with a letter missing.
-fn likely_slip(p99: Duration) -> Option<String> {
+fn likely_typo(p99: Duration) -> Option<String> {
     let minutes = p99.as_secs_f64() / 60.0;
     (minutes >= 0.5).then(|| {
         format!("--p99 is {minutes} minute(s), which any drive meets. Did you mean {minutes}ms?")

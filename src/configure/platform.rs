@@ -97,7 +97,7 @@ impl fmt::Display for Platform {
 
 /// The first method that this system has, from the most trustworthy down.
 pub(super) fn default_method(os: &str, has: impl Fn(&str) -> bool) -> &'static str {
-    let ladder = [
+    let candidates = [
         // Its data-only flush needs NTFS, and write-through may stop in the drive's cache.
         ("fsync", os == "windows"),
         ("fsync_writethrough", has("F_FULLFSYNC")),
@@ -109,8 +109,10 @@ pub(super) fn default_method(os: &str, has: impl Fn(&str) -> bool) -> &'static s
         ("open_datasync", has("O_DSYNC!=O_SYNC")),
         ("fdatasync", has("fdatasync")),
     ];
-    let mut rungs = ladder.into_iter();
-    rungs.find(|rung| rung.1).map_or("fsync", |rung| rung.0)
+    let mut remaining = candidates.into_iter();
+    remaining
+        .find(|candidate| candidate.1)
+        .map_or("fsync", |candidate| candidate.0)
 }
 
 #[cfg(test)]
@@ -118,7 +120,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_default_is_the_first_rung_that_the_system_has() {
+    fn the_default_is_the_first_candidate_that_the_system_has() {
         let posix = ["fdatasync", "O_DSYNC!=O_SYNC"];
         for (os, has, method) in [
             ("linux", &posix[..], "fdatasync"),

@@ -16,7 +16,7 @@ use crate::model::systems::System;
 use crate::model::workloads::pgbench::Load;
 use crate::support::units::MIB;
 use crate::support::watchdog;
-use crate::sys::child::{Guest, Stop};
+use crate::sys::child::{ChildDir, Stop};
 
 /// The catalogs, pgbench's tables, and what builds up between checkpoints.
 pub(super) const SPACE: u64 = 256 * MIB;
@@ -53,7 +53,7 @@ log_min_messages = error
 
 pub(super) struct Cluster {
     server: Option<Process>,
-    guest: Guest,
+    child_dir: ChildDir,
     programs: Programs,
     /// The values of `wal_sync_method` that this build has.
     methods: Vec<Method>,
@@ -61,22 +61,22 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    /// Creates and starts a cluster in the work_dir's directory, with the tables of every load.
+    /// Creates and starts a cluster in the work directory, with the tables of every load.
     pub fn start(programs: &Programs, work_dir: &WorkDir<'_>) -> Result<Self, Fault> {
         let ask_to_write = work_dir.ask_to_write;
         ask_to_write(WRITTEN_AT_START)?;
-        let guest = Guest::enter(&work_dir.path)
-            .and_then(|guest| guest.make_dir(DATA).map(|()| guest))
-            .and_then(|guest| guest.make_dir(SOCKETS).map(|()| guest))
+        let child_dir = ChildDir::enter(&work_dir.path)
+            .and_then(|child_dir| child_dir.make_dir(DATA).map(|()| child_dir))
+            .and_then(|child_dir| child_dir.make_dir(SOCKETS).map(|()| child_dir))
             .map_err(|error| Fault::Tool(format!("cannot make the server's directory: {error}")))?;
         let mut cluster = Cluster {
             server: None,
-            guest,
+            child_dir,
             programs: programs.clone(),
             methods: Vec::new(),
             wal_since_checkpoint: 0,
         };
-        let data = cluster.guest.path(DATA);
+        let data = cluster.child_dir.path(DATA);
         let options = [
             "--no-sync",
             "--auth=trust",
@@ -102,9 +102,9 @@ impl Cluster {
         self.configure("fsync = off")?;
         let mut command = self.command("postgres", Stop::Quit);
         let mut config = std::ffi::OsString::from("--config-file=");
-        config.push(self.guest.path(CONFIG));
-        command.arg(config).arg("-D").arg(self.guest.path(DATA));
-        command.arg("-k").arg(self.guest.path(SOCKETS));
+        config.push(self.child_dir.path(CONFIG));
+        command.arg(config).arg("-D").arg(self.child_dir.path(DATA));
+        command.arg("-k").arg(self.child_dir.path(SOCKETS));
         let server = Process::start(command, Stop::Quit, "");
         self.server = Some(server.map_err(|error| self.cannot_run("postgres", &error))?);
         loop {
@@ -128,7 +128,7 @@ impl Cluster {
         let text = format!(
             "{SETTINGS}dynamic_shared_memory_type = {memory}\nwal_buffers = {buffers}\n{line}\n"
         );
-        self.guest
+        self.child_dir
             .write(CONFIG, &text)
             .blame("writing postgresql.conf")
     }
@@ -194,7 +194,7 @@ impl Cluster {
     }
 
     fn command(&self, program: &str, stop: Stop) -> Command {
-        let mut command = self.guest.command(&self.programs.path(program), stop);
+        let mut command = self.child_dir.command(&self.programs.path(program), stop);
         // Any of these could lead a client to a cluster that is not ours.
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().to_uppercase().starts_with("PG") {
@@ -202,7 +202,7 @@ impl Cluster {
             }
         }
         command
-            .env("PGHOST", self.guest.path(SOCKETS))
+            .env("PGHOST", self.child_dir.path(SOCKETS))
             .env("PGUSER", "syncprobe")
             .env("PGDATABASE", "postgres")
             .env("LC_ALL", "C");
@@ -248,7 +248,7 @@ impl Cluster {
         if ending.status == Some(0) {
             return Ok(ending.output);
         }
-        // If the server has died, its last words say more than the client's.
+        // If the server has died, its last messages explain more than the client's.
         let Some(death) = self.server.as_mut().and_then(|server| server.wait(POLL)) else {
             return Err(failure(&format!("{program} failed"), &ending.output));
         };

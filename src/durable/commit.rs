@@ -122,7 +122,7 @@ mod tests {
     #[test]
     fn short_and_interrupted_writes_are_completed() {
         let (mut stored, mut calls) = (Vec::new(), 0);
-        let stingy = |_: &(), data: &[u8], offset: u64| {
+        let one_byte_at_a_time = |_: &(), data: &[u8], offset: u64| {
             calls += 1;
             if calls % 2 == 0 {
                 return Err(io::ErrorKind::Interrupted.into());
@@ -130,7 +130,7 @@ mod tests {
             stored.push((offset, data[0]));
             Ok(1)
         };
-        complete(stingy, &(), b"abc", 10).unwrap();
+        complete(one_byte_at_a_time, &(), b"abc", 10).unwrap();
         assert_eq!(stored, [(10, b'a'), (11, b'b'), (12, b'c')]);
     }
 

@@ -1,4 +1,4 @@
-//! Holding a log against what was acknowledged.
+//! Comparing a log with what was acknowledged.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -51,7 +51,7 @@ pub(super) fn open_log(home: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// `last_ack` is the newest acknowledgement that reached the witness.
+/// `last_ack` is the newest acknowledgement in the saved output.
 pub(crate) fn audit(mut log: Option<impl Read + Seek>, run: RunId, last_ack: u64) -> Audit {
     let mut read_error = None;
     let mut slots: Vec<Slot> = Vec::new();
@@ -108,10 +108,10 @@ fn compare(slots: &[Slot], last_ack: u64) -> Audit {
 
 /// The records that must be intact.
 ///
-/// The witness may be any distance behind, since the last lines died in buffers with the power.
-/// But the writer begins a record only when the one before has been acknowledged, so any trace of
-/// the `newest` vouches for all before it. The one after it may have been under way and have
-/// ruined its slot, whose old record is therefore not owed.
+/// The saved output may be any distance behind, since its last lines were still in buffers. But the
+/// writer begins a record only when the one before has been acknowledged, so any trace of the
+/// `newest` shows that all before it were acknowledged. The one after it may have been under way
+/// and have overwritten part of its slot, so the old record there is not required.
 fn owed(last_ack: u64, newest: u64) -> RangeInclusive<u64> {
     let first = newest.max(last_ack).saturating_sub(SLOTS - 2).max(1);
     first..=last_ack.max(newest.saturating_sub(1))

@@ -276,7 +276,7 @@ impl Simulator {
         self.rig.order(Order::PowerOn)?;
         let surveyed = match self.survey(run, acknowledged, options)? {
             Ok(audit) if audit.read_error.is_none() => Ok(audit),
-            // Damage gives its error again, and a passing fault of this machine does not.
+            // Try once more: damage gives the same error again, and a temporary fault does not.
             _ => self.survey(run, acknowledged, options)?,
         };
         let (acknowledged, lost, reason) = match surveyed {

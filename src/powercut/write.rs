@@ -149,7 +149,8 @@ fn tell(run: RunId, event: &Event) -> io::Result<()> {
     })
 }
 
-/// For when our last line does not reach the witness, as when `ssh` is what was stopped.
+/// For when our last line does not reach the machine that keeps our output, as when `ssh` is what
+/// was stopped.
 fn mark_stopped(home: &Path) {
     let marked =
         files::create(&home.join(STOPPED_FILE)).and_then(|_| files::sync_dir_if_possible(home));

@@ -45,7 +45,7 @@ pub(super) fn cells(records: &[Record]) -> Result<String> {
 
 /// Text that a spreadsheet will not run as a formula, even one that splits fields at semicolons.
 fn text(text: &str) -> String {
-    let defused = |piece: &str| {
+    let as_text = |piece: &str| {
         let is_formula = piece
             .trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"')
             .starts_with(['=', '+', '-', '@']);
@@ -53,7 +53,7 @@ fn text(text: &str) -> String {
     };
     one_line(text)
         .split(';')
-        .map(defused)
+        .map(as_text)
         .collect::<Vec<_>>()
         .join(";")
 }

@@ -262,7 +262,8 @@ impl<'a> Family<'a> {
 }
 
 impl Member<'_> {
-    /// Only what is known to be faster comes before the baseline, so that noise heads no list.
+    /// Only what is known to be faster comes before the baseline, so that noise never puts a method
+    /// at the top.
     fn tier(&self) -> u8 {
         match self.speed.map(|speed| speed.outcome) {
             _ if self.is_baseline => 1,

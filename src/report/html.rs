@@ -65,7 +65,7 @@ fn breakable(text: &str) -> Value {
 /// The records as a JSON array that cannot end its element. Samples and histograms would be
 /// most of the page, so they stay in `result.json`.
 fn embedded(records: &[Record]) -> Result<String> {
-    fn lighten(cell: &mut Cell) {
+    fn drop_samples(cell: &mut Cell) {
         cell.samples = Vec::new();
         for latency in cell
             .latency_ns
@@ -75,13 +75,13 @@ fn embedded(records: &[Record]) -> Result<String> {
             latency.histogram = Vec::new();
         }
     }
-    let light = |record: &Record| {
+    let without_samples = |record: &Record| {
         let mut record = record.clone();
         let twin = record.control.as_mut().map(|control| &mut control.cell);
-        record.cells.iter_mut().chain(twin).for_each(lighten);
+        record.cells.iter_mut().chain(twin).for_each(drop_samples);
         record
     };
-    let json = serde_json::to_string(&records.iter().map(light).collect::<Vec<_>>());
+    let json = serde_json::to_string(&records.iter().map(without_samples).collect::<Vec<_>>());
     let json = json.map_err(|error| Failure::broken("cannot embed the record").why(error))?;
     Ok(json.replace('<', "\\u003c"))
 }

@@ -126,12 +126,14 @@ fn a_gap_that_may_be_noise_is_marked_and_gets_no_colour() {
 
 #[test]
 fn curves_need_three_values_and_rate_over_time_needs_drift() {
-    let crowd = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
-    let two = || linux().cell(Workload::Commit, crowd(4), 1500.0);
+    let with_writers = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
+    let two = || linux().cell(Workload::Commit, with_writers(4), 1500.0);
     let page = html(&[two().judged()]).unwrap();
     assert!(!page.contains("by concurrent writers") && !page.contains("as the run went on"));
 
-    let mut record = two().cell(Workload::Commit, crowd(16), 600.0).judged();
+    let mut record = two()
+        .cell(Workload::Commit, with_writers(16), 600.0)
+        .judged();
     record.verdict.findings.push(Finding::new(
         Severity::Note,
         Code::Drift,
@@ -280,8 +282,8 @@ proptest! {
         a in extreme(),
         b in extreme(),
     ) {
-        let crowd = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
-        let odd = linux().cell(Workload::Commit, crowd(2), 9.0).cell(Workload::Commit, crowd(4), 9.0);
+        let with_writers = |writers: u64| commit(Fdatasync).with(commit::WRITERS, writers);
+        let odd = linux().cell(Workload::Commit, with_writers(2), 9.0).cell(Workload::Commit, with_writers(4), 9.0);
         let mut record = odd.cell(Workload::Segment, Params::default(), 9.0).judged();
         record.label.clone_from(&words);
         record.run.dir.clone_from(&words);

@@ -49,7 +49,7 @@ fn block(block: &Block, width: usize) -> String {
     }
 }
 
-/// The lines of `text`. A word longer than the width is broken, since the width is a promise.
+/// The lines of `text`. A word longer than the width is broken, since no line may be wider.
 fn lines(text: &str, width: usize) -> Vec<String> {
     let options =
         textwrap::Options::new(width.max(2)).word_splitter(textwrap::WordSplitter::NoHyphenation);

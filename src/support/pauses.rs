@@ -1,4 +1,5 @@
-//! Notices when this process has been stopped or frozen, so that the disk is not charged for it.
+//! Notices when this process has been stopped or frozen, so that the delay is not blamed on the
+//! disk.
 //!
 //! `SIGCONT` shows any stop by a signal, however short. A frozen container or a suspended machine
 //! gets no signal, and shows as a gap in the ticks of a thread that waits for nothing else.

@@ -14,18 +14,18 @@ pub(crate) enum Stop {
 }
 
 /// A directory of ours, as children see it. When we are root, they run as `nobody`.
-pub(crate) struct Guest {
+pub(crate) struct ChildDir {
     ours: PathBuf,
     theirs: PathBuf,
     access: os::Access,
 }
 
-impl Guest {
+impl ChildDir {
     /// Lets children enter `dir`, though not list or change it. It must be absolute, and both it
     /// and its parent must be directories that we made.
     pub fn enter(dir: &Path) -> io::Result<Self> {
         let (access, theirs) = os::Access::to(dir)?;
-        Ok(Guest {
+        Ok(ChildDir {
             ours: dir.to_owned(),
             theirs,
             access,
@@ -59,7 +59,7 @@ impl Guest {
     }
 }
 
-/// A command that runs as a [`Guest`]'s would, for a program that needs no directory.
+/// A command that runs as a [`ChildDir`]'s would, for a program that needs no directory.
 pub(crate) fn unprivileged(program: &Path) -> io::Result<Command> {
     let mut command = Command::new(program);
     os::drop_privileges(&mut command)?;
@@ -92,7 +92,7 @@ mod os {
     impl Access {
         pub fn to(path: &Path) -> io::Result<(Self, PathBuf)> {
             let dir = File::open(path)?;
-            let user = stand_in()?;
+            let user = unprivileged_user()?;
             // An inherited descriptor leads past parents that only we may enter, and its path is
             // short enough for a socket.
             let alias = PathBuf::from(format!("/proc/self/fd/{}", dir.as_raw_fd()));
@@ -134,7 +134,7 @@ mod os {
     }
 
     pub fn drop_privileges(command: &mut Command) -> io::Result<()> {
-        stand_in().map(|user| run_as(command, user))
+        unprivileged_user().map(|user| run_as(command, user))
     }
 
     fn run_as(command: &mut Command, user: Option<User>) {
@@ -145,7 +145,7 @@ mod os {
     }
 
     /// Who runs children if we are root. Not `postgres`, who could harm a real cluster.
-    fn stand_in() -> io::Result<Option<User>> {
+    fn unprivileged_user() -> io::Result<Option<User>> {
         // SAFETY: takes no arguments, and cannot fail.
         if unsafe { libc::geteuid() } != 0 {
             return Ok(None);

@@ -237,12 +237,12 @@ impl<'a> Sheet<'a> {
         let named: Method = record.verdict.method.as_ref()?.parse().ok()?;
         let both_keep_defaults =
             named == record.default_method() && !self.displaced.contains(&named);
-        let is_hopeless = self.storage.is_unsafe()
+        let no_setting_helps = self.storage.is_unsafe()
             || matches!(
                 self.caveat,
                 Some(Caveat::NoDurableSetting | Caveat::DoesNotRun)
             );
-        if self.commits_with? == named || both_keep_defaults || is_hopeless {
+        if self.commits_with? == named || both_keep_defaults || no_setting_helps {
             return None;
         }
         let clause = self

@@ -65,7 +65,7 @@ pub(super) fn criterion(
             .is_some_and(|found| found.grade != Grade::CannotJudge);
         let by_trials = of_trials(now, earlier, method, tolerance).filter(|_| !is_settled);
         match (by_cells, by_trials) {
-            (_, Some(collapse)) if collapse.grade == Grade::Fail => found.push(collapse),
+            (_, Some(of_trial)) if of_trial.grade == Grade::Fail => found.push(of_trial),
             (Some(slowdown), _) => found.push(slowdown),
             (None, _) if place == 0 => found.push(Slowdown {
                 grade: Grade::CannotJudge,
@@ -160,7 +160,7 @@ fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
     })
 }
 
-/// From the few commits with which each method is tried. They can show only a collapse.
+/// From the few commits with which each method is tried. They can show only a very large slowdown.
 fn of_trials(now: &Record, earlier: &Record, method: &str, tolerance: f64) -> Option<Slowdown> {
     let median = earlier
         .commit_with(method)
@@ -171,10 +171,10 @@ fn of_trials(now: &Record, earlier: &Record, method: &str, tolerance: f64) -> Op
         .and_then(|effect| Some(effect.range_ns?.1));
     let was = median.or(longest)?.max(1) as f64;
     let is = shortest_sync_so_far(now, method)? as f64;
-    let has_collapsed = is / was > tolerance.max(FAR_TOO_SLOW) && is - was > LEAST_TAIL_GROWTH_NS;
+    let is_far_slower = is / was > tolerance.max(FAR_TOO_SLOW) && is - was > LEAST_TAIL_GROWTH_NS;
     let is_text = format!("{} at best", units::nanos(is));
     Some(slowdown(
-        Grade::passing_if(!has_collapsed),
+        Grade::passing_if(!is_far_slower),
         is / was,
         method,
         &units::nanos(was),

@@ -156,7 +156,7 @@ fn measured(check: &Check, name: &str) -> (Grade, String) {
 
 #[test]
 fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
-    let crowd = Params::default()
+    let many_writers = Params::default()
         .with(METHOD, Method::Fdatasync)
         .with(commit::WRITERS, 32);
     let rate = Demands {
@@ -166,7 +166,7 @@ fn no_other_pattern_or_method_stands_in_for_the_one_asked_about() {
     assert_eq!(
         grade(
             &Synthetic::new("linux")
-                .cell(Workload::Commit, crowd, 100.0)
+                .cell(Workload::Commit, many_writers, 100.0)
                 .judged(),
             &rate
         ),

@@ -1,13 +1,14 @@
 //! Choosing the method: safe first, then fast, and a tie is a tie.
 
+use super::contest::Contest;
 use super::durability::DurabilityRule;
 use super::impact::POWER_CUT;
 use crate::judge::comparisons::{Comparisons, in_words};
-use crate::judge::winner::{self, Challenge, InBulk};
+use crate::judge::winner::{Challenge, InBulk};
 use crate::model::axis::METHOD;
 use crate::model::families;
 use crate::model::findings::Code;
-use crate::model::record::{Cell, Durability, Finding, MAX_ROUNDS, Record, Severity, Status};
+use crate::model::record::{Cell, Durability, Finding, MAX_ROUNDS, Record, Severity};
 use crate::model::workloads::Workload;
 use crate::stats::Outcome;
 use crate::support::text::listed;
@@ -26,7 +27,7 @@ pub(super) struct ChosenMethod {
     /// Why a faster method was not chosen.
     veto: Option<String>,
     /// How many durable methods were compared.
-    field: usize,
+    compared: usize,
 }
 
 impl ChosenMethod {
@@ -39,7 +40,7 @@ impl ChosenMethod {
             findings: finding.into_iter().collect(),
             margin: None,
             veto: None,
-            field: 0,
+            compared: 0,
         }
     }
 
@@ -59,10 +60,10 @@ impl ChosenMethod {
             }
             Some(margin) => format!("it is durable here, {margin}"),
             None if self.veto.is_some() => "it is durable here".to_owned(),
-            None if self.field < 2 && method == record.default_method() => {
+            None if self.compared < 2 && method == record.default_method() => {
                 "it is the platform's default, and durable here".to_owned()
             }
-            None if self.field < 2 => "it is durable here".to_owned(),
+            None if self.compared < 2 => "it is durable here".to_owned(),
             None if self.tied.is_empty() && self.unsettled.is_empty() => {
                 "it is the fastest durable method here".to_owned()
             }
@@ -72,66 +73,6 @@ impl ChosenMethod {
         sentences.extend(self.veto.clone());
         sentences.push(worst.to_owned());
         sentences.join(" ").trim_end().to_owned()
-    }
-}
-
-/// The durable methods, compared on the usual commit.
-pub(in crate::judge) struct Contest<'a> {
-    /// The most preferred of them, which stands unless another wins.
-    pub default: &'a Cell,
-    pub rivals: Vec<&'a Cell>,
-    /// One for each rival that shared a round with `default`.
-    pub challenges: Vec<Challenge<'a>>,
-    pub winner: Option<Challenge<'a>>,
-}
-
-impl<'a> Contest<'a> {
-    /// `None` if speed has no say: nothing durable was measured, or the platform's default never
-    /// got its turn.
-    pub fn of(comparisons: &Comparisons<'a>, rule: &DurabilityRule) -> Option<Self> {
-        let record = comparisons.record;
-        let platform_default = record.default_method();
-        let contenders = |include: &dyn Fn(&Cell) -> bool| -> Vec<&'a Cell> {
-            let indices = families::contenders(&record.cells, platform_default, |index| {
-                include(&record.cells[index])
-            });
-            indices
-                .into_iter()
-                .map(|index| &record.cells[index])
-                .collect()
-        };
-        let skipped_default = contenders(&|cell| {
-            cell.status == Status::Skipped && cell.params.method() == Some(platform_default)
-        });
-        if !rule.allows_durability() || !skipped_default.is_empty() {
-            return None;
-        }
-        let durable: Vec<&Method> = Method::ALL
-            .iter()
-            .filter(|method| rule.of_commits(record, method.name()).is_durable())
-            .collect();
-        let field = contenders(&|cell| {
-            cell.status == Status::Measured
-                && cell
-                    .params
-                    .method()
-                    .is_some_and(|method| durable.contains(&&method))
-        });
-        let (&default, rivals) = field.split_first()?;
-        let challenges: Vec<Challenge> = rivals
-            .iter()
-            .filter_map(|rival| Challenge::new(comparisons, rival, default))
-            .collect();
-        Some(Contest {
-            default,
-            rivals: rivals.to_vec(),
-            winner: winner::best(comparisons, &challenges),
-            challenges,
-        })
-    }
-
-    pub fn chosen(&self) -> &'a Cell {
-        self.winner.map_or(self.default, |winner| winner.rival)
     }
 }
 
@@ -193,7 +134,7 @@ fn by_speed(comparisons: &Comparisons, contest: &Contest) -> ChosenMethod {
         unsettled,
         margin: contest.winner.map(|winner| margin(&winner, default)),
         veto: vetoed.first().map(|challenge| veto(challenge, default)),
-        field: 1 + contest.rivals.len(),
+        compared: 1 + contest.rivals.len(),
     }
 }
 

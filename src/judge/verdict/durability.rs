@@ -31,7 +31,7 @@ impl DurabilityRule {
     }
 
     /// From the record's own verdict, which a newer release may have reached on evidence that this
-    /// one cannot read. Where the verdict's parts disagree, the least hopeful holds.
+    /// one cannot read. Where the verdict's parts disagree, the least safe one holds.
     pub fn as_recorded(record: &Record) -> Self {
         let verdict = &record.verdict;
         let is_unsafe = verdict.safety == Safety::Unsafe
@@ -120,8 +120,9 @@ impl DurabilityRule {
         }
     }
 
-    /// Of a program's commits with the method of this name, which may be a newer release's. A
-    /// measured cell knows best, unless the method or the directory is ruled out.
+    /// Of a program's commits with the method of this name, which may be a newer release's. What
+    /// the record says of a measured cell comes first, unless the method or the directory is ruled
+    /// out.
     pub fn of_commits(&self, record: &Record, name: &str) -> Durability {
         let method = name.parse::<Method>().ok();
         let by_rule = method.map(|method| self.of_method(record, method).0);

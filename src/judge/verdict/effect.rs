@@ -5,7 +5,7 @@
 
 use super::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, Keeping, Reach};
+use crate::model::promise::{self, OnSync, Reach};
 use crate::model::record::{
     Cell, Drive, Effect, Feature, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
 };
@@ -44,12 +44,12 @@ pub(super) fn is_far_too_few(flushes: u64, commits: u64) -> bool {
 
 /// The devices whose counts hold all that a commit sends. `None` if it could go anywhere else.
 fn counted_devices(os: System, filesystem: &Layer) -> Option<Vec<&Drive>> {
-    let keeping = promise::filesystem(os, &filesystem.name)?.keeping;
+    let on_sync = promise::filesystem(os, &filesystem.name)?.on_sync;
     let journal_is_lost =
         filesystem.option(&["data=journal"]).is_some() && filesystem.setting("journal").is_none();
     filesystem
         .nearest_counters()
-        .filter(|_| keeping == Keeping::Flushes && !journal_is_lost)
+        .filter(|_| on_sync == OnSync::Flushes && !journal_is_lost)
 }
 
 pub(super) fn shortfall(record: &Record, method: Method) -> Option<Shortfall> {

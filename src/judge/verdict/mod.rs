@@ -3,6 +3,7 @@
 mod choice;
 
 mod conditions;
+mod contest;
 mod durability;
 mod effect;
 mod evidence;
@@ -11,8 +12,8 @@ mod path;
 #[cfg(test)]
 mod tests;
 
-pub(super) use choice::Contest;
 pub(crate) use conditions::neighbours;
+pub(super) use contest::Contest;
 pub(super) use durability::{DurabilityRule, is_refused};
 
 use crate::judge::comparisons::Comparisons;

@@ -39,7 +39,7 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
     let not_durable = format!("{method}, and is not durable");
     vec![
         Some(headline(record, cell)),
-        said_of(&record.verdict.tied, "within 5% of it, which is a tie"),
+        sentence_about(&record.verdict.tied, "within 5% of it, which is a tie"),
         fdatasync_against_fsync(comparisons, cell),
         several_writes(comparisons, cell),
         file(FileState::Append, "appending"),
@@ -83,7 +83,7 @@ fn headline(record: &Record, cell: &Cell) -> String {
 }
 
 /// "a is `predicate`." or "a and b are `predicate`.", and nothing if there are no methods.
-fn said_of(methods: &[impl ToString], predicate: &str) -> Option<String> {
+fn sentence_about(methods: &[impl ToString], predicate: &str) -> Option<String> {
     let verb = if methods.len() == 1 { "is" } else { "are" };
     (!methods.is_empty()).then(|| format!("{} {verb} {predicate}.", listed(methods)))
 }
@@ -114,7 +114,7 @@ fn warning(record: &Record, compared: &[&Cell]) -> String {
         .filter(|cell| cell.durability == Some(Durability::NotDurable))
         .map(|cell| cell.params.text(METHOD))
         .collect();
-    match said_of(&lacking, "not durable here") {
+    match sentence_about(&lacking, "not durable here") {
         Some(sentence) if record.verdict.method.is_some() => format!(" {sentence}"),
         _ => String::new(),
     }

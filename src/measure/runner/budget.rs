@@ -38,7 +38,7 @@ impl World for RealWorld {
     }
 }
 
-/// What is left alone for the database next door, out of what was free at the start.
+/// The space that is left for a database on the same filesystem, out of what was free at the start.
 pub(super) fn reserve(free: u64) -> u64 {
     (free / 20).clamp(8 * MIB, GIB)
 }

@@ -85,7 +85,7 @@ pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks) -> Result
     sys::survive_file_size_limit();
     let mut host = host::describe(&job.dir);
     crate::support::interrupt::catch();
-    scratch::sweep(&job.dir);
+    scratch::remove_abandoned(&job.dir);
     let scratch = Scratch::create(&job.dir)?;
     let space = Plan::new(&job.matrix, &host, subjects).space();
     check_space(&job.dir, space)?;
@@ -314,7 +314,8 @@ fn run_stages(
     Ok(())
 }
 
-/// Keeps the greatest share so far: a stage spent waiting for another program would dilute it.
+/// Keeps the greatest share so far, since a later stage that only waits for another program would
+/// lower it.
 fn note_cpu_wait(ledger: &SharedLedger, elapsed: Duration) {
     if let Some(waited) = host::linux::cpu_wait() {
         let share = waited.div_duration_f64(elapsed.max(Duration::from_secs(1)));

@@ -34,7 +34,7 @@ fn in_running_order() -> Vec<Workload> {
 pub(super) struct Stage {
     /// Indices into the matrix's cells.
     pub cells: Vec<usize>,
-    /// Those that answer the main question, and are served first. The first is the baseline.
+    /// Those that answer the main question, and are measured first. The first is the baseline.
     pub leaders: Vec<usize>,
     share: f64,
 }
@@ -138,7 +138,7 @@ impl Plan {
         OVERHEAD + stages.max().unwrap_or(0)
     }
 
-    /// What would be written if nothing settled early and time were no object.
+    /// What would be written if nothing settled early and there were no time limit.
     pub fn most_written(&self) -> u64 {
         OVERHEAD + self.written_by(&self.stages)
     }

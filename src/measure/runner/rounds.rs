@@ -55,7 +55,7 @@ pub(super) struct Rounds<'a> {
     pub counter: &'a Counter,
     pub progress: &'a Progress,
     pub shuffler: fastrand::Rng,
-    /// Numbers run on from stage to stage, so that only true neighbours are ever paired.
+    /// Numbers continue from stage to stage, so that slices of different stages are never paired.
     pub next_round: u32,
     /// The most rounds for cells that do not lead.
     pub most_rounds: u32,
@@ -275,7 +275,8 @@ impl Rounds<'_> {
             let speed = recorded[pair.cell].against(&recorded[pair.baseline], pair.rivals);
             speed.is_some_and(|speed| is_enough(&speed))
         };
-        // A cell with nothing to be compared with is there for its own figures, and runs on.
+        // A cell with nothing to be compared with is there for its own figures, and gets all its
+        // rounds.
         let pairings = families::pairings(recorded, crate::DEFAULT_METHOD, is_running);
         !pairings.is_empty() && pairings.iter().all(has_enough)
     }

@@ -9,7 +9,7 @@ use crate::support::{output, watchdog};
 use crate::sys;
 
 const PREFIX: &str = ".syncprobe-scratch-";
-/// Locked for as long as its run lives, so that a later run can tell the dead from the living.
+/// Locked for as long as its run lives, so that a later run can tell whether that run has ended.
 const MARKER: &str = "owner";
 const MARK: &[u8] = b"syncprobe scratch directory: safe to remove when no syncprobe is running\n";
 const WORK: &str = "work";
@@ -143,7 +143,7 @@ pub(super) fn remove(root: &Path) {
 }
 
 /// Removes what killed runs left in `dir`.
-pub(super) fn sweep(dir: &Path) {
+pub(super) fn remove_abandoned(dir: &Path) {
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         let ours = entry.file_name().to_string_lossy().starts_with(PREFIX);
         if ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_abandoned(&entry.path())
@@ -176,7 +176,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_sweep_takes_the_dead_and_spares_the_living_and_the_foreign() {
+    fn only_abandoned_scratch_of_our_own_is_removed() {
         let dir = tempfile::tempdir().unwrap();
         let living = Scratch::create(dir.path()).unwrap();
         let [dead, foreign] = [("dead", MARK), ("foreign", b"mine")].map(|(name, mark)| {
@@ -185,7 +185,7 @@ mod tests {
             fs::write(root.join(MARKER), mark).unwrap();
             root
         });
-        sweep(dir.path());
+        remove_abandoned(dir.path());
         assert!(living.root().exists() && foreign.exists() && !dead.exists());
         let root = living.root().to_owned();
         drop(living);

@@ -92,7 +92,7 @@ impl World for Drive {
 struct Fake {
     drive: Rc<Drive>,
     cost: f64,
-    luck: f64,
+    placement_factor: f64,
 }
 
 impl Subject for Fake {
@@ -106,7 +106,7 @@ impl Subject for Fake {
     }
 
     fn prepare(&mut self, _: &mut WorkDir<'_>) -> Result<(), Fault> {
-        self.luck = (self.drive.placement * self.drive.normal()).exp();
+        self.placement_factor = (self.drive.placement * self.drive.normal()).exp();
         Ok(())
     }
 
@@ -119,7 +119,7 @@ impl Subject for Fake {
         if self.drive.now() > self.drive.fails_at {
             return Err(Fault::Io("fdatasync: EIO".to_owned()));
         }
-        let ns = (1e6 * self.cost * self.luck * self.drive.slowness()) as u64;
+        let ns = (1e6 * self.cost * self.placement_factor * self.drive.slowness()) as u64;
         Ok(Timed {
             laps: vec![Lap {
                 ops: 1,
@@ -159,7 +159,7 @@ fn simulate(drive: Drive, costs: [f64; 5], limit: Usage) -> Record {
             Box::new(Fake {
                 drive: drive.clone(),
                 cost,
-                luck: 1.0,
+                placement_factor: 1.0,
             }),
             true,
         )

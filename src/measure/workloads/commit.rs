@@ -297,7 +297,7 @@ impl Subject for Commit {
             space,
             bytes_to_prepare: if zero_filled { space } else { 0 },
             bytes_per_op: pattern.commit_bytes(),
-            // Flushes merge only once the writers have fallen into step.
+            // The writers start to share flushes only after a few commits each.
             least_ops: if self.writers > 1 {
                 4 * self.writers
             } else {

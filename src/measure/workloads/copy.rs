@@ -62,7 +62,7 @@ impl CopyTree {
             files::in_chunks(size, ask_to_write, |offset, size| {
                 write_all_at(&file, payload.next(size), offset)
             })?;
-            // Only a hint: it spares a slow drive a flush for every file below.
+            // Only a hint: it saves a slow drive one flush for each file in the loop below.
             let _ = sys::sync_file_range(&file, 0..0, false);
         }
         (0..self.sizes.len()).try_for_each(|number| {

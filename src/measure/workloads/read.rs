@@ -114,7 +114,8 @@ pub(super) fn subject(values: Values, host: &Host) -> Result<Read, Fault> {
 }
 
 impl Read {
-    /// Cells that only read can share a file, and then its place on the drive favours none.
+    /// Cells that only read can share a file, so that its place on the drive affects them all
+    /// alike.
     fn shared_file(&self) -> (&'static str, u64) {
         if self.cold {
             ("read-cold", COLD_LENGTH)

@@ -125,7 +125,7 @@ pub(super) fn side_by_side<Worker: Send>(
         least_ops: quota.least_ops.div_ceil(count),
         ..quota
     };
-    // Unlike a barrier, a lock cannot strand the others when one thread fails to start.
+    // Unlike a barrier, a lock does not leave the others waiting when one thread fails to start.
     let gate = RwLock::new(());
     let run = |worker| {
         drop(gate.read());

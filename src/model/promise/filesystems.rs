@@ -4,7 +4,7 @@ use crate::model::systems::System::{self, *};
 
 /// What a filesystem does with a sync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Keeping {
+pub(crate) enum OnSync {
     /// The OS's durable call writes to the filesystem's devices, and flushes them.
     Flushes,
     /// It writes to its devices, but nothing says that it flushes them.
@@ -21,20 +21,20 @@ pub(crate) struct Filesystem {
     systems: &'static [System],
     /// Lower case. One that ends in `*` stands for every name that starts so.
     names: &'static [&'static str],
-    pub keeping: Keeping,
+    pub on_sync: OnSync,
     pub source: &'static str,
 }
 
 const fn row(
     systems: &'static [System],
     names: &'static [&'static str],
-    keeping: Keeping,
+    on_sync: OnSync,
     source: &'static str,
 ) -> Filesystem {
     Filesystem {
         systems,
         names,
-        keeping,
+        on_sync,
         source,
     }
 }
@@ -43,7 +43,7 @@ const LINUX: &[System] = &[Linux, Android];
 
 #[rustfmt::skip]
 const FILESYSTEMS: &[Filesystem] = {
-    use Keeping::*;
+    use OnSync::*;
     &[
         row(LINUX, &["ext4", "ext3", "ext2"], Flushes, "Linux, fs/ext4/fsync.c and fs/ext2/file.c"),
         row(LINUX, &["xfs"], Flushes, "Linux, fs/xfs/xfs_file.c"),
@@ -91,7 +91,7 @@ pub(crate) fn filesystem(os: System, name: &str) -> Option<&'static Filesystem> 
 pub(crate) fn passes_through(name: &str) -> bool {
     FILESYSTEMS
         .iter()
-        .any(|row| row.keeping == Keeping::PassesOn && row.names.contains(&name))
+        .any(|row| row.on_sync == OnSync::PassesOn && row.names.contains(&name))
 }
 
 #[cfg(test)]
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn every_promise_to_store_has_its_source() {
-        let stores = |row: &&Filesystem| matches!(row.keeping, Keeping::Flushes | Keeping::Writes);
+        let stores = |row: &&Filesystem| matches!(row.on_sync, OnSync::Flushes | OnSync::Writes);
         for row in FILESYSTEMS.iter().filter(stores) {
             assert!(
                 !row.source.is_empty() && !row.systems.is_empty(),

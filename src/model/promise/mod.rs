@@ -2,7 +2,7 @@
 
 mod filesystems;
 
-pub(crate) use filesystems::{Keeping, filesystem, passes_through};
+pub(crate) use filesystems::{OnSync, filesystem, passes_through};
 
 use crate::Method::{self, *};
 use crate::model::systems::System::{self, *};

@@ -106,7 +106,7 @@ pub(crate) struct Run {
     pub settings_checksums: BTreeMap<String, u32>,
 }
 
-/// Why the measuring stopped, the gravest last.
+/// Why the measuring stopped, the most serious last.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]

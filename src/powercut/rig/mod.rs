@@ -36,7 +36,7 @@ pub(crate) struct Setup {
     pub rotational: Option<bool>,
 }
 
-/// How the drive answers a flush. The default is honest and instant.
+/// How the drive answers a flush. By default it stores its cache, at once.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Behaviour {
     /// What a flush takes when the cache holds anything.

@@ -108,7 +108,7 @@ pub(super) fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
 }
 
-/// A round figure without its idle zeros: `2 ms` for `2.00 ms`.
+/// A round figure without its trailing zeros: `2 ms` for `2.00 ms`.
 pub(super) fn trimmed(figure: String) -> String {
     let (number, unit) = figure.split_at(figure.find(' ').unwrap_or(figure.len()));
     if !number.contains('.') {

@@ -105,7 +105,7 @@ pub(in crate::report) fn speeds(family: &Family, chosen: Option<&str>) -> Option
             && (member.standing() != Standing::NotDurable || best == Standing::NotDurable)
     };
     let interval = |member: &Member| member.speed?.interval;
-    // One wild interval must not squeeze every bar.
+    // One very wide interval must not make every bar short.
     let reach = |member: &Member| {
         let pace = member.pace?;
         Some(interval(member).map_or(pace, |(_, high)| high.max(pace).min(pace * 1.5)))

@@ -16,7 +16,7 @@ use crate::report::wording;
 use crate::stats::{NOISE_BAND, Outcome};
 use crate::support::units;
 
-/// With more, it would be no map.
+/// A wider table could not be read at a glance.
 const MOST_COLUMNS: usize = 16;
 
 /// The main axis by file state, all against the one best durable cell.

@@ -44,7 +44,7 @@ fn single(record: &Record) -> Result<Page> {
             None => Section::new("What works here", capabilities::blocks(record, &families)),
         },
     ];
-    // No setting mends unsafe storage, so what to fix comes first.
+    // No setting makes unsafe storage safe, so what to fix comes first.
     if record.verdict.safety == Safety::Unsafe {
         sections.swap(0, 1);
     }

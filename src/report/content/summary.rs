@@ -37,7 +37,7 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
         ));
     }
     blocks.push(settings(record));
-    // Last, where the eye rests when the command ends.
+    // Last, so that it is on the screen when the command ends.
     blocks.push(verdict::banner(record, &families));
     blocks
 }

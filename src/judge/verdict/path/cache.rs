@@ -74,7 +74,7 @@ pub(crate) fn has_no_volatile_cache(record: &Record) -> bool {
 }
 
 /// A setting that keeps a layer from sending flushes on.
-struct Switch {
+struct FlushesOff {
     code: Code,
     /// A clause, such as `Barriers are off`.
     fact: String,
@@ -83,9 +83,9 @@ struct Switch {
     remedy: String,
 }
 
-fn switch(layer: &Layer, system: System) -> Option<Switch> {
+fn flushes_off(layer: &Layer, system: System) -> Option<FlushesOff> {
     if let Some(option) = layer.option(BARRIERS_OFF) {
-        return Some(Switch {
+        return Some(FlushesOff {
             code: Code::BarriersOff,
             fact: "Barriers are off".to_owned(),
             evidence: format!("The mount options include `{option}`"),
@@ -93,7 +93,7 @@ fn switch(layer: &Layer, system: System) -> Option<Switch> {
         });
     }
     if let Some(tunable) = tunable_that_is_set(layer, ZFS_FLUSHES_OFF) {
-        return Some(Switch {
+        return Some(FlushesOff {
             code: Code::BarriersOff,
             fact: "ZFS is set to send no flushes".to_owned(),
             evidence: format!("`{tunable}` is set"),
@@ -110,7 +110,7 @@ fn switch(layer: &Layer, system: System) -> Option<Switch> {
         None => return None,
     };
     let name = &device.name;
-    Some(Switch {
+    Some(FlushesOff {
         code: Code::NoFlush,
         fact: format!("The OS sends no flushes to {name}"),
         evidence: format!("On {name}, {cause}"),
@@ -129,17 +129,17 @@ pub(super) fn tunable_that_is_set<'a>(layer: &'a Layer, endings: &[&str]) -> Opt
 }
 
 pub(super) fn drops_flushes(record: &Record, layer: &Layer) -> bool {
-    switch(layer, record.host.system()).is_some()
+    flushes_off(layer, record.host.system()).is_some()
 }
 
 /// What it means that this layer sends no flushes on, if it does not.
 pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<Impact> {
-    let Switch {
+    let FlushesOff {
         code,
         fact,
         evidence,
         remedy,
-    } = switch(layer, record.host.system())?;
+    } = flushes_off(layer, record.host.system())?;
     let cache = match layer.kind {
         LayerKind::Filesystem => cache_under(layer),
         _ => cache_of(layer),

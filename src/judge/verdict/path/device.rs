@@ -6,7 +6,7 @@ use crate::Method;
 use crate::judge::verdict::effect::{FIND_WHAT_DROPS_FLUSHES, is_far_too_few, keeps_up, was_busy};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, Keeping};
+use crate::model::promise::{self, OnSync};
 use crate::model::record::{Drive, Effect, Finding, Layer, LayerKind, Record, Severity};
 use crate::model::systems::System;
 
@@ -56,7 +56,7 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
         ));
     }
     if cache == Cache::None {
-        return word_of_no_cache(drive);
+        return says_it_has_no_cache(drive);
     }
     let trials = trials(record);
     let is_journal = matches!(place.role(), Some("journal" | "log"));
@@ -112,7 +112,7 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
     .trusting(Trust::IsSentFlushes))
 }
 
-fn word_of_no_cache(drive: &Drive) -> Result<Support, Impact> {
+fn says_it_has_no_cache(drive: &Drive) -> Result<Support, Impact> {
     // For these, "write through" means only that the program behind them offers no flush.
     if ["nbd", "ublk"]
         .iter()
@@ -187,13 +187,13 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
     };
     let has_fua = drive.fua == Some(true);
 
-    let keeper = place
+    let set_with_a_log = place
         .ancestors()
         .find(|(set, member)| commits_without(set, member) && has_a_served_member(set));
-    if let Some((keeper, _)) = keeper {
+    if let Some((set_with_a_log, _)) = set_with_a_log {
         return trusted(format!(
             "{} commits to its other members, and flushes this one later.",
-            keeper.name
+            set_with_a_log.name
         ));
     }
     let integrity = place
@@ -214,7 +214,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
     // A layer whose ways are not known may use FUA, or keep the commits on another member.
     let is_of_unknown_kind = |layer: &Layer| match layer.kind {
         LayerKind::Filesystem => promise::filesystem(place.record.host.system(), &layer.name)
-            .is_none_or(|known| matches!(known.keeping, Keeping::DecidedBy(_))),
+            .is_none_or(|known| matches!(known.on_sync, OnSync::DecidedBy(_))),
         kind => kind == LayerKind::Mapped,
     };
     let may_be_harmless = (place.above.iter())

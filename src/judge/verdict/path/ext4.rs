@@ -1,7 +1,7 @@
 //! The two ways of making an ext4 that lose commits on some kernels.
 //!
-//! Both were seen in power cuts (docs/stacks.md). The releases that mended them are not known, so
-//! a kernel between those that were tried must show the flushes, or be doubted.
+//! Both were seen in power cuts (docs/stacks.md). The releases that fixed them are not known, so a
+//! kernel between those that were tried must show the flushes, or be doubted.
 
 use super::Place;
 use super::cache::{Cache, cache_of};

@@ -4,7 +4,7 @@ use super::cache::{self, has_no_volatile_cache};
 use super::{Assessment, Place, Standing, Support, ext4, volume};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, Keeping};
+use crate::model::promise::{self, OnSync};
 use crate::model::record::Layer;
 use crate::model::systems::System;
 
@@ -40,19 +40,19 @@ fn promise_of(place: Place<'_>) -> Result<Support, Impact> {
             format!("Check how that side handles syncs, and {POWER_CUT}."),
         )
     };
-    match known.map(|known| known.keeping) {
-        Some(Keeping::DecidedBy(decider)) => Err(decided_by(decider)),
-        Some(Keeping::InMemory) => Err(volume::memory(place)),
+    match known.map(|known| known.on_sync) {
+        Some(OnSync::DecidedBy(decider)) => Err(decided_by(decider)),
+        Some(OnSync::InMemory) => Err(volume::memory(place)),
         _ if layer.setting("remote").is_some() => Err(decided_by("the file server")),
-        Some(Keeping::PassesOn) => Ok(documented("It hands each sync to the filesystem under it.")),
-        Some(Keeping::Flushes) if cache::drops_flushes(record, layer) => Ok(documented(
+        Some(OnSync::PassesOn) => Ok(documented("It hands each sync to the filesystem under it.")),
+        Some(OnSync::Flushes) if cache::drops_flushes(record, layer) => Ok(documented(
             "A sync writes to its devices, but sends no flush.",
         )),
-        Some(Keeping::Flushes) => Ok(documented("A sync writes to its devices and flushes them.")),
-        Some(Keeping::Writes) if has_no_volatile_cache(record) => Ok(documented(
+        Some(OnSync::Flushes) => Ok(documented("A sync writes to its devices and flushes them.")),
+        Some(OnSync::Writes) if has_no_volatile_cache(record) => Ok(documented(
             "A sync writes to its devices, which need no flush.",
         )),
-        Some(Keeping::Writes) => Err(Impact::unknown(
+        Some(OnSync::Writes) => Err(Impact::unknown(
             Code::NotPromised,
             "The OS does not promise that a sync empties the drive's cache here.",
             format!("Nothing says that {name} sends a flush."),

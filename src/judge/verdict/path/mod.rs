@@ -14,7 +14,7 @@ use std::mem::discriminant;
 pub(crate) use cache::has_no_volatile_cache;
 
 use super::impact::Impact;
-use crate::model::promise::{self, Keeping};
+use crate::model::promise::{self, OnSync};
 use crate::model::record::{CommitPath, Layer, LayerEvidence, LayerKind, Record, Severity};
 use crate::model::systems::System;
 use crate::support::text::listed;
@@ -65,7 +65,7 @@ struct Assessment {
 }
 
 #[derive(Default)]
-struct Tally {
+struct PathBuilder {
     impacts: Vec<Impact>,
     /// Each with the names of the layers that share it.
     entries: Vec<(Vec<String>, LayerEvidence)>,
@@ -76,10 +76,10 @@ struct Tally {
 pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
     let mut stack = record.host.layers().into_owned();
     mark_what_is_missing(&mut stack, record.host.system());
-    let mut tally = Tally::default();
-    tally.visit(record, &stack, &mut Vec::new());
-    let entries = tally.entries.into_iter();
-    let trusted = tally.trusted.into_iter();
+    let mut builder = PathBuilder::default();
+    builder.visit(record, &stack, &mut Vec::new());
+    let entries = builder.entries.into_iter();
+    let trusted = builder.trusted.into_iter();
     let path = CommitPath {
         summary: summary(&stack),
         layers: entries
@@ -92,18 +92,18 @@ pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
             .map(|(trust, names)| trust.sentence(&names))
             .collect(),
     };
-    (tally.impacts, path)
+    (builder.impacts, path)
 }
 
-/// Finding nothing under a layer is no evidence, so it is made to show.
+/// Finding nothing under a layer is no evidence of safety, so an unseen layer is put there.
 fn mark_what_is_missing(layer: &mut Layer, os: System) {
     let missing = match layer.kind {
         LayerKind::Drive | LayerKind::Unseen => None,
         LayerKind::Filesystem if layer.setting("remote").is_some() => None,
         LayerKind::Filesystem => {
-            match promise::filesystem(os, &layer.name).map(|known| known.keeping) {
-                Some(Keeping::Flushes | Keeping::Writes) => Some("device"),
-                Some(Keeping::PassesOn) => Some("storage"),
+            match promise::filesystem(os, &layer.name).map(|known| known.on_sync) {
+                Some(OnSync::Flushes | OnSync::Writes) => Some("device"),
+                Some(OnSync::PassesOn) => Some("storage"),
                 _ => None,
             }
         }
@@ -118,7 +118,7 @@ fn mark_what_is_missing(layer: &mut Layer, os: System) {
     }
 }
 
-impl Tally {
+impl PathBuilder {
     fn visit<'a>(&mut self, record: &Record, layer: &'a Layer, above: &mut Vec<&'a Layer>) {
         let place = Place {
             record,

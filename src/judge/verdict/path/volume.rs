@@ -3,7 +3,7 @@
 use super::{Assessment, Place, Standing, Support, Trust, cache, filesystem};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, Keeping};
+use crate::model::promise::{self, OnSync};
 use crate::model::record::{Layer, LayerKind};
 
 pub(super) fn assess(place: Place<'_>) -> Assessment {
@@ -91,14 +91,12 @@ pub(super) fn memory(place: Place<'_>) -> Impact {
         _ => format!("The device {} is made of memory.", layer.name),
     };
     let is_memory = |layer: &&Layer| {
-        let keeping =
-            promise::filesystem(record.host.system(), &layer.name).map(|known| known.keeping);
+        let on_sync =
+            promise::filesystem(record.host.system(), &layer.name).map(|known| known.on_sync);
         layer
             .device
             .as_ref()
-            .map_or(keeping == Some(Keeping::InMemory), |device| {
-                device.in_memory
-            })
+            .map_or(on_sync == Some(OnSync::InMemory), |device| device.in_memory)
     };
     let may_have_a_copy = |&(set, member): &(&Layer, &Layer)| match set.kind {
         LayerKind::Raid => member.role.is_none() && !set.bottom().iter().all(is_memory),

@@ -1,4 +1,5 @@
-//! Trying the calls that an engine can do without. No error from one is held against the disk.
+//! Trying the calls that an engine can do without. An error from one never counts as a failure of
+//! the disk.
 
 use std::fs::File;
 use std::path::Path;

@@ -127,7 +127,7 @@ impl Rig {
         )
     }
 
-    /// Mounts an undamaged filesystem, so that a refusal is down to the options or the kernel.
+    /// Mounts an undamaged filesystem, so that a refusal is due to the options or the kernel.
     pub fn first_mount(&self, options: &MountOptions) -> Result<()> {
         let name = self.filesystem.name();
         self.mount(options)
@@ -182,7 +182,7 @@ impl Server {
             .args(["powercut", "rig", "--serve", "--size", &size.to_string()])
             .stdin(OwnedFd::from(theirs))
             .stdout(fuse.try_clone()?)
-            // Out of the way of Ctrl-C, which must leave us a drive to unmount from.
+            // Ctrl-C must not reach it, since unmounting needs the drive.
             .process_group(0)
             .spawn()?;
         Ok(Server { process, socket })
@@ -253,7 +253,7 @@ fn prerequisites(filesystem: Filesystem) -> Result<(Command, File)> {
 
 fn mkfs(filesystem: Filesystem) -> Result<Command> {
     let (package, arguments) = match filesystem {
-        // Lazy initialisation would write, and flush, behind the test's back.
+        // Lazy initialisation would write and flush during the test.
         Filesystem::Ext4 => (
             "e2fsprogs",
             "-q -F -b 4096 -T default -e remount-ro -E lazy_itable_init=0,lazy_journal_init=0",
@@ -274,7 +274,7 @@ fn mkfs(filesystem: Filesystem) -> Result<Command> {
 }
 
 /// Enters a private namespace and covers a directory there with a tmpfs. A directory of our own
-/// making would outlast `SIGKILL`, so it is one that exists and has nothing to hide.
+/// making would outlast `SIGKILL`, so it is one that exists and is empty.
 fn private_base() -> io::Result<PathBuf> {
     mounting::enter_private_namespace()?;
     let is_empty = |dir: &&str| fs::read_dir(dir).is_ok_and(|mut names| names.next().is_none());

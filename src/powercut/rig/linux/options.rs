@@ -18,7 +18,7 @@ const FLAGS: &[(&str, &str, MountFlags)] = &[
     ("noexec", "exec", MountFlags::NOEXEC),
 ];
 
-/// These speak to `mount(8)` or to the boot process, not to the filesystem.
+/// These are for `mount(8)` or the boot process, not for the filesystem.
 const NOT_FOR_THE_KERNEL: &[&str] = &[
     "", "defaults", "rw", "auto", "noauto", "nofail", "_netdev", "user", "users", "nouser",
     "owner", "group", "comment",

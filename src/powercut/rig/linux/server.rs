@@ -169,7 +169,7 @@ fn serve(size: u64) -> io::Result<()> {
             let device = io::stdout().as_fd().try_clone_to_owned()?;
             let (everyone, config) = (fuser::SessionACL::All, fuser::Config::default());
             let session = fuser::Session::from_fd(disk, device, everyone, config)?;
-            // Should serving end, so must the process: only that fails the kernel's requests.
+            // If serving ends, the process must exit, or the kernel's requests would wait for ever.
             std::thread::Builder::new()
                 .spawn(move || std::process::exit(session.run().is_err().into()))?;
         }
