@@ -114,13 +114,15 @@ fn copy_file(
     buffer: &mut [u8],
 ) -> Result<File, Fault> {
     let mut source = File::open(from).blame("open")?;
-    if via == Via::Clone {
-        return sys::clone_file(&source, to).blame(fault::CLONE);
-    }
+    let is_in_the_kernel = match via {
+        Via::Clone => return sys::clone_file(&source, to).blame(fault::CLONE),
+        Via::CopyFileRange => true,
+        Via::ReadWrite => false,
+    };
     let mut copy = File::create_new(to).blame("open")?;
     let mut left = size as usize;
     while left > 0 {
-        left -= if via == Via::CopyFileRange {
+        left -= if is_in_the_kernel {
             let some = |copied| {
                 if copied > 0 {
                     Ok(copied)

@@ -210,18 +210,19 @@ impl Read {
                 }
             }
             let offset = offsets[done];
-            if self.call == ReadCall::Pread {
-                pread_all(file, buffer, offset).blame("pread")?;
-            } else {
-                let position = match &mut alone {
-                    Some(position) => position,
-                    None => &mut lock(),
-                };
-                if self.call == ReadCall::LseekRead || **position != offset {
-                    file.seek(SeekFrom::Start(offset)).blame("lseek")?;
+            match self.call {
+                ReadCall::Pread => pread_all(file, buffer, offset).blame("pread")?,
+                ReadCall::LseekRead | ReadCall::Read => {
+                    let position = match &mut alone {
+                        Some(position) => position,
+                        None => &mut lock(),
+                    };
+                    if self.call == ReadCall::LseekRead || **position != offset {
+                        file.seek(SeekFrom::Start(offset)).blame("lseek")?;
+                    }
+                    file.read_exact(buffer).blame("read")?;
+                    **position = offset + size;
                 }
-                file.read_exact(buffer).blame("read")?;
-                **position = offset + size;
             }
             ends.push([buffer[0], buffer[buffer.len() - 1]]);
             Ok(())
