@@ -1,4 +1,7 @@
-"""Fails if an import in src/ runs the wrong way. docs/architecture.md explains the layers."""
+"""Fails if an import in src/ runs the wrong way, or a file is not registered.
+
+docs/architecture.md explains both.
+"""
 
 import graphlib
 import re
@@ -41,7 +44,17 @@ def imports_of(file: Path) -> Iterator[list[str]]:
         yield ["crate", *module[:-levels_up], *parts[levels_up:]] if levels_up else parts
 
 
+def unregistered() -> Iterator[str]:
+    """The compiler never sees the files of a workload or an engine that its list lacks."""
+    lists = code_of(Path("src/model/workloads/mod.rs")) + code_of(Path("src/model/engines.rs"))
+    for file in [*Path("src").glob("*/workloads/*.rs"), *Path("src/judge/advice").glob("*.rs")]:
+        declared = lists + code_of(file.with_name("mod.rs"))
+        if file.stem != "mod" and not re.search(rf"\b(mod {file.stem};|{file.stem},$)", declared, re.M):
+            yield f"{file}: no list of workloads or engines has `{file.stem}`"
+
+
 def problems() -> Iterator[str]:
+    yield from unregistered()
     within_layers: dict[str, set[str]] = {}
     for file in sorted(Path("src").glob("*/**/*.rs")):
         layer, part = file.with_suffix("").parts[1:3]
