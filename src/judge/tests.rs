@@ -11,8 +11,8 @@ use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Effect, Record, Trial, WriteCache};
-use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, Advance, FileState};
+use crate::model::workloads::{Workload, copy};
 
 fn commit(method: Method) -> Params {
     Params::default().with(METHOD, method)
@@ -131,6 +131,23 @@ fn the_summary_says_why_an_engine_uses_another_method() {
 }
 
 #[test]
+fn a_stored_verdict_that_had_no_veto_is_kept_and_explained() {
+    let stored = include_str!("../../tests/samples/made-up/slower-in-bulk.json");
+    let record = Record::parse(stored, "sample").unwrap();
+    assert_eq!(
+        methods(&record),
+        ["open_datasync", "fdatasync", "fdatasync"]
+    );
+    for engine in ["generic", "postgres"] {
+        assert!(
+            advice(&record, engine)["summary"]
+                .to_string()
+                .contains("open_datasync, which waits on every write")
+        );
+    }
+}
+
+#[test]
 fn a_share_that_refuses_the_default_has_one_method_and_one_durability() {
     let record = Synthetic::new("macos")
         .commits(&[(Fsync, 300.0)])
@@ -214,6 +231,45 @@ fn a_comparison_is_settled_everywhere_or_nowhere() {
         seen.push(in_record);
     }
     assert!(seen.contains(&true) && seen.contains(&false));
+}
+
+#[test]
+fn of_several_winners_the_first_is_taken_only_if_it_is_level_with_the_fastest() {
+    use copy::Strategy::*;
+    for (fadvise_micros, strategy, call) in [
+        (101.0, "deferred-fadvise", "(posix_fadvise)"),
+        (130.0, "deferred-sync-range", "(sync_file_range)"),
+    ] {
+        let times = [
+            (FsyncEach, 900.0),
+            (Deferred, 200.0),
+            (DeferredFadvise, fadvise_micros),
+            (DeferredSyncRange, 100.0),
+        ];
+        let machine =
+            times
+                .into_iter()
+                .fold(Synthetic::new("linux"), |machine, (strategy, micros)| {
+                    machine.cell(
+                        Workload::Copy,
+                        Params::default().with(copy::STRATEGY, strategy),
+                        micros,
+                    )
+                });
+        // Stalls leave it unsettled how the winners compare with each other.
+        let record = machine
+            .edit(|record| {
+                record.cells[3].samples[..10]
+                    .iter_mut()
+                    .for_each(|sample| sample.ns *= 3)
+            })
+            .judged();
+        assert_eq!(
+            advice(&record, "generic")["settings"]["copy_strategy"],
+            strategy
+        );
+        assert!(record.verdict.conclusions[0].answers[0].contains(call));
+    }
 }
 
 proptest! {

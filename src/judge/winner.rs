@@ -10,7 +10,7 @@ use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::Cell;
 use crate::model::workloads::{Workload, commit};
-use crate::stats::{Outcome, Ratio};
+use crate::stats::{NOISE_BAND, Outcome, Ratio};
 
 /// Of the commits of several writes, those nearest to this number stand for a bulk load.
 const BULK_WRITES: u64 = 4;
@@ -91,7 +91,7 @@ impl InBulk {
 }
 
 /// The challenge that displaces the default, if one does. `challenges` has the most preferred
-/// first, and of winners that cannot be told apart the first is taken, so the answer is steady.
+/// first, and of winners that are level the first is taken, so that the answer is steady.
 pub(crate) fn best<'a>(
     comparisons: &Comparisons,
     challenges: &[Challenge<'a>],
@@ -105,7 +105,8 @@ pub(crate) fn best<'a>(
         .max_by(|a, b| a.speed.ratio.total_cmp(&b.speed.ratio))?;
     winners.find(|winner| {
         let speed = comparisons.between(winner.rival, fastest.rival);
-        speed.is_some_and(|speed| speed.outcome != Outcome::Slower)
+        let is_within_noise = winner.speed.ratio * NOISE_BAND >= fastest.speed.ratio;
+        is_within_noise && speed.is_some_and(|speed| speed.outcome != Outcome::Slower)
     })
 }
 

@@ -2,6 +2,7 @@
 
 use super::{contrast, median_ns, nearest, relation, typical, varied};
 use crate::judge::comparisons::Comparisons;
+use crate::judge::winner::{self, Challenge};
 use crate::model::params::Params;
 use crate::model::record::Cell;
 use crate::model::workloads::Workload;
@@ -44,13 +45,21 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
 fn hinted(comparisons: &Comparisons, each: &Cell) -> Option<String> {
     let record = comparisons.record;
     let hints = [
-        (Strategy::DeferredSyncRange, "sync_file_range"),
         (Strategy::DeferredFadvise, "posix_fadvise"),
+        (Strategy::DeferredSyncRange, "sync_file_range"),
     ];
-    let measured = hints.into_iter().filter_map(|(strategy, call)| {
+    let mut measured = hints.into_iter().filter_map(|(strategy, call)| {
         Some((varied(record, each, copy::STRATEGY, strategy)?, call))
     });
-    let (best, call) = measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?;
+    let challenges: Vec<Challenge> = measured
+        .clone()
+        .filter_map(|(cell, _)| Challenge::new(comparisons, cell, each))
+        .collect();
+    // The one that the settings would take, or if neither wins, the quicker.
+    let (best, call) = match winner::best(comparisons, &challenges) {
+        Some(winner) => measured.find(|(cell, _)| cell.params == winner.rival.params)?,
+        None => measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?,
+    };
     Some(format!(
         "Deferring syncs with a hint ({call}) is {} a sync per file: {} against {} for {} files.",
         relation(comparisons, best, each)?,
