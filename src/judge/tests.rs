@@ -10,7 +10,7 @@ use crate::Method::{self, *};
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Effect, Record, Trial, WriteCache};
+use crate::model::record::{Durability, Effect, Record, Safety, Trial, WriteCache};
 use crate::model::workloads::commit::{self, Advance, FileState};
 use crate::model::workloads::{Workload, copy};
 
@@ -162,6 +162,8 @@ fn a_share_that_refuses_the_default_has_one_method_and_one_durability() {
         })
         .judged();
     assert_eq!(methods(&record)[..2], ["fsync"; 2]);
+    assert_eq!(record.verdict.safety, Safety::Warning);
+    assert_eq!(record.cells[0].durability, Some(Durability::Unknown));
     for engine in ["generic", "mysql"] {
         assert_eq!(advice(&record, engine)["durability"], "unknown");
     }

@@ -383,24 +383,6 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
 }
 
 #[test]
-fn a_share_that_refuses_the_default_gets_a_method_that_works() {
-    let record = Synthetic::new("macos")
-        .commits(&[(Fsync, 300.0)])
-        .edit(|record| {
-            record.host.filesystem = "smbfs".to_owned();
-            let methods = &mut record.host.methods;
-            methods.insert("fsync".to_owned(), Trial::yes());
-            methods.insert(
-                "fsync_writethrough".to_owned(),
-                Trial::because(Answer::No, "ENOTSUP"),
-            );
-        })
-        .judged();
-    assert_eq!(answer(&record), (Safety::Warning, Some("fsync")));
-    assert_eq!(durability(&record, Fsync), Durability::Unknown);
-}
-
-#[test]
 fn cells_that_each_have_too_few_commits_condemn_together() {
     let growing = |file| {
         Params::default()
