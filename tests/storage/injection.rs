@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::Bench;
-use crate::common::{assert_no_false_figure, has_tool, message, names_in};
+use crate::common::{assert_no_false_figure, has_tool, message, names_in, temp_dir};
 use crate::strace::calls_to_fail;
 
 /// One operation fills a slice, so that every run makes nearly the same calls.
@@ -18,11 +18,14 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
     if !has_tool("strace") {
         return;
     }
+    // Results that cannot be saved in `--out` go to the current directory.
+    let current_dir = temp_dir();
     let run = |options: &str| {
         let bench = Bench::new(matrix);
         let strace = bench.traced(Command::new("strace"), options);
         let output = bench
             .arm(strace, subcommand, bench.path("data"), flags)
+            .current_dir(&current_dir)
             .output()
             .unwrap();
         (bench, output)
