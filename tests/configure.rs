@@ -359,6 +359,12 @@ fn a_probe_finds_headers_beside_its_catalogue() {
 }
 
 #[test]
+fn a_probe_with_nothing_to_note_still_has_its_row() {
+    let table = stdout(&Bench::new().run(&["--probes", &sample()], &[]));
+    assert!(table.lines().any(|row| row.starts_with("cbrt ")), "{table}");
+}
+
+#[test]
 fn a_probe_with_a_mistake_of_its_own_is_unknown() {
     let found = Bench::new().function("gcc", "fsync", "#include <unistd.h>\nint broken = ;\n");
     assert_eq!(found["answer"], "unknown");

@@ -5,6 +5,10 @@ pub(crate) const WIDTH: usize = 80;
 
 /// Wraps `text` after `lead`, with later lines indented to match. Paths and names stay whole.
 pub(crate) fn hang(lead: &str, text: &str, width: usize) -> String {
+    // textwrap gives nothing for no text, not even the lead.
+    if text.trim().is_empty() {
+        return lead.trim_end().to_owned();
+    }
     let indent = " ".repeat(textwrap::core::display_width(lead));
     let options = textwrap::Options::new(width)
         .initial_indent(lead)
