@@ -222,11 +222,18 @@ impl fmt::Display for Method {
 }
 
 /// The text is not the name of a [`Method`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{name}` is not a sync method")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UnknownMethod {
     name: String,
 }
+
+impl fmt::Display for UnknownMethod {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "`{}` is not a sync method", self.name)
+    }
+}
+
+impl std::error::Error for UnknownMethod {}
 
 impl FromStr for Method {
     type Err = UnknownMethod;

@@ -1,8 +1,8 @@
 //! The library's file handle.
 
 use std::fs::File;
-use std::io;
 use std::path::Path;
+use std::{fmt, io};
 
 use super::commit::Committer;
 use super::method::Method;
@@ -23,29 +23,64 @@ pub struct SyncFile {
 }
 
 /// Why a [`SyncFile`] or [`sync_dir`] failed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
     /// The platform, the kernel or the filesystem does not have the call. Try another method.
     ///
     /// Never given for a call that has already worked on the same handle: that is [`Error::Io`].
-    #[error(transparent)]
     Unsupported(Unsupported),
     /// The OS reported an error.
-    #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
     /// An earlier write or sync on this handle failed.
-    #[error("an earlier write or sync failed, so what the file holds is unknown")]
     Poisoned,
 }
 
 /// A call is not supported here. What was written with it is not committed.
-#[derive(Debug, thiserror::Error)]
-#[error("{what} is not supported here: {cause}")]
+#[derive(Debug)]
 pub struct Unsupported {
     what: &'static str,
     cause: io::Error,
 }
+
+// By hand: a derive macro would add seconds to the build of every crate that uses the library.
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Unsupported(unsupported) => unsupported.fmt(formatter),
+            Error::Io(error) => error.fmt(formatter),
+            Error::Poisoned => formatter
+                .write_str("an earlier write or sync failed, so what the file holds is unknown"),
+        }
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Error::Io(error) => error.source(),
+            Error::Unsupported(_) | Error::Poisoned => None,
+        }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Error::Io(error)
+    }
+}
+
+impl fmt::Display for Unsupported {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "{} is not supported here: {}",
+            self.what, self.cause
+        )
+    }
+}
+
+impl std::error::Error for Unsupported {}
 
 fn classify(what: &'static str, cause: io::Error) -> Error {
     if sys::is_refusal(&cause) && cause.kind() != io::ErrorKind::PermissionDenied {
