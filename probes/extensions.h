@@ -1,3 +1,9 @@
+/* Take back any request for a bare standard, which the BSDs would obey. */
+#undef _POSIX_SOURCE
+#undef _POSIX_C_SOURCE
+#undef _XOPEN_SOURCE
+#undef _ANSI_SOURCE
+
 /* Ask for every extension, and for file offsets of 64 bits. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE 1

@@ -4,6 +4,9 @@
 //! [`DEFAULT_METHOD`], which is never one that the OS documents as not durable. To use the library
 //! without the `syncprobe` program's dependencies, set `default-features = false`.
 //!
+//! To ask your own questions from a build script, add the feature `configure` and see the module of
+//! that name.
+//!
 //! ```
 //! use syncprobe::{DEFAULT_METHOD, SyncFile, sync_dir};
 //!
@@ -21,7 +24,17 @@ mod durable;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod sys;
 
-pub use configure::Answer;
+#[cfg(feature = "configure")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+pub mod configure;
+/// Of the prober, the library needs only its answers.
+#[cfg(not(feature = "configure"))]
+#[allow(dead_code)]
+mod configure {
+    pub(crate) mod answer;
+}
+
+pub use configure::answer::Answer;
 pub use durable::capabilities::*;
 pub use durable::method::{Method, UnknownMethod};
 pub use durable::sync_file::{Error, SyncFile, Unsupported, sync_dir};
@@ -29,7 +42,6 @@ pub use durable::sync_file::{Error, SyncFile, Unsupported, sync_dir};
 cfg_if::cfg_if! {
     if #[cfg(feature = "cli")] {
         mod cli;
-        mod configure;
         mod confirm;
         mod judge;
         mod measure;
@@ -44,12 +56,5 @@ cfg_if::cfg_if! {
         pub use cli::main as cli_main;
         #[cfg(fuzzing)]
         pub use cli::fuzzing;
-    } else {
-        // Of the prober, the library needs only its answers.
-        #[allow(dead_code)]
-        mod configure {
-            mod answer;
-            pub use answer::Answer;
-        }
     }
 }

@@ -300,7 +300,7 @@ fn a_compiler_that_fails_on_one_probe_gives_an_error_and_a_log() {
             .unwrap();
         let log = fs::read_to_string(log).unwrap();
         assert!(
-            log.contains(shown) && log.contains("| #include <sys/mman.h>"),
+            log.contains(shown) && log.contains("SYNCPROBE_KEEP(msync)"),
             "{log}"
         );
     }
@@ -396,7 +396,7 @@ fn a_mistake_in_a_catalogue_is_placed_and_explained() {
             &["plan9", "illumos"],
         ),
         (whole.repeat(2), &["line 5", "earlier probe"]),
-        (whole.repeat(1001), &["1001 probes", "1000"]),
+        (whole.repeat(10_001), &["10001 probes", "10000"]),
         (String::new(), &["0 probes"]),
         ("[[probe]\n".to_owned(), &["line 1"]),
         ("#".repeat(2 << 20), &["limit of 1"]),

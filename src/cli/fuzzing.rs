@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 
-use crate::cli::configure;
+use crate::configure::catalogue;
 use crate::judge::{advice, check, verdict};
 use crate::measure::host::linux::{mounts, parse_statistics};
 use crate::measure::matrix;
@@ -101,8 +101,11 @@ pub fn record(data: &[u8]) {
 /// A probe catalogue.
 pub fn catalogue(data: &[u8]) {
     let text = decoded(data);
-    if let Err(mistake) = configure::catalogues::parse(&text, |_| Ok(String::new())) {
-        assert!(mistake.offset <= text.len());
+    let parsed = catalogue::parse(&text, Path::new("probes.toml"), |_| Ok(String::new()));
+    if let Ok(probes) = parsed
+        && let Ok(order) = catalogue::order::of(&probes)
+    {
+        assert_eq!(order.stages.concat().len(), probes.len());
     }
 }
 

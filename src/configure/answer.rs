@@ -1,10 +1,25 @@
 //! The answer to "can this be used?", from a probe or from trying a call in a directory.
 
+/// The names of the sync methods. The C header numbers them in this order, from one.
+pub(crate) const METHOD_NAMES: &[&str] = &[
+    "fsync",
+    "fdatasync",
+    "open_datasync",
+    "open_sync",
+    "fsync_writethrough",
+    "fsync_range",
+    "barrier_fsync",
+    "rwf_dsync",
+    "msync",
+    "sync_file_range",
+    "none",
+];
+
 /// Whether the target has something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
-    /// It is declared and, if a function, it links.
+    /// A program built with the same compiler and flags can use it.
     Yes,
     /// It is missing, undeclared, or known to do nothing.
     No,

@@ -1,138 +1,83 @@
-//! Asks a C compiler what its target has, by compiling and linking small programs.
+//! Asks the C compiler what the target has, from your build script.
 //!
-//! `build.rs` includes this module too, so it uses nothing else of the crate. No program that it
-//! builds is ever run, which is what makes the answers right for a cross build.
+//! This does the job of a `configure` script. Nothing that it builds is ever run, so in a cross
+//! build the answers are those of the target, never of the host.
+//!
+//! # A first build script
+//!
+//! In `Cargo.toml`:
+//!
+//! ```toml
+//! [build-dependencies]
+//! syncprobe = { path = "../syncprobe", default-features = false, features = ["configure"] }
+//! ```
+//!
+//! In `probes.toml`, beside it:
+//!
+//! ```toml
+//! [[probe]]
+//! kind = "header"
+//! name = "sys/epoll.h"
+//!
+//! [[probe]]
+//! kind = "value"
+//! name = "O_DSYNC"
+//! headers = ["fcntl.h"]
+//! ```
+//!
+//! In `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> Result<(), syncprobe::configure::Error> {
+//!     let config = syncprobe::configure::Build::new()
+//!         .builtin() // fdatasync, O_DSYNC, fallocate and their kin
+//!         .catalogue("probes.toml")
+//!         .run()?;
+//!     config.emit_cfgs();
+//!     config.write_rust("config.rs")?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! And in your crate:
+//!
+//! ```ignore
+//! include!(concat!(env!("OUT_DIR"), "/config.rs"));
+//!
+//! #[cfg(have_fdatasync)]
+//! fn sync(file: &std::fs::File) { /* … */ }
+//!
+//! fn main() {
+//!     println!("{DEFAULT_SYNC_METHOD} {HAVE_SYS_EPOLL_H} {VALUE_O_DSYNC:?}");
+//! }
+//! ```
+//!
+//! # Where to go next
+//!
+//! - [`Kind`] lists what can be asked, and what each answer is called.
+//! - [`Probe`] asks the same things in code. Its methods are the keys of a catalogue.
+//! - [`Config`] has the answers and their reasons, and writes a C header.
+//! - [`Build`] says which compiler is used, and when Cargo runs the probes again.
+//!
+//! A probe that gets a "no" is not an error. An [`Error`] means that a catalogue has a mistake or
+//! that the compiler does not work. Every command and its output is in `config.log`, in `OUT_DIR`.
+#![allow(clippy::needless_doctest_main)]
 
-mod answer;
+// Our own `build.rs` includes this folder too, so it uses nothing else of the crate.
+pub(crate) mod answer;
+pub(crate) mod builder;
 pub(crate) mod catalogue;
-pub(crate) mod compiler;
-mod platform;
+pub(crate) mod config;
+pub(crate) mod error;
+mod outcome;
+mod probe;
 mod prober;
-pub(crate) mod program;
-mod session;
-
-use std::io;
-use std::path::{Path, PathBuf};
-
-use serde::Serialize;
+pub(crate) mod spelling;
+mod toolchain;
 
 pub use answer::Answer;
-use catalogue::Probe;
-use compiler::Compiler;
-use session::Session;
-
-/// Whether probes with the same headers may share a compiler run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Batching {
-    /// For files that hold only preprocessor lines and a function named `probe`.
-    ByHeaders,
-    /// For any C at all.
-    OneByOne,
-}
-
-/// What one probe found.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct ProbeResult {
-    pub(crate) answer: Answer,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) declared: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) links: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) reason: Option<String>,
-}
-
-// By hand, since the library has this type without serde.
-impl Serialize for Answer {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
-/// A compiler that has passed the control probes.
-pub(crate) struct Toolchain {
-    session: Session,
-    os: &'static str,
-    pub(crate) target: String,
-}
-
-impl Toolchain {
-    /// Checks that `compiler` works and builds for `target`, if one was asked for.
-    ///
-    /// Programs are written into `directory`, and every command and its output to `log`.
-    pub(crate) fn check(
-        compiler: Compiler,
-        target: Option<&str>,
-        directory: &Path,
-        log: &Path,
-    ) -> Result<Self, Error> {
-        let session = Session::start(compiler, directory, log)?;
-        let platform = prober::controls(&session)?;
-        let target = match target {
-            Some(target) if platform.fits(target) => target.to_owned(),
-            Some(target) => {
-                return Err(Error::WrongTarget {
-                    compiler: session.compiler_name(),
-                    found: platform.to_string(),
-                    target: target.to_owned(),
-                });
-            }
-            None => session
-                .machine()?
-                .filter(|machine| platform.fits(machine))
-                .unwrap_or_else(|| platform.to_string()),
-        };
-        Ok(Self {
-            session,
-            os: platform.os,
-            target,
-        })
-    }
-
-    /// Answers each probe, in the order given.
-    pub(crate) fn probe(
-        &self,
-        probes: &[Probe],
-        batching: Batching,
-    ) -> Result<Vec<ProbeResult>, Error> {
-        prober::answer(&self.session, self.os, probes, batching)
-    }
-
-    /// The name of the default sync method, given the built-in probes and their outcomes.
-    pub(crate) fn default_method(
-        &self,
-        probes: &[Probe],
-        outcomes: &[ProbeResult],
-    ) -> &'static str {
-        platform::default_method(self.os, |name| {
-            let mut found = probes.iter().zip(outcomes);
-            found.any(|(probe, outcome)| probe.name == name && outcome.answer == Answer::Yes)
-        })
-    }
-}
-
-/// Why the probes gave no answers. None of these ever turns into a "no".
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("cannot make sense of {what}: {why}")]
-    BadCommand { what: String, why: &'static str },
-    #[error("no C compiler is known for the target `{target}`: {why}")]
-    UnknownTarget { target: String, why: String },
-    #[error("cannot start the C compiler `{program}`: {source}")]
-    NotStarted { program: String, source: io::Error },
-    #[error("the C compiler {problem}\n$ {command}\n{output}\nthe whole log is in {}", log.display())]
-    Broken {
-        problem: &'static str,
-        command: String,
-        output: String,
-        log: PathBuf,
-    },
-    #[error("the C compiler `{compiler}` builds for {found}, but the target is {target}")]
-    WrongTarget {
-        compiler: String,
-        found: String,
-        target: String,
-    },
-    #[error("cannot write {}: {source}", path.display())]
-    Io { path: PathBuf, source: io::Error },
-}
+pub use builder::Build;
+pub use config::Config;
+pub use error::Error;
+pub use outcome::Outcome;
+pub use probe::{Kind, Probe};

@@ -1,9 +1,14 @@
 //! What the build's C probes found.
 
 use super::method::Method;
-use crate::configure::Answer;
+use crate::configure::answer::{Answer, METHOD_NAMES};
 
 include!(concat!(env!("OUT_DIR"), "/config.rs"));
+
+const _: () = assert!(
+    Method::ALL.len() == METHOD_NAMES.len(),
+    "the C header's list of methods, in configure/answer.rs, lacks one"
+);
 
 /// The method to use on this platform unless a measurement says otherwise.
 ///
@@ -13,6 +18,9 @@ pub const DEFAULT_METHOD: Method = CHOSEN;
 /// What the C library of this build's target offers, one entry for each probe.
 ///
 /// A call that is present may still be refused by the running kernel or by a filesystem.
+///
+/// A build script is compiled for the host, so there this and [`DEFAULT_METHOD`] describe the host.
+/// For the target's answers a build script uses `syncprobe::configure`.
 ///
 /// ```
 /// use syncprobe::{Answer, capabilities};

@@ -258,6 +258,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_c_header_numbers_the_methods_in_their_order() {
+        let names: Vec<_> = Method::ALL.iter().map(|method| method.name()).collect();
+        assert_eq!(names, crate::configure::answer::METHOD_NAMES);
+    }
+
+    #[test]
     fn names_round_trip_and_c_names_are_understood() {
         for &method in Method::ALL {
             assert_eq!(method.name().parse(), Ok(method));

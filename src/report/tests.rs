@@ -183,6 +183,9 @@ fn unsafe_storage_still_compares_the_methods_that_sync() {
 fn the_matrix_has_four_states_and_numbered_notes() {
     let with = |os, answer, links, reason: &str| {
         let capability = Capability {
+            value: Option::None,
+            flags: Vec::new(),
+            libs: Vec::new(),
             answer,
             declared: Some(answer == Answer::Yes),
             links: Some(links),

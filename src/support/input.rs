@@ -60,13 +60,6 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
     Ok(text)
 }
 
-/// As [`decode`], for C source. Its comments may be in any encoding, since no compiler reads them.
-pub(crate) fn decode_source(bytes: &[u8]) -> Result<String, String> {
-    let (text, ..) = UTF_8.decode(bytes);
-    refuse_zero_bytes(&text)?;
-    Ok(text.into_owned())
-}
-
 fn refuse_zero_bytes(text: &str) -> Result<(), String> {
     match text.find('\0') {
         Some(offset) => Err(format!(
@@ -117,13 +110,8 @@ mod tests {
                 .encode_utf16()
                 .flat_map(to_bytes)
                 .collect();
-            for decoded in [decode(&bytes), decode_source(&bytes)] {
-                assert!(
-                    decoded
-                        .unwrap_err()
-                        .contains("UTF-16 without a byte-order mark")
-                );
-            }
+            let why = decode(&bytes).unwrap_err();
+            assert!(why.contains("UTF-16 without a byte-order mark"));
         }
     }
 

@@ -3,118 +3,92 @@
 use std::io;
 use std::path::Path;
 
-use super::catalogues;
-use crate::configure::catalogue::Probe;
-use crate::configure::compiler::Compiler;
-use crate::configure::{Batching, Error, ProbeResult, Toolchain};
-use crate::model::record::{Build, Capability};
+use crate::configure::builder::Setting;
+use crate::configure::catalogue::files::MAX_FILE_BYTES;
+use crate::configure::error::Problem;
+use crate::configure::{Build, Config, Error, Outcome};
 use crate::support::failure::{Exit, Failure, Result};
+use crate::support::input;
+
+const HOST: &str = env!("SYNCPROBE_TARGET");
 
 /// What to probe. Whatever is left out is found as a build would find it.
-#[derive(Default, PartialEq)]
-pub(crate) struct Request<'a> {
+pub(super) struct Request<'a> {
     pub command: Option<&'a str>,
     pub target: Option<&'a str>,
     pub catalogue: Option<&'a Path>,
+    pub builtin: bool,
+    pub prefix: &'a str,
 }
 
-/// Probes, and the answers to them.
-pub(crate) struct Config {
-    pub probes: Vec<Probe>,
-    pub build: Build,
-}
-
-impl Config {
-    pub fn built_in() -> Self {
-        Config {
-            probes: catalogues::built_in(),
-            build: Build::current(),
-        }
+pub(super) fn find(request: &Request<'_>) -> Result<Config> {
+    let mut build = Build::new().prefix(request.prefix);
+    if request.builtin || request.catalogue.is_none() {
+        build = build.builtin();
     }
-
-    pub fn probe(request: &Request<'_>) -> Result<Self> {
-        let own = request.catalogue.map(catalogues::read).transpose()?;
-        let no_room = |error: io::Error| {
-            Failure::broken("cannot make a temporary file for the probes")
-                .why(error)
-                .remedy("set TMPDIR to a directory that you may write to")
-        };
-        let mut temporary = tempfile::Builder::new();
-        temporary.prefix("syncprobe-configure-");
-        let directory = temporary.tempdir().map_err(no_room)?;
-        let log = temporary.suffix(".log").tempfile().map_err(no_room)?;
-        let mut log = log.into_temp_path();
-        let config = Self::probe_in(request, own, directory.path(), &log);
+    if let Some(path) = request.catalogue {
+        let text = input::read_text(path, "catalogue", MAX_FILE_BYTES)?;
+        build.catalogues.push((path.to_owned(), Some(text)));
+    }
+    let (probes, _) = build.gather().map_err(|error| explain(&error, request))?;
+    if request.command.is_none() && request.target.is_none() && request.catalogue.is_none() {
+        let probed = probes
+            .into_iter()
+            .zip(crate::capabilities().iter().map(outcome));
+        return Ok(build.config(HOST, crate::DEFAULT_METHOD.name(), probed.collect()));
+    }
+    let no_room = |error: io::Error| {
+        Failure::broken("cannot make a temporary file for the probes")
+            .why(error)
+            .remedy("set TMPDIR to a directory that you may write to")
+    };
+    let mut temporary = tempfile::Builder::new();
+    temporary.prefix("syncprobe-configure-");
+    let directory = temporary.tempdir().map_err(no_room)?;
+    let log = temporary.suffix(".log").tempfile().map_err(no_room)?;
+    let mut log = log.into_temp_path();
+    let setting = Setting {
+        command: request.command,
+        target: request.target,
+        host: HOST,
+        jobs: None,
+        directory: directory.path(),
+        log: &log,
+    };
+    build.answer(probes, &setting).map_err(|error| {
         // The error points to the log, so the log outlives us.
-        log.disable_cleanup(matches!(config, Err(Error::Broken { .. })));
-        config.map_err(|error| explain(error, request))
-    }
-
-    fn probe_in(
-        request: &Request<'_>,
-        own: Option<Vec<Probe>>,
-        directory: &Path,
-        log: &Path,
-    ) -> Result<Self, Error> {
-        let host = env!("SYNCPROBE_TARGET");
-        let beside = request.catalogue.map(|path| path.with_file_name("."));
-        let compiler = Compiler::find(
-            request.command,
-            request.target,
-            beside.as_deref(),
-            host,
-            directory,
-        )?;
-        let toolchain = Toolchain::check(compiler, request.target, directory, log)?;
-        let mut probes = catalogues::built_in();
-        let mut outcomes = toolchain.probe(&probes, Batching::ByHeaders)?;
-        let default_method = toolchain.default_method(&probes, &outcomes).to_owned();
-        if let Some(own) = own {
-            outcomes = toolchain.probe(&own, Batching::OneByOne)?;
-            probes = own;
-        }
-        let names = probes.iter().map(|probe| probe.name.clone());
-        let build = Build {
-            target: toolchain.target,
-            default_method,
-            capabilities: names.zip(outcomes.into_iter().map(recorded)).collect(),
-        };
-        Ok(Config { probes, build })
-    }
+        log.disable_cleanup(matches!(*error.0, Problem::Broken { .. }));
+        explain(&error, request)
+    })
 }
 
-fn recorded(outcome: ProbeResult) -> Capability {
-    Capability {
-        answer: outcome.answer,
-        declared: outcome.declared,
-        links: outcome.links,
-        reason: outcome.reason,
-    }
+fn outcome(built_with: &crate::Capability) -> Outcome {
+    Outcome::new(built_with.answer, built_with.reason).with(built_with.declared, built_with.links)
 }
 
-fn explain(error: Error, request: &Request<'_>) -> Failure {
-    let (exit, remedy) = match &error {
-        Error::BadCommand { .. } => (Exit::BadInput, "write it as you would for a shell"),
-        Error::UnknownTarget { .. } => (
+fn explain(Error(problem): &Error, request: &Request<'_>) -> Failure {
+    let (exit, remedy) = match **problem {
+        Problem::Mistake { .. } | Problem::BadCommand { .. } => (Exit::BadInput, problem.remedy()),
+        Problem::UnknownTarget { .. } => (
             Exit::BadInput,
             "give --target one of the triples that `rustc --print target-list` shows",
         ),
-        Error::WrongTarget { .. } => (
+        Problem::WrongTarget { .. } => (
             Exit::BadInput,
             "check the spelling of --target, and name a compiler for that target with --cc",
         ),
-        Error::NotStarted { .. } if request.command.is_some() => (
+        Problem::NotStarted { .. } if request.command.is_some() => (
             Exit::BadInput,
             "check the spelling of --cc, and that the compiler is installed",
         ),
-        Error::NotStarted { .. } => (Exit::Broken, "install it, or name another with --cc"),
-        Error::Broken { .. } => (
+        Problem::NotStarted { .. } => (Exit::Broken, "install it, or name another with --cc"),
+        Problem::Broken { .. } => (
             Exit::Broken,
             "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS), or name another with --cc",
         ),
-        Error::Io { .. } => (Exit::Broken, "set TMPDIR to a directory with free space"),
+        Problem::Io { .. } => (Exit::Broken, "set TMPDIR to a directory with free space"),
     };
-    Failure::new(exit, "cannot run the probes")
-        .why(error)
+    Failure::new(exit, problem.fact())
+        .why(problem.why())
         .remedy(remedy)
 }

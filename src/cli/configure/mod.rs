@@ -1,14 +1,14 @@
 //! `syncprobe configure`.
 
 mod answers;
-pub(super) mod catalogues;
 mod render;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::results;
 use crate::support::failure::{Exit, Result};
 use crate::support::output;
-use answers::{Config, Request};
+use answers::Request;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,9 +21,18 @@ pub(super) struct Args {
     /// Answer the probes of this catalogue instead of the built-in ones
     #[arg(long, value_name = "FILE")]
     probes: Option<PathBuf>,
-    /// How to print the answers
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
-    format: Format,
+    /// With --probes, answer the built-in probes too
+    #[arg(long)]
+    builtin: bool,
+    /// Start each macro or CMake variable with this
+    #[arg(long, value_name = "NAME_")]
+    prefix: Option<String>,
+    /// Write to FILE, unless it already holds the same
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// How to write the answers [default: what the name of FILE implies, or text]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,25 +44,38 @@ enum Format {
     /// The `build` object of a record
     Json,
     /// A C header in the style of autoconf's config.h
+    #[value(alias = "h")]
     Header,
+    /// Variables for CMake's include()
+    Cmake,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let request = Request {
+    let config = answers::find(&Request {
         command: args.cc.as_deref(),
         target: args.target.as_deref(),
         catalogue: args.probes.as_deref(),
-    };
-    let config = if request == Request::default() {
-        Config::built_in()
-    } else {
-        Config::probe(&request)?
-    };
-    output::print(&match args.format {
-        Format::Text => config.table(),
-        Format::Toml => config.toml(),
-        Format::Json => config.json(),
-        Format::Header => config.header(),
+        builtin: args.builtin,
+        prefix: args.prefix.as_deref().unwrap_or_default(),
     })?;
+    let file = args
+        .output
+        .as_deref()
+        .filter(|file| *file != Path::new("-"));
+    let implied = || clap::ValueEnum::from_str(file?.extension()?.to_str()?, true).ok();
+    let text = match args.format.or_else(implied).unwrap_or(Format::Text) {
+        Format::Text => render::table(&config),
+        Format::Toml => render::toml(&config),
+        Format::Json => render::json(&config),
+        Format::Header => config.header(),
+        Format::Cmake => config.cmake(),
+    };
+    match file {
+        Some(file) => results::write_config(file, &text)?,
+        None => output::print(&text)?,
+    }
+    for warning in config.warnings() {
+        output::wrapped_note("warning: ", &warning);
+    }
     Ok(Exit::Done)
 }

@@ -3,7 +3,7 @@
 mod out_dir;
 mod ownership;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -16,14 +16,31 @@ use ownership::Content;
 
 /// Writes a report for `-o`: into a new file, over an earlier report, or to a pipe or a terminal.
 pub(crate) fn write_report(path: &Path, text: &str) -> Result<()> {
+    write_output(path, text, "report", Content::Report)
+}
+
+/// The same for the answers of `configure`. An unchanged file keeps its timestamp, so that `make`
+/// rebuilds nothing for it.
+pub(crate) fn write_config(path: &Path, text: &str) -> Result<()> {
+    let is_as_long = |file: Metadata| file.is_file() && file.len() == text.len() as u64;
+    let is_unchanged = !sys::is_stream(path)
+        && path.metadata().is_ok_and(is_as_long)
+        && std::fs::read(path).is_ok_and(|present| present == text.as_bytes());
+    if is_unchanged {
+        return Ok(());
+    }
+    write_output(path, text, "answers", Content::Config)
+}
+
+fn write_output(path: &Path, text: &str, what: &str, content: Content) -> Result<()> {
     let written = if sys::is_stream(path) {
         File::options()
             .append(true)
             .open(path)
             .and_then(|mut stream| stream.write_all(text.as_bytes()))
     } else {
-        ownership::may_replace(path, Content::Report).map_err(|why| {
-            Failure::input(format!("cannot write the report to {}", path.display()))
+        ownership::may_replace(path, content).map_err(|why| {
+            Failure::input(format!("cannot write the {what} to {}", path.display()))
                 .why(why)
                 .remedy("give -o another name, or remove that file")
         })?;

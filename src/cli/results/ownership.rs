@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::configure::config::WRITTEN_BY;
+use crate::model::record::Build;
 use crate::model::record::MAX_RECORD_BYTES;
 use crate::support::input;
 
@@ -18,6 +20,8 @@ const LONGEST_FILE: u64 = 4 * MAX_RECORD_BYTES;
 pub(super) enum Content {
     Record,
     Report,
+    /// The answers of `configure`.
+    Config,
     /// With the checksum that the record beside it gives for the present file, if it gives one.
     Settings(Option<u32>),
 }
@@ -88,6 +92,7 @@ pub(super) fn may_replace(path: &Path, content: Content) -> Result<(), String> {
         Content::Record if is_record => Ok(()),
         _ if is_record => Err(format!("{name} is a record, which would be lost")),
         Content::Report if is_report(&text) => Ok(()),
+        Content::Config if is_config(&text) => Ok(()),
         Content::Settings(Some(expected)) if checksum(&text) == expected => Ok(()),
         Content::Settings(None) if starts_as_settings(&text) => Ok(()),
         Content::Settings(_) if starts_as_settings(&text) => {
@@ -97,6 +102,18 @@ pub(super) fn may_replace(path: &Path, content: Content) -> Result<(), String> {
             "{name} is already there, and syncprobe did not write it"
         )),
     }
+}
+
+fn is_config(text: &str) -> bool {
+    let mut lines = text.lines();
+    let first = lines.next().unwrap_or_default();
+    first.contains(WRITTEN_BY)
+        || (first.starts_with("target: ")
+            && lines
+                .next()
+                .is_some_and(|line| line.starts_with("default method: ")))
+        || serde_json::from_str::<Build>(text).is_ok()
+        || toml::from_str::<Build>(text).is_ok()
 }
 
 /// By how each format starts.

@@ -18,6 +18,12 @@ const ANSWERS: [Answer; 3] = [Answer::Yes, Answer::No, Answer::Unknown];
 const ANSWER_NAMES: &[&str] = &[ANSWERS[0].name(), ANSWERS[1].name(), ANSWERS[2].name()];
 
 // By hand, since the library and the build script have this type without these crates.
+impl Serialize for Answer {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
 impl<'de> Deserialize<'de> for Answer {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = String::deserialize(deserializer)?;
@@ -45,6 +51,15 @@ pub(crate) struct Capability {
     pub links: Option<bool>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What a `sizeof`, `alignof` or `value` probe found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<serde_json::Number>,
+    /// The compiler flags that a yes depends on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
+    /// The libraries that a yes depends on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub libs: Vec<String>,
 }
 
 impl Build {
@@ -56,6 +71,9 @@ impl Build {
                 declared: probed.declared,
                 links: probed.links,
                 reason: probed.reason.map(str::to_owned),
+                value: None,
+                flags: Vec::new(),
+                libs: Vec::new(),
             };
             (probed.name.to_owned(), capability)
         });

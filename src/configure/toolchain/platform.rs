@@ -42,28 +42,36 @@ const PROCESSORS: &[Row] = &[
     ("s390", "defined __s390__", &["s390"]),
 ];
 
+/// Clang comes first, since it also claims to be gcc.
+const FAMILIES: &[Row] = &[
+    ("clang", "defined __clang__", &[]),
+    ("gcc", "defined __GNUC__", &[]),
+];
+
 const UNKNOWN: &str = "unknown";
 
-pub(super) fn systems() -> impl Iterator<Item = &'static str> {
+pub(crate) fn systems() -> impl Iterator<Item = &'static str> {
     SYSTEMS.iter().map(|row| row.0)
 }
 
 /// What the compiler's own macros say that it builds for.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Platform {
-    pub(super) os: &'static str,
+pub(crate) struct Platform {
+    pub(crate) os: &'static str,
     processor: &'static str,
+    /// Whose options the compiler takes.
+    pub(crate) family: &'static str,
 }
 
 impl Platform {
     /// Source that, once preprocessed, can be given to [`Platform::read`].
-    pub(super) fn question() -> String {
-        let rows = SYSTEMS.iter().chain(PROCESSORS);
+    pub(crate) fn question() -> String {
+        let rows = SYSTEMS.iter().chain(PROCESSORS).chain(FAMILIES);
         rows.map(|(name, test, _)| format!("#if {test}\nsyncprobe_is_{name};\n#endif\n"))
             .collect()
     }
 
-    pub(super) fn read(preprocessed: &str) -> Self {
+    pub(crate) fn read(preprocessed: &str) -> Self {
         let first = |rows: &[Row]| {
             let mut names = rows.iter().map(|row| row.0);
             names
@@ -73,11 +81,16 @@ impl Platform {
         Self {
             os: first(SYSTEMS),
             processor: first(PROCESSORS),
+            family: first(FAMILIES),
         }
     }
 
+    pub(crate) fn is_gcc_or_clang(self) -> bool {
+        self.family != UNKNOWN
+    }
+
     /// False when `triple` names another system or processor.
-    pub(super) fn fits(self, triple: &str) -> bool {
+    pub(crate) fn fits(self, triple: &str) -> bool {
         let (processor, rest) = triple.split_once('-').unwrap_or((triple, ""));
         let named = |rows: &[Row], is_named: &dyn Fn(&str) -> bool| {
             let mut rows = rows.iter();
@@ -95,8 +108,17 @@ impl fmt::Display for Platform {
     }
 }
 
+/// The built-in probes that [`default_method`] asks about.
+pub(crate) const DECIDING_PROBES: &[&str] = &[
+    "F_FULLFSYNC",
+    "fsync_range",
+    "FDISKSYNC",
+    "fdatasync",
+    "O_DSYNC!=O_SYNC",
+];
+
 /// The first method that this system has, from the most trustworthy down.
-pub(super) fn default_method(os: &str, has: impl Fn(&str) -> bool) -> &'static str {
+pub(crate) fn default_method(os: &str, has: impl Fn(&str) -> bool) -> &'static str {
     let candidates = [
         // Its data-only flush needs NTFS, and write-through may stop in the drive's cache.
         ("fsync", os == "windows"),

@@ -1,0 +1,227 @@
+//! Gathering the probes, and running them with the right compiler.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{env, thread};
+
+use super::catalogue::{self, builtin, files, order, rules};
+use super::config::Config;
+use super::error::Error;
+use super::outcome::Outcome;
+use super::probe::{Probe, is_identifier};
+use super::prober;
+use super::toolchain::Toolchain;
+use super::toolchain::compiler::{self, Compiler};
+
+/// These have a form for each target too, such as `CC_aarch64_apple_darwin`.
+pub(crate) const COMPILER_VARIABLES: [&str; 4] = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"];
+/// What else the compilers read.
+const OTHER_VARIABLES: &[&str] = &[
+    "INCLUDE",
+    "LIB",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "SDKROOT",
+    "MACOSX_DEPLOYMENT_TARGET",
+    "IPHONEOS_DEPLOYMENT_TARGET",
+    "CROSS_COMPILE",
+    "CRATE_CC_NO_DEFAULTS",
+];
+
+/// Says what to ask, and then [runs](Build::run) the probes.
+///
+/// The compiler is the one that the `cc` crate would use for Cargo's target. `CC`, `CFLAGS`,
+/// `CPPFLAGS` and `LDFLAGS` are honoured, as are their forms for one target, such as
+/// `CC_x86_64_pc_windows_gnu`. At most as many compilers run at once as Cargo's `--jobs` allows.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Build {
+    builtin: bool,
+    /// With its text, if that has been read already.
+    pub(crate) catalogues: Vec<(PathBuf, Option<String>)>,
+    probes: Vec<Probe>,
+    flags: Vec<String>,
+    prefix: String,
+}
+
+/// What Cargo tells a build script, and the program is told by its options.
+pub(crate) struct Setting<'a> {
+    pub(crate) command: Option<&'a str>,
+    pub(crate) target: Option<&'a str>,
+    pub(crate) host: &'a str,
+    /// None for as many as there are cores.
+    pub(crate) jobs: Option<usize>,
+    pub(crate) directory: &'a Path,
+    pub(crate) log: &'a Path,
+}
+
+impl Build {
+    /// Has no probes yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds syncprobe's own probes, of the calls that sync, reserve and copy files.
+    ///
+    /// They are those that [`capabilities`](crate::capabilities) lists. A probe of yours that has
+    /// the same name or macro takes the place of ours.
+    pub fn builtin(mut self) -> Self {
+        self.builtin = true;
+        self
+    }
+
+    /// Adds the probes of a TOML file. A relative path starts from your `Cargo.toml`'s directory.
+    ///
+    /// Each `[[probe]]` table has a `kind`, a `name`, and any of the keys that are methods of
+    /// [`Probe`]. In place of `code` it may have `source`, which names a C file beside the catalogue.
+    pub fn catalogue(mut self, path: impl AsRef<Path>) -> Self {
+        self.catalogues.push((path.as_ref().to_owned(), None));
+        self
+    }
+
+    /// Adds one probe.
+    pub fn probe(mut self, probe: Probe) -> Self {
+        self.probes.push(probe);
+        self
+    }
+
+    /// Adds a compiler flag for every probe, such as `-Iinclude`. Give your C code the same.
+    pub fn flag(mut self, flag: &str) -> Self {
+        self.flags.push(flag.to_owned());
+        self
+    }
+
+    /// Starts each macro of the C header with `prefix`. The names in Rust stay as they are.
+    pub fn prefix(mut self, prefix: &str) -> Self {
+        prefix.clone_into(&mut self.prefix);
+        self
+    }
+
+    /// Asks the compiler. Call it from a build script.
+    ///
+    /// It tells Cargo to run the script again when a catalogue, a file of its C, or one of the
+    /// compiler's variables changes. Cargo then no longer watches the rest of your package, so name
+    /// any other file that the script reads in a `cargo::rerun-if-changed` line of your own.
+    ///
+    /// A probe whose answer is unknown, as when its C has a syntax error, is shown as a warning.
+    ///
+    /// # Errors
+    ///
+    /// If a probe or a catalogue has a mistake, or the compiler does not work for the target.
+    pub fn run(&self) -> Result<Config, Error> {
+        let text = |name| cargo_variable(name).map(|value| value.to_string_lossy().into_owned());
+        let (target, host) = (text("TARGET")?, text("HOST")?);
+        let out = cargo_variable("OUT_DIR")?;
+        let specific = COMPILER_VARIABLES.map(|name| compiler::variables(name, &target, &host));
+        for variable in specific
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .chain(OTHER_VARIABLES.iter().copied())
+        {
+            println!("cargo::rerun-if-env-changed={variable}");
+        }
+        let (probes, files) = self.gather()?;
+        for file in files {
+            println!("cargo::rerun-if-changed={}", file.display());
+        }
+        let setting = Setting {
+            command: None,
+            target: Some(&target),
+            host: &host,
+            jobs: text("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()),
+            directory: &out.join("probes"),
+            log: &out.join("config.log"),
+        };
+        let mut config = self.answer(probes, &setting)?;
+        config.out_dir = out;
+        for warning in config.warnings() {
+            println!("cargo::warning={warning}");
+        }
+        Ok(config)
+    }
+
+    /// The probes, and the files that they come from.
+    pub(crate) fn gather(&self) -> Result<(Vec<Probe>, Vec<PathBuf>), Error> {
+        if !self.prefix.is_empty() && !is_identifier(&self.prefix) {
+            let fact = format!("cannot use the prefix {:?}", self.prefix);
+            let remedy = "give letters, digits and underscores, such as MYDB_";
+            return Err(Error::mistake(
+                &fact,
+                "it cannot start a macro's name",
+                remedy,
+            ));
+        }
+        let (mut own, mut files) = (Vec::new(), Vec::new());
+        for (path, text) in &self.catalogues {
+            files.push(path.clone());
+            own.extend(catalogue::load(path, text.as_deref(), &mut files)?);
+        }
+        self.probes.iter().try_for_each(rules::check)?;
+        own.extend_from_slice(&self.probes);
+        for probe in &own {
+            let code = probe.code.as_ref().map_or("", |code| &code.text);
+            files::add_included(code, &probe.directory(), &mut files);
+        }
+        let mut probes = if self.builtin {
+            builtin::probes()
+        } else {
+            Vec::new()
+        };
+        let names = |probe: &Probe| [probe.key(), probe.c_macro().to_uppercase()];
+        let taken: HashSet<String> = own.iter().flat_map(names).collect();
+        probes.retain(|probe| !names(probe).iter().any(|name| taken.contains(name)));
+        probes.extend(own);
+        Ok((probes, files))
+    }
+
+    pub(crate) fn answer(
+        &self,
+        probes: Vec<Probe>,
+        setting: &Setting<'_>,
+    ) -> Result<Config, Error> {
+        let order = order::of(&probes)?;
+        let Setting {
+            command,
+            target,
+            host,
+            directory,
+            ..
+        } = *setting;
+        let compiler = Compiler::find(command, target, &self.flags, host, directory)?;
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let toolchain = Toolchain::new(
+            compiler,
+            setting.jobs.unwrap_or_else(cores),
+            directory,
+            setting.log,
+        )?;
+        let answers = prober::answer(toolchain, target, &probes, order)?;
+        let probed = probes.into_iter().zip(answers.outcomes).collect();
+        Ok(self.config(&answers.target, answers.default_method, probed))
+    }
+
+    pub(crate) fn config(
+        &self,
+        target: &str,
+        default_method: &'static str,
+        probed: Vec<(Probe, Outcome)>,
+    ) -> Config {
+        Config {
+            target: target.to_owned(),
+            default_method,
+            probed,
+            prefix: self.prefix.clone(),
+            out_dir: PathBuf::new(),
+        }
+    }
+}
+
+fn cargo_variable(name: &str) -> Result<PathBuf, Error> {
+    env::var_os(name).map(PathBuf::from).ok_or_else(|| {
+        let why = format!("{name} is not set, as Cargo sets it for a build script");
+        let remedy = "call this from build.rs; elsewhere, run `syncprobe configure`";
+        Error::mistake("cannot run the probes", &why, remedy)
+    })
+}

@@ -1,0 +1,154 @@
+//! Probes that are a program of their own: conditions, and compiler flags.
+
+use super::calls::Definitions;
+use super::names;
+use super::program;
+use super::task::Task;
+use super::unused_code::KeepingFlags;
+use crate::configure::error::Error;
+use crate::configure::outcome::Outcome;
+use crate::configure::probe::words;
+use crate::configure::toolchain::compiler::Step;
+use crate::configure::toolchain::diagnostics::Complaint;
+use crate::configure::toolchain::{EMPTY_PROGRAM, Reply, Toolchain};
+
+pub(super) fn condition(
+    toolchain: &Toolchain,
+    keeping: &KeepingFlags,
+    task: &Task<'_>,
+) -> Result<Outcome, Error> {
+    let (code, options) = (&task.context.prelude, &task.context.options);
+    let step = if task.probe.compile_only {
+        Step::Compile
+    } else {
+        Step::Link
+    };
+    let with_our_main =
+        program::with_prologue(&format!("{}\n{EMPTY_PROGRAM}", program::without_main(code)));
+    let mut source = program::with_prologue(code);
+    if step == Step::Link && !program::defined_functions(code).contains("main") {
+        source.clone_from(&with_our_main);
+    }
+    let mut reply = toolchain.ask(step, options, &source)?;
+    // Its `main` may have been in a comment, or behind an `#if`.
+    let is_main =
+        |symbol: &String| symbol.trim_start_matches('_') == "main" || symbol.contains("WinMain");
+    if matches!(&reply, Reply::Unlinked(missing) if missing.iter().any(is_main)) {
+        source = with_our_main;
+        reply = toolchain.ask(step, options, &source)?;
+    }
+    match reply {
+        Reply::Built(_) if step == Step::Link => {
+            with_nothing_dropped(toolchain, keeping, task, &source)
+        }
+        Reply::Built(_) => Ok(task.yes().with(Some(true), None)),
+        Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
+        Reply::Unlinked(missing) => Ok(unlinked(task, &missing)),
+        reply => names::failure(toolchain, task, reply),
+    }
+}
+
+/// Links `source` once more, if the first time a missing function may have been dropped unseen.
+fn with_nothing_dropped(
+    toolchain: &Toolchain,
+    keeping: &KeepingFlags,
+    task: &Task<'_>,
+    source: &str,
+) -> Result<Outcome, Error> {
+    let mut options = task.context.options.clone();
+    let Some(mut added) = keeping.given(toolchain, &options.flags)? else {
+        return Ok(Outcome::unknown(
+            "it links, but this linker cannot be made to keep unused code",
+        ));
+    };
+    let is_own_word = |name: &str| words(&task.context.prelude).any(|word| word == name);
+    // Clang drops an unused static function even with no optimiser. This keeps the headers' too.
+    let keeps_all =
+        toolchain.platform.family == "clang" && !toolchain.is_cl_style() && is_own_word("static");
+    added.extend(keeps_all.then(|| "-femit-all-decls".to_owned()));
+    options.flags.extend_from_slice(&added);
+    options.must_not_warn = false;
+    if !added.is_empty()
+        && let Reply::Unlinked(mut missing) = toolchain.ask(Step::Link, &options, source)?
+    {
+        // An inline function needs no symbol where it is inlined.
+        let inline = Definitions::of(toolchain, &task.context, &[])?;
+        let names_none = missing.is_empty();
+        missing.retain(|symbol| {
+            let spellings = [symbol.as_str(), symbol.strip_prefix('_').unwrap_or(symbol)];
+            !spellings.iter().any(|name| inline.has_function(name))
+                && (!keeps_all || spellings.into_iter().any(is_own_word))
+        });
+        if names_none || !missing.is_empty() {
+            return Ok(unlinked(task, &missing));
+        }
+    }
+    Ok(task.yes().with(Some(true), None))
+}
+
+fn unlinked(task: &Task<'_>, missing: &[String]) -> Outcome {
+    let why = match (&task.probe.otherwise, missing.first()) {
+        (Some(otherwise), _) => otherwise.clone(),
+        (None, Some(symbol)) => format!("it does not link: `{symbol}` is missing"),
+        (None, None) => "it does not link".to_owned(),
+    };
+    Outcome::no(&why).with(Some(true), Some(false))
+}
+
+fn rejected(task: &Task<'_>, first: &Complaint) -> Outcome {
+    let syntax_error = task.own_line(first).filter(|_| first.is_about_syntax());
+    let why = match (syntax_error, &task.probe.otherwise) {
+        // A compiler also refuses a keyword that it does not know as a syntax error.
+        (Some(line), _) if !words(line).any(may_be_a_keyword) => return task.mistaken(first),
+        (Some(_), Some(otherwise)) => format!("{otherwise} ({})", task.quote(first)),
+        (None, Some(otherwise)) => otherwise.clone(),
+        (_, None) if first.misses_a_header() => return names::without_header(task),
+        (_, None) => format!("its source does not compile: {}", task.quote(first)),
+    };
+    Outcome::no(&why).with(Some(false), None)
+}
+
+/// Whether only some compilers, or some versions of C, may know this as a keyword.
+fn may_be_a_keyword(word: &str) -> bool {
+    const IN_SOME: &[&str] = &[
+        "asm",
+        "typeof",
+        "inline",
+        "restrict",
+        "thread_local",
+        "static_assert",
+        "constexpr",
+    ];
+    const NOT_AT_FAULT: &[&str] = &["__builtin_", "__atomic_", "__ATOMIC_", "__sync_"];
+    let second = word.strip_prefix('_').and_then(|rest| rest.chars().next());
+    let is_reserved = second.is_some_and(|c| c == '_' || c.is_ascii_uppercase());
+    IN_SOME.contains(&word)
+        || (is_reserved && !NOT_AT_FAULT.iter().any(|start| word.starts_with(start)))
+}
+
+pub(super) fn flag(toolchain: &Toolchain, task: &Task<'_>) -> Result<Outcome, Error> {
+    let (flag, options) = (&task.probe.name, &task.context.options);
+    // The compiler proper checks its warning options first of all, and no other tool sees them.
+    let is_a_warning = flag.starts_with("-W") && !flag.contains([',', ' ']);
+    let step = match (is_a_warning, task.probe.compile_only) {
+        (true, _) => Step::Preprocess,
+        (false, true) => Step::Compile,
+        (false, false) => Step::Link,
+    };
+    // gcc admits to an unknown `-Wno-name` only when it has something else to say.
+    if flag.starts_with("-Wno-") && toolchain.platform.family == "gcc" {
+        let run = toolchain.run(Step::Compile, options, "#error\n")?;
+        if run.output.contains(&format!("option '{flag}'")) {
+            return Ok(Outcome::no("the compiler does not know it"));
+        }
+    }
+    Ok(match toolchain.ask(step, options, EMPTY_PROGRAM)? {
+        Reply::Built(_) => task.yes(),
+        Reply::Rejected(complaints) => Outcome::no(&format!(
+            "no program compiles with it: {}",
+            complaints[0].message
+        )),
+        Reply::Unlinked(_) => Outcome::no("no program links with it"),
+        reply => names::failure(toolchain, task, reply)?,
+    })
+}

@@ -1,0 +1,74 @@
+//! Learning what a compiler builds for, and checking that it can say both yes and no.
+
+use std::collections::HashSet;
+
+use super::task::required_headers;
+use crate::configure::error::Error;
+use crate::configure::outcome::Outcome;
+use crate::configure::probe::{Kind, Probe};
+use crate::configure::toolchain::Toolchain;
+use crate::configure::toolchain::compiler::{Options, Step};
+use crate::configure::toolchain::platform::Platform;
+
+pub(super) const MISSING: &str = "syncprobe_no_such_function";
+const MUST_BUILD: &str = "#include <stdio.h>\nint main(void) { return puts(\"\"); }\n";
+const MUST_NOT_LINK: &str = "int syncprobe_no_such_function(void);\n\
+                             int main(void) { return syncprobe_no_such_function(); }\n";
+
+/// What the compiler builds for, and which of the probes' headers it does not have.
+pub(super) fn survey(
+    toolchain: &Toolchain,
+    probes: &[Probe],
+) -> Result<(Platform, HashSet<String>), Error> {
+    let headers: HashSet<&str> = probes.iter().flat_map(required_headers).collect();
+    let headers: Vec<&str> = headers.into_iter().collect();
+    let mut source = Platform::question() + "#ifdef __has_include\n";
+    for (number, header) in headers.iter().enumerate() {
+        source += &format!("#if !__has_include(<{header}>)\nsyncprobe_lacks_{number};\n#endif\n");
+    }
+    let run = toolchain.run(
+        Step::Preprocess,
+        &Options::default(),
+        &(source + "#endif\n"),
+    )?;
+    let Some(text) = &run.product else {
+        check_with_programs(toolchain)?;
+        return Err(toolchain.broken("cannot preprocess a file", &run));
+    };
+    let text = String::from_utf8_lossy(text);
+    let marks = text.split("syncprobe_lacks_").skip(1);
+    let missing =
+        marks.filter_map(|rest| headers.get(rest.split_once(';')?.0.parse::<usize>().ok()?));
+    Ok((
+        Platform::read(&text),
+        missing.map(|&header| header.to_owned()).collect(),
+    ))
+}
+
+/// Two probes whose answers are known. Asked among the others, they cost next to nothing.
+pub(super) fn probes() -> [Probe; 2] {
+    ["puts", MISSING].map(|name| Probe::new(Kind::Function, name).headers(["stdio.h"]))
+}
+
+/// Fails unless the `outcomes` of [`probes`] are right.
+pub(super) fn check(toolchain: &Toolchain, outcomes: &[Outcome]) -> Result<(), Error> {
+    if outcomes[0].is_yes() && outcomes[1].links == Some(false) {
+        return Ok(());
+    }
+    check_with_programs(toolchain)?;
+    let run = toolchain.run(Step::Link, &Options::default(), MUST_NOT_LINK)?;
+    Err(toolchain.broken("gives wrong answers about functions that we know", &run))
+}
+
+/// The same check as programs of their own, which show best what is wrong with a compiler.
+pub(super) fn check_with_programs(toolchain: &Toolchain) -> Result<(), Error> {
+    let present = toolchain.run(Step::Link, &Options::default(), MUST_BUILD)?;
+    if present.product.is_none() {
+        return Err(toolchain.broken("cannot build the simplest program", &present));
+    }
+    let absent = toolchain.run(Step::Link, &Options::default(), MUST_NOT_LINK)?;
+    match absent.product {
+        Some(_) => Err(toolchain.broken("does not report a function that is missing", &absent)),
+        None => Ok(()),
+    }
+}

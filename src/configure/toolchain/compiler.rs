@@ -1,0 +1,284 @@
+//! Finding the C compiler and its flags as the `cc` crate and `make` would, and its command lines.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::platform::Platform;
+use crate::configure::error::{Error, Problem};
+
+/// Where a backslash separates directories, it cannot also escape.
+const BACKSLASH_PATHS: bool = std::path::MAIN_SEPARATOR == '\\';
+
+/// How far a program is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Step {
+    Preprocess,
+    Compile,
+    Link,
+}
+
+impl Step {
+    pub(super) fn extension(self) -> &'static str {
+        match self {
+            Step::Preprocess => "i",
+            Step::Compile => "obj",
+            Step::Link => "exe",
+        }
+    }
+}
+
+/// What one probe adds to the command line.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Options {
+    pub(crate) flags: Vec<String>,
+    pub(crate) libs: Vec<String>,
+    /// Where `#include "…"` also looks.
+    pub(crate) own_headers: Option<PathBuf>,
+    pub(crate) must_not_warn: bool,
+    /// Stops clang from declaring `strlcpy` and its kin itself, and calls from being folded away.
+    pub(crate) no_library_builtins: bool,
+}
+
+/// How to start the compiler.
+#[derive(Clone, Debug)]
+pub(crate) struct Compiler {
+    /// The program, any words that belong with it, then the flags for compiling.
+    words: Vec<OsString>,
+    link_flags: Vec<String>,
+    pub(super) cl_style: bool,
+    environment: Vec<(OsString, OsString)>,
+}
+
+/// The variables that can set `name` for this build, the most specific first.
+pub(crate) fn variables(name: &str, target: &str, host: &str) -> [String; 4] {
+    let side = if target == host { "HOST" } else { "TARGET" };
+    [
+        format!("{name}_{target}"),
+        format!("{name}_{}", target.replace(['-', '.'], "_")),
+        format!("{side}_{name}"),
+        name.to_owned(),
+    ]
+}
+
+impl Compiler {
+    /// The compiler that `command` names, or else `CC`, or else the usual one for the target.
+    ///
+    /// With no `target`, a named compiler is taken as it is and builds for whatever it likes.
+    /// `own_flags` come after those of the environment.
+    pub(crate) fn find(
+        command: Option<&str>,
+        target: Option<&str>,
+        own_flags: &[String],
+        host: &str,
+        directory: &Path,
+    ) -> Result<Self, Error> {
+        let triple = target.unwrap_or(host);
+        let settings = |name| {
+            let names = variables(name, triple, host).into_iter();
+            names
+                .filter_map(|name| env::var(name).ok())
+                .filter(|value| !value.trim().is_empty())
+        };
+        let flags = |name| -> Result<Vec<String>, Error> {
+            let lists = settings(name).rev().map(|value| split(name, &value));
+            Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
+        };
+        let named = match command.map(str::to_owned).or_else(|| settings("CC").next()) {
+            Some(command) => split_command(&command)?,
+            None => Vec::new(),
+        };
+        let mut compiler = Self {
+            words: named.iter().map(OsString::from).collect(),
+            link_flags: flags("LDFLAGS")?,
+            cl_style: named.iter().any(|word| means_cl(word)),
+            environment: Vec::new(),
+        };
+        let picks_its_target = named
+            .iter()
+            .any(|word| word == "-target" || word.starts_with("--target"));
+        let mut extra = flags("CPPFLAGS")?;
+        if named.is_empty() || (target.is_some() && !picks_its_target) {
+            compiler.aim(&named, triple, host, directory)?;
+        } else {
+            extra.extend(flags("CFLAGS")?);
+        }
+        compiler
+            .words
+            .extend(extra.iter().chain(own_flags).map(OsString::from));
+        Ok(compiler)
+    }
+
+    /// Adds what the `cc` crate would use for `target`, `CFLAGS` among it.
+    fn aim(
+        &mut self,
+        named: &[String],
+        target: &str,
+        host: &str,
+        directory: &Path,
+    ) -> Result<(), Error> {
+        let mut build = cc::Build::new();
+        build.target(target).host(host).out_dir(directory);
+        build.opt_level(0).debug(false).warnings(false);
+        build.cargo_metadata(false).cargo_warnings(false);
+        build
+            .inherit_rustflags(false)
+            .shell_escaped_flags(!BACKSLASH_PATHS);
+        // In `ccache clang -m32`, the flags depend on clang.
+        let programs = named.iter().take_while(|word| !word.starts_with('-'));
+        if let Some(driver) = programs.last() {
+            build.compiler(driver);
+        }
+        let tool = build
+            .try_get_compiler()
+            .map_err(|error| Problem::UnknownTarget {
+                target: target.to_owned(),
+                why: error.to_string(),
+            })?;
+        if named.is_empty() {
+            self.words.push(tool.path().into());
+        }
+        self.words.extend_from_slice(tool.args());
+        self.cl_style |= tool.is_like_msvc();
+        let variables = tool.get_envs();
+        self.environment = variables.map(|(k, v)| (k.into(), v.into())).collect();
+        Ok(())
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.words[0].to_string_lossy().into_owned()
+    }
+
+    pub(super) fn command(&self) -> Command {
+        self.command_without("")
+    }
+
+    fn command_without(&self, flag: &str) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(self.words[1..].iter().filter(|word| *word != flag));
+        command.envs(self.environment.iter().cloned());
+        // A refusal is recognised by its English words.
+        command.env("LC_ALL", "C").env("VSLANG", "1033");
+        command
+    }
+
+    /// The command that takes `source` through `step`, and writes the result beside it.
+    pub(super) fn build(
+        &self,
+        step: Step,
+        options: &Options,
+        platform: &Platform,
+        source: &Path,
+    ) -> Command {
+        let joined = |flag: &str, step: Step| {
+            let mut word = OsString::from(flag);
+            word.push(source.with_extension(step.extension()));
+            word
+        };
+        // `-w` would hide the warning that a function is newer than the deployment target.
+        let mut command = self.command_without(if platform.os == "macos" { "-w" } else { "" });
+        command
+            .args(self.diagnostic_flags(platform))
+            .args(&options.flags);
+        if options.no_library_builtins && platform.is_gcc_or_clang() {
+            command.arg(if self.cl_style {
+                "-Oi-"
+            } else {
+                "-fno-builtin"
+            });
+        }
+        if let Some(directory) = &options.own_headers {
+            command
+                .arg(if self.cl_style { "-I" } else { "-iquote" })
+                .arg(directory);
+        }
+        let libs = options.libs.iter();
+        if self.cl_style {
+            command.arg("-Tc").arg(source);
+            match step {
+                Step::Preprocess => command.arg("-P").arg(joined("-Fi", step)),
+                Step::Compile => command.arg("-c").arg(joined("-Fo", step)),
+                Step::Link => command
+                    .args([joined("-Fo", Step::Compile), joined("-Fe", step)])
+                    .arg("-link")
+                    .args(&self.link_flags)
+                    .args(libs.map(|lib| format!("{lib}.lib"))),
+            };
+        } else {
+            command.arg(source).arg("-o").arg(joined("", step));
+            match step {
+                Step::Preprocess => command.arg("-E"),
+                Step::Compile => command.arg("-c"),
+                Step::Link => command
+                    .args(&self.link_flags)
+                    .args(libs.map(|lib| format!("-l{lib}"))),
+            };
+        }
+        command
+    }
+
+    /// These follow the user's flags. They undo a blanket `-Werror` but no `-Werror=name`, and ask
+    /// for every error, each on one line.
+    fn diagnostic_flags(&self, platform: &Platform) -> Vec<&'static str> {
+        const GCC_AND_CLANG: &str =
+            "-Wno-error -Wno-fatal-errors -fmessage-length=0 -fdiagnostics-show-option";
+        const CLANG: &str = "-ferror-limit=0 -fno-caret-diagnostics -fno-spell-checking";
+        const GCC: &str = "-fmax-errors=0 -fno-diagnostics-show-caret";
+        // Such a program links, and then fails to start on the older system.
+        const NEWER_THAN_THE_TARGET: &str =
+            "-Werror=unguarded-availability -Werror=unguarded-availability-new";
+        let groups: &[&str] = match (self.cl_style, platform.family) {
+            (true, "clang") => &["-nologo -WX- -Wno-error"],
+            (true, _) => &["-nologo -WX-"],
+            (false, "clang") if platform.os == "macos" => {
+                &[GCC_AND_CLANG, CLANG, NEWER_THAN_THE_TARGET]
+            }
+            (false, "clang") => &[GCC_AND_CLANG, CLANG],
+            (false, "gcc") => &[GCC_AND_CLANG, GCC],
+            (false, _) => &["-w"],
+        };
+        groups.iter().flat_map(|group| group.split(' ')).collect()
+    }
+}
+
+fn means_cl(word: &str) -> bool {
+    let stem = Path::new(word).file_stem().unwrap_or_default();
+    let stem = stem.to_string_lossy().to_lowercase();
+    stem == "cl" || stem.starts_with("clang-cl") || word == "--driver-mode=cl"
+}
+
+/// Splits like a shell, except that an unquoted path to an existing file may hold spaces.
+fn split_command(command: &str) -> Result<Vec<String>, Error> {
+    let command = command.trim();
+    let ends = command.match_indices(' ').map(|(end, _)| end);
+    let mut ends = ends.chain([command.len()]).rev();
+    let words = match ends.find(|&end| Path::new(&command[..end]).is_file()) {
+        Some(end) => {
+            let arguments = split("the compiler command", &command[end..])?;
+            [vec![command[..end].to_owned()], arguments].concat()
+        }
+        None => split("the compiler command", command)?,
+    };
+    if words.is_empty() {
+        return Err(Error::from(Problem::BadCommand {
+            what: "the compiler command".to_owned(),
+            why: "it is empty",
+        }));
+    }
+    Ok(words)
+}
+
+pub(crate) fn split(what: &str, text: &str) -> Result<Vec<String>, Error> {
+    let words = if BACKSLASH_PATHS {
+        shlex::split(&text.replace('\\', r"\\"))
+    } else {
+        shlex::split(text)
+    };
+    words.ok_or_else(|| {
+        Error::from(Problem::BadCommand {
+            what: format!("{what} `{text}`"),
+            why: "a quote is not closed",
+        })
+    })
+}

@@ -1,0 +1,248 @@
+//! Running the compiler, logging every run, and telling a refusal from a breakdown.
+
+pub(super) mod compiler;
+pub(super) mod diagnostics;
+mod jobs;
+pub(super) mod platform;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::UNIX_EPOCH;
+
+use super::error::{Error, Problem};
+use compiler::{Compiler, Options, Step};
+use diagnostics::{Complaint, Diagnostics, uncoloured};
+use jobs::Jobs;
+use platform::Platform;
+
+/// Asks nothing of the headers or the libraries.
+pub(super) const EMPTY_PROGRAM: &str = "int main(void) { return 0; }\n";
+const SHOWN_LINES: usize = 20;
+
+pub(super) struct Toolchain {
+    compiler: Compiler,
+    pub(super) platform: Platform,
+    pub(super) jobs: Jobs,
+    pub(super) directory: PathBuf,
+    log: Mutex<File>,
+    log_path: PathBuf,
+    programs: AtomicUsize,
+}
+
+/// What the compiler made of a program.
+#[derive(Clone, Debug)]
+pub(super) enum Reply {
+    /// With the file that it wrote.
+    Built(Vec<u8>),
+    /// It found fault with these lines, of which there is at least one.
+    Rejected(Vec<Complaint>),
+    /// The linker refused it; with the symbols that it missed, if it named any.
+    Unlinked(Vec<String>),
+    /// It refused the probe's flags, or gave a general warning where none is allowed.
+    Refused(String),
+    /// It crashed, or failed in a way that we cannot read.
+    GaveUp(Box<Run>),
+}
+
+/// One finished run of the compiler.
+#[derive(Clone, Debug)]
+pub(super) struct Run {
+    command: String,
+    pub(super) output: String,
+    /// None if it was killed, or a shell could not start it.
+    status: Option<i32>,
+    /// The file that it wrote, if it succeeded.
+    pub(super) product: Option<Vec<u8>>,
+}
+
+impl Run {
+    pub(super) fn summary(&self) -> String {
+        Diagnostics::read(&self.output).summary()
+    }
+}
+
+impl Toolchain {
+    /// Programs are written into `directory`, and every command and its output to `log`.
+    pub(super) fn new(
+        compiler: Compiler,
+        jobs: usize,
+        directory: &Path,
+        log: &Path,
+    ) -> Result<Self, Error> {
+        fs::create_dir_all(directory).map_err(Error::cannot_write(directory))?;
+        // Zig does not repeat the warnings for a file that it has seen, so no name is used again.
+        let clock = UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+        Ok(Self {
+            compiler,
+            platform: Platform::read(""),
+            jobs: Jobs::new(jobs),
+            directory: directory.to_owned(),
+            log: Mutex::new(File::create(log).map_err(Error::cannot_write(log))?),
+            log_path: log.to_owned(),
+            programs: AtomicUsize::new(clock as usize),
+        })
+    }
+
+    /// The target's name: `wanted`, if the compiler builds for that, or else the compiler's own.
+    pub(super) fn target(&self, wanted: Option<&str>) -> Result<String, Error> {
+        match wanted {
+            Some(target) if self.platform.fits(target) => Ok(target.to_owned()),
+            Some(target) => Err(Problem::WrongTarget {
+                compiler: self.compiler.name(),
+                found: self.platform.to_string(),
+                target: target.to_owned(),
+            })?,
+            None => Ok((self.machine()?)
+                .filter(|machine| self.platform.fits(machine))
+                .unwrap_or_else(|| self.platform.to_string())),
+        }
+    }
+
+    fn machine(&self) -> Result<Option<String>, Error> {
+        if self.compiler.cl_style {
+            return Ok(None);
+        }
+        let (output, _) = self.execute(self.compiler.command().arg("-dumpmachine"), "")?;
+        let machine = String::from_utf8_lossy(&output.stdout).trim().to_owned();
+        let is_triple = machine.contains('-') && !machine.contains(char::is_whitespace);
+        Ok((output.status.success() && is_triple).then_some(machine))
+    }
+
+    pub(super) fn is_cl_style(&self) -> bool {
+        self.compiler.cl_style
+    }
+
+    /// The compiler's reply, or an error if it failed for a reason of its own.
+    pub(super) fn ask(&self, step: Step, options: &Options, source: &str) -> Result<Reply, Error> {
+        let run = self.run(step, options, source)?;
+        let read = Diagnostics::read(&run.output);
+        let counts = |complaint: &&Complaint| complaint.is_error || options.must_not_warn;
+        let complaints: Vec<Complaint> = read.complaints.iter().filter(counts).cloned().collect();
+        let has_flags = !options.flags.is_empty();
+        let may_miss_a_library = step == Step::Link && (has_flags || !options.libs.is_empty());
+        Ok(match &run.product {
+            None if run.status.is_none() || read.is_exhausted() => return Err(self.failed(&run)),
+            _ if !complaints.is_empty() => Reply::Rejected(complaints),
+            Some(product) => match self.new_warning(step, options, &read)? {
+                Some(warning) => Reply::Refused(format!("it gives a warning: {warning}")),
+                None => Reply::Built(product.clone()),
+            },
+            None if step == Step::Link && read.is_unlinkable() => {
+                Reply::Unlinked(read.missing_symbols())
+            }
+            None if may_miss_a_library && read.misses_a_library() => Reply::Unlinked(Vec::new()),
+            None if has_flags
+                && (read.refuses_an_option() || self.refuses_flags(step, options)?) =>
+            {
+                Reply::Refused(format!("the compiler refuses a flag: {}", read.summary()))
+            }
+            None if read.gave_up() => Reply::GaveUp(Box::new(run.clone())),
+            None => return Err(self.failed(&run)),
+        })
+    }
+
+    /// A general warning that is not allowed, other than one that every program gets.
+    fn new_warning(
+        &self,
+        step: Step,
+        options: &Options,
+        read: &Diagnostics<'_>,
+    ) -> Result<Option<String>, Error> {
+        let warnings = read.general_warnings();
+        if !options.must_not_warn || warnings.is_empty() {
+            return Ok(None);
+        }
+        let plain = self.run(step, &Options::default(), EMPTY_PROGRAM)?;
+        let usual = Diagnostics::read(&plain.output).general_warnings();
+        Ok(warnings
+            .into_iter()
+            .find(|warning| !usual.contains(warning)))
+    }
+
+    /// Whether it is the flags that make the compiler fail, for when its words do not tell us.
+    fn refuses_flags(&self, step: Step, options: &Options) -> Result<bool, Error> {
+        let with = self.run(step, options, EMPTY_PROGRAM)?;
+        if with.product.is_some() || with.status.is_none() {
+            return Ok(false);
+        }
+        let without = self.run(Step::Preprocess, &Options::default(), EMPTY_PROGRAM)?;
+        Ok(without.product.is_some())
+    }
+
+    pub(super) fn run(&self, step: Step, options: &Options, source: &str) -> Result<Run, Error> {
+        // Numbered, so that a wrapper that echoes its arguments never seems to name a symbol.
+        let name = format!("probe{}.c", self.programs.fetch_add(1, Ordering::Relaxed));
+        let path = self.directory.join(name);
+        fs::write(&path, source).map_err(Error::cannot_write(&path))?;
+        let product = path.with_extension(step.extension());
+        let mut command = self.compiler.build(step, options, &self.platform, &path);
+        let (finished, mut run) = self.execute(&mut command, source)?;
+        if finished.status.success() {
+            run.product = fs::read(&product).ok();
+        }
+        // The log has the program. These would only pile up in Cargo's directory.
+        for file in [&product, &path.with_extension("obj"), &path] {
+            let _ = fs::remove_file(file);
+        }
+        Ok(run)
+    }
+
+    pub(super) fn failed(&self, run: &Run) -> Error {
+        self.broken("failed for a reason of its own", run)
+    }
+
+    pub(super) fn broken(&self, problem: &'static str, run: &Run) -> Error {
+        let lines: Vec<_> = run.output.lines().take(SHOWN_LINES).collect();
+        Error::from(Problem::Broken {
+            problem,
+            command: run.command.clone(),
+            output: lines.join("\n"),
+            log: self.log_path.clone(),
+        })
+    }
+
+    fn execute(&self, command: &mut Command, source: &str) -> Result<(Output, Run), Error> {
+        let finished = self.jobs.run(|| command.stdin(Stdio::null()).output());
+        let finished = finished.map_err(|source| Problem::NotStarted {
+            program: self.compiler.name(),
+            source,
+        })?;
+        let run = Run {
+            command: shown(command),
+            output: format!(
+                "{}{}({})",
+                uncoloured(&finished.stderr),
+                uncoloured(&finished.stdout),
+                finished.status
+            ),
+            // A shell reports a command that is missing or was killed as 126 and up.
+            status: finished
+                .status
+                .code()
+                .filter(|code| !(126..=255).contains(code)),
+            product: None,
+        };
+        let listing: String = source.lines().map(|line| format!("| {line}\n")).collect();
+        let entry = format!("$ {}\n{}\n{listing}\n", run.command, run.output);
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        log.write_all(entry.as_bytes())
+            .map_err(Error::cannot_write(&self.log_path))?;
+        Ok((finished, run))
+    }
+}
+
+/// The command as one would type it. `Debug` would show the environment too.
+fn shown(command: &Command) -> String {
+    let words = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    let words = words.map(|word| match word.to_string_lossy() {
+        word if word.contains(' ') => format!("'{word}'"),
+        word => word.into_owned(),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
