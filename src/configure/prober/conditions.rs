@@ -63,9 +63,10 @@ fn with_nothing_dropped(
     };
     let is_own_word = |name: &str| words(&task.context.prelude).any(|word| word == name);
     // Clang drops an unused static function even with no optimiser. This keeps the headers' too.
-    let keeps_all =
-        toolchain.platform.family == "clang" && !toolchain.is_cl_style() && is_own_word("static");
-    added.extend(keeps_all.then(|| "-femit-all-decls".to_owned()));
+    let keeps_all = toolchain.platform.family == "clang" && is_own_word("static");
+    if keeps_all {
+        added.extend(["-Xclang", "-femit-all-decls"].map(str::to_owned));
+    }
     options.flags.extend_from_slice(&added);
     options.must_not_warn = false;
     if !added.is_empty()
@@ -129,7 +130,9 @@ fn may_be_a_keyword(word: &str) -> bool {
 pub(super) fn flag(toolchain: &Toolchain, task: &Task<'_>) -> Result<Outcome, Error> {
     let (flag, options) = (&task.probe.name, &task.context.options);
     // The compiler proper checks its warning options first of all, and no other tool sees them.
-    let is_a_warning = flag.starts_with("-W") && !flag.contains([',', ' ']);
+    // `-Werror` is left out, since clang warns of the linker's flags when it does not link.
+    let is_a_warning =
+        flag.starts_with("-W") && !flag.starts_with("-Werror") && !flag.contains([',', ' ']);
     let step = match (is_a_warning, task.probe.compile_only) {
         (true, _) => Step::Preprocess,
         (false, true) => Step::Compile,

@@ -23,6 +23,8 @@ const UNLINKABLE: &[&str] = &[
     "multiple definition",
     "duplicate symbol",
     "relocation truncated",
+    // With `-flto` the linker runs the assembler.
+    "<inline asm>",
 ];
 /// The same, of a library.
 const NO_LIBRARY: &[&str] = &[
@@ -57,8 +59,7 @@ const EXHAUSTED: &[&str] = &[
     "too many open files",
     "input/output error",
     "permission denied",
-    "signal terminated",
-    "terminated with signal",
+    "killed",
 ];
 /// After one of these the compiler may misread, or skip, what follows.
 const SYNTAX: &[&str] = &[
@@ -136,7 +137,17 @@ pub(super) struct Diagnostics<'a> {
 impl<'a> Diagnostics<'a> {
     pub(super) fn read(output: &'a str) -> Self {
         let mut read = Diagnostics::default();
-        for line in output.lines() {
+        let mut lines = output.lines().peekable();
+        while let Some(line) = lines.next() {
+            // A line of the program, which may say anything, is shown above a caret.
+            if lines
+                .next_if(|next| {
+                    next.contains('^') && next.trim_matches([' ', '|', '~', '^']).is_empty()
+                })
+                .is_some()
+            {
+                continue;
+            }
             match located(line) {
                 Some((place, "note", message)) => read.follow_note(place, message),
                 Some((_, "fatal error", message)) if says(message, EXHAUSTED) => {
@@ -217,7 +228,7 @@ impl<'a> Diagnostics<'a> {
 
     /// The line that best says what went wrong, without the paths that differ from run to run.
     pub(super) fn summary(&self) -> String {
-        let telling = ["error", "unrecognized", "unknown", "ld: "];
+        let telling = ["error: ", "unrecognized", "ld: "];
         let line = self
             .first_saying(&telling)
             .or(self.other_lines.first().copied());
@@ -324,6 +335,13 @@ mod tests {
             assert_eq!(complaint.place, Place::Question { number: 7, line: 3 });
             assert_eq!(complaint.message, "'x' undeclared");
         }
+    }
+
+    #[test]
+    fn a_quoted_line_of_the_program_is_not_read() {
+        let output = "a.h:1:2: error: no\n  1 | /* x.c:1: error: out of memory */\n    |  ^~";
+        assert_eq!(only_complaint(output).message, "no");
+        assert!(!Diagnostics::read(output).is_exhausted());
     }
 
     #[test]

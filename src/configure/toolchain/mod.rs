@@ -125,7 +125,9 @@ impl Toolchain {
         let has_flags = !options.flags.is_empty();
         let may_miss_a_library = step == Step::Link && (has_flags || !options.libs.is_empty());
         Ok(match &run.product {
-            None if run.status.is_none() || read.is_exhausted() => return Err(self.failed(&run)),
+            None if read.is_exhausted() || (run.status.is_none() && !read.gave_up()) => {
+                return Err(self.failed(&run));
+            }
             _ if !complaints.is_empty() => Reply::Rejected(complaints),
             Some(product) => match self.new_warning(step, options, &read)? {
                 Some(warning) => Reply::Refused(format!("it gives a warning: {warning}")),
