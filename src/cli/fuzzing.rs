@@ -101,7 +101,7 @@ pub fn record(data: &[u8]) {
 /// A probe catalogue.
 pub fn catalogue(data: &[u8]) {
     let text = decoded(data);
-    let parsed = catalogue::parse(&text, Path::new("probes.toml"), |_| Ok(String::new()));
+    let parsed = catalogue::parse(&text, Path::new("probes.toml"), &mut |_| Ok(String::new()));
     if let Ok(probes) = parsed
         && let Ok(order) = catalogue::order::of(&probes)
     {

@@ -14,7 +14,7 @@ use super::toolchain::Toolchain;
 use super::toolchain::compiler::{self, Compiler};
 
 /// These have a form for each target too, such as `CC_aarch64_apple_darwin`.
-pub(crate) const COMPILER_VARIABLES: [&str; 4] = ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"];
+pub(crate) const COMPILER_VARIABLES: &[&str] = &["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"];
 /// What else the compilers read.
 const OTHER_VARIABLES: &[&str] = &[
     "INCLUDE",
@@ -113,17 +113,17 @@ impl Build {
         let text = |name| cargo_variable(name).map(|value| value.to_string_lossy().into_owned());
         let (target, host) = (text("TARGET")?, text("HOST")?);
         let out = cargo_variable("OUT_DIR")?;
-        let specific = COMPILER_VARIABLES.map(|name| compiler::variables(name, &target, &host));
-        for variable in specific
-            .iter()
-            .flatten()
-            .map(String::as_str)
-            .chain(OTHER_VARIABLES.iter().copied())
-        {
-            println!("cargo::rerun-if-env-changed={variable}");
+        let watch = |variable: &str| println!("cargo::rerun-if-env-changed={variable}");
+        for name in COMPILER_VARIABLES {
+            for variable in &compiler::variables(name, &target, &host) {
+                watch(variable);
+            }
+        }
+        for variable in OTHER_VARIABLES {
+            watch(variable);
         }
         let (probes, files) = self.gather()?;
-        for file in files {
+        for file in &files {
             println!("cargo::rerun-if-changed={}", file.display());
         }
         let setting = Setting {
@@ -134,9 +134,9 @@ impl Build {
             directory: &out.join("probes"),
             log: &out.join("config.log"),
         };
-        let mut config = self.answer(probes, &setting)?;
+        let mut config = self.answer(&probes, &setting)?;
         config.out_dir = out;
-        for warning in config.warnings() {
+        for warning in &config.warnings() {
             println!("cargo::warning={warning}");
         }
         Ok(config)
@@ -156,11 +156,16 @@ impl Build {
         let (mut own, mut files) = (Vec::new(), Vec::new());
         for (path, text) in &self.catalogues {
             files.push(path.clone());
-            own.extend(catalogue::load(path, text.as_deref(), &mut files)?);
+            own.append(&mut catalogue::load(path, text.as_deref(), &mut files)?);
         }
-        self.probes.iter().try_for_each(rules::check)?;
-        own.extend_from_slice(&self.probes);
+        for probe in &self.probes {
+            rules::check(probe)?;
+            own.push(probe.clone());
+        }
+        let mut taken = HashSet::new();
         for probe in &own {
+            taken.insert(probe.key());
+            taken.insert(probe.c_macro().to_uppercase());
             let code = probe.code.as_ref().map_or("", |code| &code.text);
             files::add_included(code, &probe.directory(), &mut files);
         }
@@ -169,19 +174,13 @@ impl Build {
         } else {
             Vec::new()
         };
-        let names = |probe: &Probe| [probe.key(), probe.c_macro().to_uppercase()];
-        let taken: HashSet<String> = own.iter().flat_map(names).collect();
-        probes.retain(|probe| !names(probe).iter().any(|name| taken.contains(name)));
-        probes.extend(own);
+        probes.retain(|ours| !taken.contains(&ours.key()) && !taken.contains(&ours.c_macro()));
+        probes.append(&mut own);
         Ok((probes, files))
     }
 
-    pub(crate) fn answer(
-        &self,
-        probes: Vec<Probe>,
-        setting: &Setting<'_>,
-    ) -> Result<Config, Error> {
-        let order = order::of(&probes)?;
+    pub(crate) fn answer(&self, probes: &[Probe], setting: &Setting<'_>) -> Result<Config, Error> {
+        let order = order::of(probes)?;
         let Setting {
             command,
             target,
@@ -197,8 +196,11 @@ impl Build {
             directory,
             setting.log,
         )?;
-        let answers = prober::answer(toolchain, target, &probes, order)?;
-        let probed = probes.into_iter().zip(answers.outcomes).collect();
+        let answers = prober::answer(toolchain, target, probes, order)?;
+        let mut probed = Vec::new();
+        for (number, probe) in probes.iter().enumerate() {
+            probed.push((probe.clone(), answers.outcomes[number].clone()));
+        }
         Ok(self.config(&answers.target, answers.default_method, probed))
     }
 

@@ -53,7 +53,7 @@ impl From<Problem> for Error {
 
 impl Error {
     pub(super) fn mistake(fact: &str, why: &str, remedy: &str) -> Self {
-        let [fact, why, remedy] = [fact, why, remedy].map(str::to_owned);
+        let (fact, why, remedy) = (fact.to_owned(), why.to_owned(), remedy.to_owned());
         Problem::Mistake { fact, why, remedy }.into()
     }
 

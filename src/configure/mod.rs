@@ -72,8 +72,8 @@ pub(crate) mod error;
 mod outcome;
 mod probe;
 mod prober;
-pub(crate) mod spelling;
 mod toolchain;
+pub(crate) mod typed;
 
 pub use answer::Answer;
 pub use builder::Build;

@@ -58,17 +58,20 @@ impl Outcome {
 
     /// Why not; or else what the probe is for, and what else a program needs in order to use it.
     pub(crate) fn note(&self, probe: &Probe) -> String {
-        let flags = self
-            .flags
-            .iter()
-            .filter(|flag| probe.kind != Kind::Flag || **flag != probe.name);
-        let libs = self.libs.iter().map(|library| format!("-l{library}"));
-        let needed = flags.cloned().chain(libs).collect::<Vec<_>>().join(" ");
+        let mut needed = String::new();
+        for flag in &self.flags {
+            if probe.kind != Kind::Flag || *flag != probe.name {
+                needed += &format!(" {flag}");
+            }
+        }
+        for library in &self.libs {
+            needed += &format!(" -l{library}");
+        }
         match (&self.reason, probe.about.as_str()) {
             (Some(reason), _) => reason.clone(),
             (None, about) if needed.is_empty() => about.to_owned(),
-            (None, "") => format!("with {needed}"),
-            (None, about) => format!("{about}; with {needed}"),
+            (None, "") => format!("with{needed}"),
+            (None, about) => format!("{about}; with{needed}"),
         }
     }
 

@@ -232,10 +232,15 @@ impl Probe {
             Kind::Flag => self.name.trim_start_matches(['-', '/']),
             _ => &self.name,
         };
-        let spelt = self.id.as_deref().unwrap_or(name).replace('*', "P");
-        spelt
-            .replace(|c| !is_identifier_char(c), "_")
-            .to_uppercase()
+        let mut suffix = String::new();
+        for letter in self.id.as_deref().unwrap_or(name).chars() {
+            suffix.push(match letter {
+                '*' => 'P',
+                _ if is_identifier_char(letter) => letter.to_ascii_uppercase(),
+                _ => '_',
+            });
+        }
+        suffix
     }
 
     pub(super) fn c_macro(&self) -> String {
@@ -253,8 +258,10 @@ impl Probe {
 
     /// Whether the name is that of a function which the compiler itself supplies.
     pub(super) fn names_a_builtin(&self) -> bool {
-        let starts = ["__builtin_", "__atomic_", "__sync_", "__c11_atomic_"];
-        starts.iter().any(|start| self.name.starts_with(start))
+        starts_with_any(
+            &self.name,
+            &["__builtin_", "__atomic_", "__sync_", "__c11_atomic_"],
+        )
     }
 }
 
@@ -266,8 +273,17 @@ pub(super) fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(is_identifier_char)
 }
 
+pub(super) fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
+}
+
 /// The identifiers and numbers in `text`.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let pieces = text.split(|c| !is_identifier_char(c));
-    pieces.filter(|word| !word.is_empty())
+pub(super) fn words(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for word in text.split(|c| !is_identifier_char(c)) {
+        if !word.is_empty() {
+            words.push(word);
+        }
+    }
+    words
 }

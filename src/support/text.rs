@@ -1,5 +1,7 @@
 //! Shaping text: wrapping it, keeping it on one line, and listing things.
 
+pub(crate) use crate::configure::typed::one_line;
+
 /// Of a terminal.
 pub(crate) const WIDTH: usize = 80;
 
@@ -17,12 +19,6 @@ pub(crate) fn hang(lead: &str, text: &str, width: usize) -> String {
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     let lines: Vec<String> = text.lines().map(one_line).collect();
     textwrap::fill(&lines.join("\n"), options)
-}
-
-/// User text made safe for one line of a terminal or of a comment.
-pub(crate) fn one_line(text: &str) -> String {
-    let breaks = |letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}');
-    text.replace(breaks, " ")
 }
 
 /// `a`, `a and b`, `a, b and c`.

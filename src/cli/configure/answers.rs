@@ -55,7 +55,7 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         directory: directory.path(),
         log: &log,
     };
-    build.answer(probes, &setting).map_err(|error| {
+    build.answer(&probes, &setting).map_err(|error| {
         // The error points to the log, so the log outlives us.
         log.disable_cleanup(matches!(*error.0, Problem::Broken { .. }));
         explain(&error, request)

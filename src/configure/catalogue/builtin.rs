@@ -47,13 +47,13 @@ const SOURCES: &[(&str, &str)] = probe_files![
 ];
 
 pub(crate) fn probes() -> Vec<Probe> {
-    let source = |path: &Path| {
+    let mut source = |path: &Path| {
         let found = SOURCES.iter().find(|(name, _)| path.ends_with(name));
         let text = found.map(|(_, text)| (*text).to_owned());
         text.ok_or_else(|| format!("it is not listed in {}", file!()))
     };
     // Our own build runs this first, so a mistake here never reaches a user.
-    let mut probes = super::parse(CATALOGUE, Path::new("probes/catalogue.toml"), source)
+    let mut probes = super::parse(CATALOGUE, Path::new("probes/catalogue.toml"), &mut source)
         .unwrap_or_else(|mistake| panic!("{mistake}"));
     for probe in &mut probes {
         probe.is_builtin = true;

@@ -16,7 +16,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::error::Error;
 use super::probe::{Code, KINDS, Kind, Probe};
-use super::spelling::suggest;
+use super::typed::suggest;
 
 /// The catalogue format that this version reads.
 const FORMAT: &str = "1";
@@ -57,7 +57,7 @@ pub(super) fn load(
         let remedy = "check the path, which starts from the directory that holds Cargo.toml";
         Error::mistake(&fact, &why, remedy)
     })?;
-    parse(&text, path, |source| {
+    parse(&text, path, &mut |source| {
         sources.push(source.to_owned());
         files::read(source)
     })
@@ -67,9 +67,12 @@ pub(super) fn load(
 pub(crate) fn parse(
     text: &str,
     path: &Path,
-    mut read: impl FnMut(&Path) -> Result<String, String>,
+    read: &mut dyn FnMut(&Path) -> Result<String, String>,
 ) -> Result<Vec<Probe>, Error> {
-    let line_ends = text.match_indices('\n').map(|(end, _)| end).collect();
+    let mut line_ends = Vec::new();
+    for (end, _) in text.match_indices('\n') {
+        line_ends.push(end);
+    }
     let file = File {
         text,
         path,
@@ -93,8 +96,11 @@ pub(crate) fn parse(
         let remedy = format!("give it from 1 to {MAX_PROBES} [[probe]] tables");
         return Err(file.mistake(0..0, &why, &remedy));
     }
-    let probes = entries.iter().map(|entry| file.probe(entry, &mut read));
-    probes.collect()
+    let mut probes = Vec::new();
+    for entry in entries {
+        probes.push(file.probe(entry, read)?);
+    }
+    Ok(probes)
 }
 
 struct File<'a> {
@@ -179,12 +185,15 @@ impl File<'_> {
 
     fn kind(&self, value: &Value<'_>) -> Result<Kind, Error> {
         let typed = self.text("kind", value)?;
-        let found = KINDS.iter().find(|row| row.1.eq_ignore_ascii_case(&typed));
-        found.map(|row| row.0).ok_or_else(|| {
-            let valid: Vec<&str> = KINDS.iter().map(|row| row.1).collect();
-            let why = format!("`{typed}` is not a kind of probe");
-            self.mistake(value.span(), &why, &suggest(&typed, &valid))
-        })
+        let mut valid = Vec::new();
+        for &(kind, name, _) in KINDS {
+            if name.eq_ignore_ascii_case(&typed) {
+                return Ok(kind);
+            }
+            valid.push(name);
+        }
+        let why = format!("`{typed}` is not a kind of probe");
+        Err(self.mistake(value.span(), &why, &suggest(&typed, &valid)))
     }
 
     fn source(
@@ -222,10 +231,12 @@ impl File<'_> {
 
     /// One item needs no brackets.
     fn list(&self, key: &str, value: &Value<'_>) -> Result<Vec<String>, Error> {
-        match value.get_ref().as_array() {
-            Some(items) => items.iter().map(|item| self.text(key, item)).collect(),
-            None => Ok(vec![self.text(key, value)?]),
+        let array = value.get_ref().as_array();
+        let mut list = Vec::new();
+        for item in array.map_or(std::slice::from_ref(value), |items| items) {
+            list.push(self.text(key, item)?);
         }
+        Ok(list)
     }
 
     fn switch(&self, key: &str, value: &Value<'_>) -> Result<bool, Error> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::rules::mistake_in;
 use crate::configure::error::Error;
 use crate::configure::probe::Probe;
-use crate::configure::spelling::nearest;
+use crate::configure::typed::nearest;
 
 const SHOWN_OF_A_CIRCLE: usize = 8;
 
@@ -13,27 +13,34 @@ const SHOWN_OF_A_CIRCLE: usize = 8;
 pub(crate) struct Order {
     /// For each probe, those that it needs.
     pub(crate) needs: Vec<Vec<usize>>,
-    /// The probes of a stage need only those of earlier stages.
+    /// The probes of a stage need only those of earlier stages. There is at least one.
     pub(crate) stages: Vec<Vec<usize>>,
 }
 
 pub(crate) fn of(probes: &[Probe]) -> Result<Order, Error> {
     let needs = needs(probes)?;
     let mut needed_by = vec![Vec::new(); probes.len()];
+    // For each probe, how many of its needs are in no stage yet.
+    let mut unmet = Vec::new();
+    let mut stage = Vec::new();
     for (number, needed) in needs.iter().enumerate() {
-        needed
-            .iter()
-            .for_each(|&other| needed_by[other].push(number));
+        for &other in needed {
+            needed_by[other].push(number);
+        }
+        unmet.push(needed.len());
+        if needed.is_empty() {
+            stage.push(number);
+        }
     }
-    let mut unmet: Vec<usize> = needs.iter().map(Vec::len).collect();
-    let mut stage: Vec<usize> = (0..probes.len()).filter(|&n| unmet[n] == 0).collect();
     let mut stages = Vec::new();
-    while !stage.is_empty() {
+    while stages.is_empty() || !stage.is_empty() {
         let mut next = Vec::new();
-        for &waiting in stage.iter().flat_map(|&done| &needed_by[done]) {
-            unmet[waiting] -= 1;
-            if unmet[waiting] == 0 {
-                next.push(waiting);
+        for &done in &stage {
+            for &waiting in &needed_by[done] {
+                unmet[waiting] -= 1;
+                if unmet[waiting] == 0 {
+                    next.push(waiting);
+                }
             }
         }
         stages.push(std::mem::replace(&mut stage, next));
@@ -58,26 +65,33 @@ fn needs(probes: &[Probe]) -> Result<Vec<Vec<usize>>, Error> {
             return Err(mistake_in(probe, &why, "give one its own `id` or `macro`"));
         }
     }
-    let find = |probe: &Probe, name: &String| {
-        let found = by_key.get(name).or(by_cfg.get(&name.to_lowercase()));
-        found
-            .copied()
-            .ok_or_else(|| unknown_need(probes, probe, name))
-    };
-    let needs_of = |probe: &Probe| probe.needs.iter().map(|name| find(probe, name)).collect();
-    probes.iter().map(needs_of).collect()
+    let mut needs = vec![Vec::new(); probes.len()];
+    for (number, probe) in probes.iter().enumerate() {
+        for name in &probe.needs {
+            match by_key.get(name).or(by_cfg.get(&name.to_lowercase())) {
+                Some(&other) => needs[number].push(other),
+                None => return Err(unknown_need(probes, probe, name)),
+            }
+        }
+    }
+    Ok(needs)
 }
 
 fn unknown_need(probes: &[Probe], probe: &Probe, name: &str) -> Error {
-    let others = probes.iter().map(Probe::key);
-    let keys: Vec<String> = others.filter(|key| *key != probe.key()).collect();
-    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    let why = format!(
-        "`{}` needs `{name}`, but no probe has that name or macro",
-        probe.key()
-    );
-    let remedy = match nearest(name, &keys) {
-        Some(nearest) => format!("add that probe, or did you mean `{nearest}`?"),
+    let key = probe.key();
+    let mut others = Vec::new();
+    for other in probes {
+        if other.name != probe.name {
+            others.push(other.name.as_str());
+        }
+    }
+    let why = format!("`{key}` needs `{name}`, but no probe has that name or macro");
+    let nearest = nearest(name, &others);
+    let remedy = match probes
+        .iter()
+        .find(|other| Some(other.name.as_str()) == nearest)
+    {
+        Some(other) => format!("add that probe, or did you mean `{}`?", other.key()),
         None => "add that probe".to_owned(),
     };
     mistake_in(probe, &why, &remedy)
@@ -85,19 +99,26 @@ fn unknown_need(probes: &[Probe], probe: &Probe, name: &str) -> Error {
 
 /// Follows unmet needs from `stuck` until one comes round again.
 fn circle(probes: &[Probe], needs: &[Vec<usize>], unmet: &[usize], stuck: usize) -> Error {
-    let mut path = Vec::new();
-    let mut current = stuck;
-    while !path.contains(&current) {
-        path.push(current);
-        let next = needs[current].iter().find(|&&other| unmet[other] > 0);
-        current = *next.expect("a probe that waits has a need that waits");
+    let next = |number: usize| {
+        let waiting = needs[number].iter().find(|&&other| unmet[other] > 0);
+        *waiting.expect("a probe that waits has a need that waits")
+    };
+    let (mut seen, mut first) = (Vec::new(), stuck);
+    while !seen.contains(&first) {
+        seen.push(first);
+        first = next(first);
     }
-    let members = path.iter().skip_while(|&&number| number != current);
-    let names = members.chain([&current]).take(SHOWN_OF_A_CIRCLE);
-    let names: Vec<String> = names.map(|&n| format!("`{}`", probes[n].key())).collect();
-    let why = format!(
-        "probes need each other in a circle: {}",
-        names.join(" needs ")
+    let mut why = format!(
+        "probes need each other in a circle: `{}`",
+        probes[first].key()
     );
-    mistake_in(&probes[current], &why, "remove one of these from `needs`")
+    let mut current = first;
+    for _ in 0..SHOWN_OF_A_CIRCLE {
+        current = next(current);
+        why += &format!(" needs `{}`", probes[current].key());
+        if current == first {
+            break;
+        }
+    }
+    mistake_in(&probes[first], &why, "remove one of these from `needs`")
 }

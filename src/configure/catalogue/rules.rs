@@ -48,11 +48,12 @@ fn fault(why: String, remedy: &str) -> Fault {
 
 fn name_fault(probe: &Probe) -> Fault {
     let name = probe.name.as_str();
-    let names = [Some(name), probe.id.as_deref(), probe.macro_name.as_deref()];
-    if names
-        .iter()
-        .flatten()
-        .any(|name| name.len() > MAX_NAME_BYTES)
+    let length = |name: &Option<String>| name.as_ref().map_or(0, String::len);
+    if name
+        .len()
+        .max(length(&probe.id))
+        .max(length(&probe.macro_name))
+        > MAX_NAME_BYTES
     {
         let why = format!("a name, id or macro is longer than the limit of {MAX_NAME_BYTES} bytes");
         return fault(why, "shorten it");
@@ -114,8 +115,8 @@ fn keys_fault(probe: &Probe) -> Fault {
 }
 
 fn lists_fault(probe: &Probe) -> Fault {
-    let lists = [&probe.headers, &probe.libs, &probe.search_libs];
-    if let Some(file) = lists.into_iter().flatten().find(|file| !is_file_name(file)) {
+    let files = [&probe.headers[..], &probe.libs, &probe.search_libs].concat();
+    if let Some(file) = files.iter().find(|file| !is_file_name(file)) {
         let why = format!("{file:?} is not the name of a header or library");
         return fault(why, "write headers = [\"sys/uio.h\"] and libs = [\"rt\"]");
     }
@@ -123,7 +124,7 @@ fn lists_fault(probe: &Probe) -> Fault {
         let why = format!("{flag:?} in `flags` has a line break, or a quote that is not closed");
         return fault(why, "write flags = [\"-pthread\", \"-DNAME=1\"]");
     }
-    let systems: Vec<_> = platform::systems().collect();
+    let systems = platform::systems();
     let mut named = probe.no_op_on.iter();
     let os = named.find(|os| !systems.contains(&os.as_str()))?;
     let why = format!("{os:?} in `no_op_on` is not a system that the probes tell apart");

@@ -4,6 +4,7 @@ use crate::configure::answer::METHOD_NAMES;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
 use crate::configure::prober::program::EXTENSIONS;
+use crate::configure::typed::one_line;
 
 /// How the first comment of each file starts.
 pub(crate) const WRITTEN_BY: &str = "Written by `syncprobe configure`";
@@ -144,7 +145,7 @@ fn description(probe: &Probe, outcome: &Outcome) -> String {
 
 /// Text that can neither end a comment nor start one.
 fn comment(text: &str) -> String {
-    let line = text.replace(|c: char| c.is_control() || c.is_whitespace(), " ");
+    let line = one_line(text);
     // `??/` is a backslash to a strict compiler, and draws a warning from the others.
     line.replace("*/", "* /")
         .replace("/*", "/ *")

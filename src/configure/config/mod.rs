@@ -10,6 +10,7 @@ use super::answer::Answer;
 use super::error::Error;
 use super::outcome::Outcome;
 use super::probe::Probe;
+use super::typed::one_line;
 
 pub(crate) use c::WRITTEN_BY;
 
@@ -122,10 +123,12 @@ impl Config {
     /// Has Cargo link each library that a yes depends on, such as one that `search_libs` found.
     pub fn emit_libs(&self) {
         let mut emitted = Vec::new();
-        for library in self.probed.iter().flat_map(|(_, outcome)| &outcome.libs) {
-            if !emitted.contains(&library) {
-                println!("cargo::rustc-link-lib={library}");
-                emitted.push(library);
+        for (_, outcome) in &self.probed {
+            for library in &outcome.libs {
+                if !emitted.contains(library) {
+                    println!("cargo::rustc-link-lib={library}");
+                    emitted.push(library.clone());
+                }
             }
         }
     }
@@ -196,13 +199,15 @@ impl Config {
 
     /// A line for each probe that could not be answered.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let unknown = self
-            .outcomes()
-            .filter(|(_, outcome)| outcome.answer == Answer::Unknown);
-        let line = |(name, outcome): (String, &Outcome)| {
-            let reason = outcome.reason.as_deref().unwrap_or_default();
-            format!("no answer for `{name}`: {reason}").replace(char::is_control, " ")
-        };
-        unknown.map(line).collect()
+        let mut warnings = Vec::new();
+        for (probe, outcome) in &self.probed {
+            if let (Answer::Unknown, Some(reason)) = (outcome.answer, &outcome.reason) {
+                warnings.push(one_line(&format!(
+                    "no answer for `{}`: {reason}",
+                    probe.key()
+                )));
+            }
+        }
+        warnings
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
+use crate::configure::typed::one_line;
 
 pub(super) fn constants(target: &str, default_method: &str, probed: &[(Probe, Outcome)]) -> String {
     let mut text = "// Written by syncprobe.\n".to_owned();
@@ -30,12 +31,7 @@ pub(super) fn constants(target: &str, default_method: &str, probed: &[(Probe, Ou
             Kind::Value => ("Option<i128>", format!("{:?}", outcome.value)),
             _ => ("bool", outcome.is_yes().to_string()),
         };
-        let about = format!(
-            "The probe `{}`.",
-            probe
-                .key()
-                .replace(|c: char| c.is_control() || c == '`', " ")
-        );
+        let about = format!("The probe `{}`.", one_line(&probe.key()).replace('`', " "));
         add(&about, &probe.c_macro().to_uppercase(), kind, value);
         if let Some(reason) = &outcome.reason {
             reasons += &format!("    ({:?}, {reason:?}),\n", probe.key());

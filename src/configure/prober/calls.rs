@@ -2,41 +2,40 @@
 
 use std::collections::HashSet;
 
-use super::batches::{self, Verdict};
+use super::batches;
 use super::names::UNLINKED;
-use super::program::{self, Context, Question};
+use super::program::{self, Question, Verdict};
 use super::task::Task;
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
 use crate::configure::toolchain::compiler::Step;
-use crate::configure::toolchain::diagnostics::Complaint;
+use crate::configure::toolchain::complaint::Complaint;
 use crate::configure::toolchain::{Reply, Toolchain};
 
-const MOST_ARGUMENTS: usize = 8;
+/// A call has fewer arguments than this.
+const ARGUMENT_COUNTS: usize = 9;
 const MACRO_MARK: &str = "syncprobe_macro_";
 
 /// What a context defines, as opposed to declares.
-#[derive(Default)]
 pub(super) struct Definitions(HashSet<String>);
 
 impl Definitions {
-    /// Only the macros among `names` are found.
-    pub(super) fn of(
-        toolchain: &Toolchain,
-        context: &Context,
-        names: &[&str],
-    ) -> Result<Self, Error> {
-        let mark = |name| format!("#ifdef {name}\n{MACRO_MARK}{name}() {{}}\n#endif\n");
-        let marks: String = names.iter().map(mark).collect();
-        let source = program::with_prologue(&format!("{}\n\n{marks}", context.prelude));
-        Ok(
+    /// For `tasks` that share a context. Of its macros, only their names are sought.
+    pub(super) fn of(toolchain: &Toolchain, tasks: &[&Task<'_>]) -> Result<Self, Error> {
+        let context = &tasks[0].context;
+        let mut source = program::with_prologue(&context.prelude);
+        for task in tasks {
+            let name = &task.probe.name;
+            if task.is_a_function() {
+                source += &format!("\n#ifdef {name}\n{MACRO_MARK}{name}() {{}}\n#endif\n");
+            }
+        }
+        Ok(Self(
             match toolchain.ask(Step::Preprocess, &context.options, &source)? {
-                Reply::Built(text) => {
-                    Self(program::defined_functions(&String::from_utf8_lossy(&text)))
-                }
-                _ => Self::default(),
+                Reply::Built(text) => program::defined_functions(&text),
+                _ => HashSet::new(),
             },
-        )
+        ))
     }
 
     pub(super) fn has_function(&self, name: &str) -> bool {
@@ -44,58 +43,80 @@ impl Definitions {
     }
 
     pub(super) fn has_macro(&self, name: &str) -> bool {
-        self.0.contains(&format!("{MACRO_MARK}{name}"))
+        self.has_function(&format!("{MACRO_MARK}{name}"))
     }
 }
 
-/// The outcome of calling each function, or `None` if we found no call that compiles.
-pub(super) fn outcomes(
-    toolchain: &Toolchain,
-    tasks: &[&Task<'_>],
-) -> Result<Vec<Option<Outcome>>, Error> {
-    let questions: Vec<Question> = tasks.iter().flat_map(|task| questions(task)).collect();
-    let verdicts = batches::ask(toolchain, &questions)?;
-    let verdicts = verdicts.chunks(3 * (MOST_ARGUMENTS + 1));
-    Ok(tasks
-        .iter()
-        .zip(verdicts)
-        .map(|(task, verdicts)| outcome(task, verdicts))
-        .collect())
-}
-
+/// Settles each task anew, unless we find no call of it that compiles.
+///
 /// We know neither how many arguments it takes nor their types, so we try the likely ones.
-fn questions(task: &Task<'_>) -> impl Iterator<Item = Question> {
-    let name = &task.probe.name;
-    let statements = (0..=MOST_ARGUMENTS).flat_map(move |count| {
-        let call = |argument| format!("{name}({})", vec![argument; count].join(", "));
-        // An optimiser may drop the first of these. The others need a result to store.
-        [
-            format!("{};", call("0")),
-            format!("syncprobe_int = !({});", call("syncprobe_int")),
-            format!("syncprobe_int = !({});", call("syncprobe_double")),
-        ]
-    });
-    statements.map(|statement| Question::linking(&task.context, name, statement))
+pub(super) fn try_calling(toolchain: &Toolchain, tasks: &[&Task<'_>]) -> Result<(), Error> {
+    let mut counts = Vec::new();
+    for task in tasks {
+        for count in 0..ARGUMENT_COUNTS {
+            counts.push(Question::new(
+                &task.context,
+                Step::Compile,
+                call(task, "0", count) + ";",
+            ));
+        }
+    }
+    batches::ask(toolchain, &counts)?;
+    let (mut questions, mut ends) = (Vec::new(), vec![0]);
+    for (index, task) in tasks.iter().enumerate() {
+        for count in 0..ARGUMENT_COUNTS {
+            let complaint = counts[index * ARGUMENT_COUNTS + count].first_complaint();
+            if complaint.is_some_and(|complaint| complaint.says(&["arguments", "takes just"])) {
+                continue;
+            }
+            let mut add = |statement| {
+                questions.push(Question::linking(
+                    &task.context,
+                    &task.probe.name,
+                    statement,
+                ))
+            };
+            // An optimiser may drop the first of these. The others need a result to store.
+            add(call(task, "0", count) + ";");
+            add(format!(
+                "syncprobe_int = !({});",
+                call(task, "syncprobe_int", count)
+            ));
+            add(format!(
+                "syncprobe_int = !({});",
+                call(task, "syncprobe_double", count)
+            ));
+        }
+        ends.push(questions.len());
+    }
+    batches::ask(toolchain, &questions)?;
+    for (index, task) in tasks.iter().enumerate() {
+        settle(task, &questions[ends[index]..ends[index + 1]]);
+    }
+    Ok(())
 }
 
-fn outcome(task: &Task<'_>, verdicts: &[Verdict]) -> Option<Outcome> {
-    let mut found = None;
-    for verdict in verdicts {
-        match verdict {
-            Verdict::Holds => found = Some(task.yes().with(Some(true), Some(true))),
+fn call(task: &Task<'_>, argument: &str, count: usize) -> String {
+    let arguments = format!("{argument},").repeat(count);
+    format!("{}({})", task.probe.name, arguments.trim_end_matches(','))
+}
+
+fn settle(task: &Task<'_>, calls: &[Question]) {
+    for call in calls {
+        match call.verdict() {
+            Verdict::Holds => task.settle(task.linked()),
             Verdict::Fails(Reply::Unlinked(_)) => {
-                return Some(Outcome::no(UNLINKED).with(Some(true), Some(false)));
+                return task.settle(Outcome::no(UNLINKED).with(Some(true), Some(false)));
             }
             Verdict::Fails(Reply::Rejected(complaints))
                 if forbids_any_call(task, &complaints[0]) =>
             {
                 let why = format!("a call does not compile: {}", complaints[0].message);
-                return Some(Outcome::no(&why).with(Some(true), None));
+                return task.settle(Outcome::no(&why).with(Some(true), None));
             }
             Verdict::Fails(_) => {}
         }
     }
-    found
 }
 
 /// Any other complaint shows only that our arguments were wrong.
@@ -108,8 +129,7 @@ fn forbids_any_call(task: &Task<'_>, complaint: &Complaint) -> bool {
         "is unavailable",
         "is deprecated",
     ];
-    let is_our_doing =
-        complaint.message.contains("syncprobe_") || complaint.names(&task.probe.name);
+    let is_our_doing = complaint.says(&["syncprobe_"]) || complaint.names(&task.probe.name);
     complaint.says(WHATEVER_THE_ARGUMENTS)
         || (complaint.says(&["implicit declaration", "undeclared function"]) && !is_our_doing)
 }

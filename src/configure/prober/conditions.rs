@@ -1,4 +1,4 @@
-//! Probes that are a program of their own: conditions, and compiler flags.
+//! Whether a condition's own C builds.
 
 use super::calls::Definitions;
 use super::names;
@@ -7,12 +7,12 @@ use super::task::Task;
 use super::unused_code::KeepingFlags;
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
-use crate::configure::probe::words;
-use crate::configure::toolchain::compiler::Step;
-use crate::configure::toolchain::diagnostics::Complaint;
+use crate::configure::probe::{starts_with_any, words};
+use crate::configure::toolchain::compiler::{self, Step};
+use crate::configure::toolchain::complaint::Complaint;
 use crate::configure::toolchain::{EMPTY_PROGRAM, Reply, Toolchain};
 
-pub(super) fn condition(
+pub(super) fn outcome(
     toolchain: &Toolchain,
     keeping: &KeepingFlags,
     task: &Task<'_>,
@@ -43,8 +43,8 @@ pub(super) fn condition(
         }
         Reply::Built(_) => Ok(task.yes().with(Some(true), None)),
         Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
-        Reply::Unlinked(missing) => Ok(unlinked(task, &missing)),
-        reply => names::failure(toolchain, task, reply),
+        Reply::Unlinked(missing) => Ok(unlinked(task, missing.first())),
+        reply => names::failure(toolchain, task, &reply),
     }
 }
 
@@ -56,39 +56,48 @@ fn with_nothing_dropped(
     source: &str,
 ) -> Result<Outcome, Error> {
     let mut options = task.context.options.clone();
-    let Some(mut added) = keeping.given(toolchain, &options.flags)? else {
+    let Some(added) = keeping.given(toolchain, &options.flags)? else {
         return Ok(Outcome::unknown(
             "it links, but this linker cannot be made to keep unused code",
         ));
     };
-    let is_own_word = |name: &str| words(&task.context.prelude).any(|word| word == name);
+    let own_words = words(&task.context.prelude);
     // Clang drops an unused static function even with no optimiser. This keeps the headers' too.
-    let keeps_all = toolchain.platform.family == "clang" && is_own_word("static");
-    if keeps_all {
-        added.extend(["-Xclang", "-femit-all-decls"].map(str::to_owned));
-    }
-    options.flags.extend_from_slice(&added);
+    let keeps_all = toolchain.platform.family == "clang" && own_words.contains(&"static");
+    let added = format!(
+        "{added}{}",
+        if keeps_all {
+            " -Xclang -femit-all-decls"
+        } else {
+            ""
+        }
+    );
+    options
+        .flags
+        .append(&mut compiler::split("our flags", &added)?);
     options.must_not_warn = false;
     if !added.is_empty()
-        && let Reply::Unlinked(mut missing) = toolchain.ask(Step::Link, &options, source)?
+        && let Reply::Unlinked(missing) = toolchain.ask(Step::Link, &options, source)?
     {
-        // An inline function needs no symbol where it is inlined.
-        let inline = Definitions::of(toolchain, &task.context, &[])?;
-        let names_none = missing.is_empty();
-        missing.retain(|symbol| {
-            let spellings = [symbol.as_str(), symbol.strip_prefix('_').unwrap_or(symbol)];
-            !spellings.iter().any(|name| inline.has_function(name))
-                && (!keeps_all || spellings.into_iter().any(is_own_word))
-        });
-        if names_none || !missing.is_empty() {
-            return Ok(unlinked(task, &missing));
+        if missing.is_empty() {
+            return Ok(unlinked(task, None));
+        }
+        let defined = Definitions::of(toolchain, &[task])?;
+        for symbol in &missing {
+            let bare = symbol.strip_prefix('_').unwrap_or(symbol);
+            // An inline function needs no symbol where it is inlined.
+            let is_inline = defined.has_function(symbol) || defined.has_function(bare);
+            let is_own = own_words.contains(&symbol.as_str()) || own_words.contains(&bare);
+            if !is_inline && (is_own || !keeps_all) {
+                return Ok(unlinked(task, Some(symbol)));
+            }
         }
     }
     Ok(task.yes().with(Some(true), None))
 }
 
-fn unlinked(task: &Task<'_>, missing: &[String]) -> Outcome {
-    let why = match (&task.probe.otherwise, missing.first()) {
+fn unlinked(task: &Task<'_>, missing: Option<&String>) -> Outcome {
+    let why = match (&task.probe.otherwise, missing) {
         (Some(otherwise), _) => otherwise.clone(),
         (None, Some(symbol)) => format!("it does not link: `{symbol}` is missing"),
         (None, None) => "it does not link".to_owned(),
@@ -100,7 +109,9 @@ fn rejected(task: &Task<'_>, first: &Complaint) -> Outcome {
     let syntax_error = task.own_line(first).filter(|_| first.is_about_syntax());
     let why = match (syntax_error, &task.probe.otherwise) {
         // A compiler also refuses a keyword that it does not know as a syntax error.
-        (Some(line), _) if !words(line).any(may_be_a_keyword) => return task.mistaken(first),
+        (Some(line), _) if !words(line).iter().any(|word| may_be_a_keyword(word)) => {
+            return task.mistaken(first);
+        }
         (Some(_), Some(otherwise)) => format!("{otherwise} ({})", task.quote(first)),
         (None, Some(otherwise)) => otherwise.clone(),
         (_, None) if first.misses_a_header() => return names::without_header(task),
@@ -123,35 +134,5 @@ fn may_be_a_keyword(word: &str) -> bool {
     const NOT_AT_FAULT: &[&str] = &["__builtin_", "__atomic_", "__ATOMIC_", "__sync_"];
     let second = word.strip_prefix('_').and_then(|rest| rest.chars().next());
     let is_reserved = second.is_some_and(|c| c == '_' || c.is_ascii_uppercase());
-    IN_SOME.contains(&word)
-        || (is_reserved && !NOT_AT_FAULT.iter().any(|start| word.starts_with(start)))
-}
-
-pub(super) fn flag(toolchain: &Toolchain, task: &Task<'_>) -> Result<Outcome, Error> {
-    let (flag, options) = (&task.probe.name, &task.context.options);
-    // The compiler proper checks its warning options first of all, and no other tool sees them.
-    // `-Werror` is left out, since clang warns of the linker's flags when it does not link.
-    let is_a_warning =
-        flag.starts_with("-W") && !flag.starts_with("-Werror") && !flag.contains([',', ' ']);
-    let step = match (is_a_warning, task.probe.compile_only) {
-        (true, _) => Step::Preprocess,
-        (false, true) => Step::Compile,
-        (false, false) => Step::Link,
-    };
-    // gcc admits to an unknown `-Wno-name` only when it has something else to say.
-    if flag.starts_with("-Wno-") && toolchain.platform.family == "gcc" {
-        let run = toolchain.run(Step::Compile, options, "#error\n")?;
-        if run.output.contains(&format!("option '{flag}'")) {
-            return Ok(Outcome::no("the compiler does not know it"));
-        }
-    }
-    Ok(match toolchain.ask(step, options, EMPTY_PROGRAM)? {
-        Reply::Built(_) => task.yes(),
-        Reply::Rejected(complaints) => Outcome::no(&format!(
-            "no program compiles with it: {}",
-            complaints[0].message
-        )),
-        Reply::Unlinked(_) => Outcome::no("no program links with it"),
-        reply => names::failure(toolchain, task, reply)?,
-    })
+    IN_SOME.contains(&word) || (is_reserved && !starts_with_any(word, NOT_AT_FAULT))
 }

@@ -20,11 +20,18 @@ pub(super) fn survey(
     toolchain: &Toolchain,
     probes: &[Probe],
 ) -> Result<(Platform, HashSet<String>), Error> {
-    let headers: HashSet<&str> = probes.iter().flat_map(required_headers).collect();
-    let headers: Vec<&str> = headers.into_iter().collect();
+    let (mut headers, mut asked) = (Vec::new(), HashSet::new());
     let mut source = Platform::question() + "#ifdef __has_include\n";
-    for (number, header) in headers.iter().enumerate() {
-        source += &format!("#if !__has_include(<{header}>)\nsyncprobe_lacks_{number};\n#endif\n");
+    for probe in probes {
+        for header in &required_headers(probe) {
+            if asked.insert(header.clone()) {
+                source += &format!(
+                    "#if !__has_include(<{header}>)\nsyncprobe_lacks_{}_\n#endif\n",
+                    headers.len()
+                );
+                headers.push(header.clone());
+            }
+        }
     }
     let run = toolchain.run(
         Step::Preprocess,
@@ -35,19 +42,22 @@ pub(super) fn survey(
         check_with_programs(toolchain)?;
         return Err(toolchain.broken("cannot preprocess a file", &run));
     };
-    let text = String::from_utf8_lossy(text);
-    let marks = text.split("syncprobe_lacks_").skip(1);
-    let missing =
-        marks.filter_map(|rest| headers.get(rest.split_once(';')?.0.parse::<usize>().ok()?));
-    Ok((
-        Platform::read(&text),
-        missing.map(|&header| header.to_owned()).collect(),
-    ))
+    let mut missing = HashSet::new();
+    for (number, header) in headers.iter().enumerate() {
+        if text.contains(&format!("syncprobe_lacks_{number}_")) {
+            missing.insert(header.clone());
+        }
+    }
+    Ok((Platform::read(text), missing))
 }
 
 /// Two probes whose answers are known. Asked among the others, they cost next to nothing.
 pub(super) fn probes() -> [Probe; 2] {
-    ["puts", MISSING].map(|name| Probe::new(Kind::Function, name).headers(["stdio.h"]))
+    let probe = |name| Probe {
+        headers: vec!["stdio.h".to_owned()],
+        ..Probe::new(Kind::Function, name)
+    };
+    [probe("puts"), probe(MISSING)]
 }
 
 /// Fails unless the `outcomes` of [`probes`] are right.

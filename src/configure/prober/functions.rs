@@ -1,21 +1,16 @@
 //! Whether a function that the headers declare can also be linked.
 
-use std::collections::HashMap;
-
-use super::batches::{self, MOST_QUESTIONS, Verdict};
+use super::batches::{self, MOST_QUESTIONS};
 use super::calls::{self, Definitions};
-use super::program::{Context, Question};
+use super::program::{Context, Question, Verdict};
 use super::task::Task;
 use super::{exports, names};
 use crate::configure::error::Error;
-use crate::configure::outcome::Outcome;
 use crate::configure::toolchain::{Reply, Toolchain};
 
 /// A function, macro or builtin that is declared.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(super) struct Function<'a> {
-    /// Its probe's place in the list.
-    pub(super) number: usize,
     pub(super) task: &'a Task<'a>,
     pub(super) has_address: bool,
     /// Whether the libraries have a symbol of this very name.
@@ -24,64 +19,60 @@ pub(super) struct Function<'a> {
     pub(super) tried: usize,
 }
 
-impl<'a> Function<'a> {
-    fn attempt(&self) -> Task<'a> {
-        self.task.with_library(self.tried)
-    }
-
-    fn address_question(&self, context: &Context) -> Question {
-        let name = &self.task.probe.name;
-        Question::linking(context, name, format!("SYNCPROBE_KEEP({name});"))
-    }
-
-    fn linked(&self) -> Outcome {
-        self.attempt().yes().with(Some(true), Some(true))
+impl Function<'_> {
+    fn has_more_libraries(&self) -> bool {
+        self.tried < self.task.probe.search_libs.len()
     }
 }
 
-type Outcomes = Vec<(usize, Outcome)>;
+fn address_question(task: &Task<'_>, context: &Context) -> Question {
+    let name = &task.probe.name;
+    Question::linking(context, name, format!("SYNCPROBE_KEEP({name});"))
+}
 
-pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<Outcomes, Error> {
-    let is_plain = |function: &Function<'_>| {
-        function.has_address && function.is_exported && function.task.own_code().is_none()
-    };
-    let (plain, others): (Vec<_>, Vec<_>) = functions.iter().cloned().partition(is_plain);
-    let (plain, others) = toolchain
-        .jobs
-        .both(&|| link_together(toolchain, &plain), &|| {
-            link_apart(toolchain, with_their_libraries(toolchain, &others)?)
-        })?;
-    Ok([plain, others].concat())
+/// Settles the task of each function.
+pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
+    let (mut plain, mut others) = (Vec::new(), Vec::new());
+    for &function in functions {
+        let is_plain =
+            function.has_address && function.is_exported && function.task.own_code().is_none();
+        if is_plain { &mut plain } else { &mut others }.push(function);
+    }
+    toolchain.jobs.for_each(2, &|half| match half {
+        0 => link_together(toolchain, &plain),
+        _ => link_apart(toolchain, with_their_libraries(toolchain, &others)?),
+    })
 }
 
 /// Each of these is declared by its own headers, and exported. All that can still go wrong is that
 /// a header renames it, so one program with all their headers is enough to confirm them.
-fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<Outcomes, Error> {
+fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
     let mut questions = Vec::new();
     for group in functions.chunks(MOST_QUESTIONS) {
-        let mut contexts: Vec<&Context> = Vec::new();
         for function in group {
-            if !contexts.contains(&&function.task.context) {
-                contexts.push(&function.task.context);
+            let mut shared = Context {
+                prelude: String::new(),
+                options: function.task.context.options.clone(),
+            };
+            for other in group {
+                let Context { prelude, options } = &other.task.context;
+                if *options == shared.options && !shared.prelude.contains(prelude.as_str()) {
+                    shared.prelude += prelude;
+                }
             }
-        }
-        for function in group {
-            let options = function.task.context.options.clone();
-            let alike = contexts.iter().filter(|other| other.options == options);
-            let prelude = alike.map(|other| other.prelude.as_str()).collect();
-            questions.push(function.address_question(&Context { prelude, options }));
+            questions.push(address_question(function.task, &shared));
         }
     }
-    let (mut outcomes, mut doubtful) = (Vec::new(), Vec::new());
-    for (function, verdict) in functions.iter().zip(batches::ask(toolchain, &questions)?) {
-        match verdict {
-            Verdict::Holds => outcomes.push((function.number, function.linked())),
+    batches::ask(toolchain, &questions)?;
+    let mut doubtful = Vec::new();
+    for (function, question) in functions.iter().zip(&questions) {
+        match question.verdict() {
+            Verdict::Holds => function.task.settle(function.task.linked()),
             // The headers may only be at odds with each other.
-            Verdict::Fails(_) => doubtful.push(function.clone()),
+            Verdict::Fails(_) => doubtful.push(*function),
         }
     }
-    outcomes.extend(link_apart(toolchain, doubtful)?);
-    Ok(outcomes)
+    link_apart(toolchain, doubtful)
 }
 
 /// Skips to the first of `search_libs` that exports each function, where that is needed.
@@ -89,86 +80,108 @@ fn with_their_libraries<'a>(
     toolchain: &Toolchain,
     functions: &[Function<'a>],
 ) -> Result<Vec<Function<'a>>, Error> {
-    let is_sought = |function: &Function<'_>| function.has_address && !function.is_exported;
-    let (mut sought, others): (Vec<_>, Vec<_>) = functions.iter().cloned().partition(is_sought);
-    let tasks: Vec<&Task<'_>> = sought.iter().map(|function| function.task).collect();
-    for (function, tried) in sought.iter_mut().zip(exports::search(toolchain, &tasks)?) {
-        (function.tried, function.is_exported) = (tried.unwrap_or(0), tried.is_some());
+    let (mut waiting, mut ready) = (functions.to_vec(), Vec::new());
+    while !waiting.is_empty() {
+        let (mut asked, mut questions) = (Vec::new(), Vec::new());
+        for mut function in waiting {
+            if function.is_exported {
+                ready.push(function);
+            } else if function.has_address && function.has_more_libraries() {
+                function.tried += 1;
+                questions.push(exports::question(
+                    &function.task.with_library(function.tried),
+                ));
+                asked.push(function);
+            } else {
+                // A header may rename it, so each library is still to be tried.
+                ready.push(Function {
+                    tried: 0,
+                    ..function
+                });
+            }
+        }
+        batches::ask(toolchain, &questions)?;
+        for (index, function) in asked.iter_mut().enumerate() {
+            function.is_exported = questions[index].holds();
+        }
+        waiting = asked;
     }
-    Ok([sought, others].concat())
+    Ok(ready)
 }
 
 /// Links each function with its own headers alone, going on through `search_libs` until it links.
-fn link_apart(toolchain: &Toolchain, mut waiting: Vec<Function<'_>>) -> Result<Outcomes, Error> {
-    let mut outcomes = Vec::new();
+fn link_apart(toolchain: &Toolchain, mut waiting: Vec<Function<'_>>) -> Result<(), Error> {
     while !waiting.is_empty() {
-        let found = link_once(toolchain, &waiting)?;
-        for (mut function, outcome) in std::mem::take(&mut waiting).into_iter().zip(found) {
-            if outcome.links == Some(false)
-                && function.tried < function.task.probe.search_libs.len()
-            {
-                function.tried += 1;
-                waiting.push(function);
+        let mut attempts = Vec::new();
+        for function in &waiting {
+            attempts.push(function.task.with_library(function.tried));
+        }
+        link_once(toolchain, &waiting, &attempts)?;
+        let mut unlinked = Vec::new();
+        for (index, function) in waiting.iter().enumerate() {
+            let outcome = attempts[index].outcome();
+            if outcome.links == Some(false) && function.has_more_libraries() {
+                unlinked.push(Function {
+                    tried: function.tried + 1,
+                    ..*function
+                });
             } else {
-                outcomes.push((function.number, outcome));
+                function.task.settle(outcome);
             }
         }
+        waiting = unlinked;
     }
-    Ok(outcomes)
+    Ok(())
 }
 
-fn link_once(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<Vec<Outcome>, Error> {
-    let tasks: Vec<Task<'_>> = functions.iter().map(Function::attempt).collect();
-    let with_address: Vec<usize> = (0..functions.len())
-        .filter(|&n| functions[n].has_address)
-        .collect();
-    let question = |&n: &usize| functions[n].address_question(&tasks[n].context);
-    let questions: Vec<Question> = with_address.iter().map(question).collect();
-
-    // These stand unless a call shows otherwise.
-    let mut outcomes: Vec<Outcome> = functions.iter().map(Function::linked).collect();
-    let mut to_call: Vec<usize> = (0..functions.len())
-        .filter(|&n| !functions[n].has_address)
-        .collect();
-    let mut unlinked: HashMap<&Context, Vec<usize>> = HashMap::new();
-    for (n, verdict) in with_address
-        .into_iter()
-        .zip(batches::ask(toolchain, &questions)?)
-    {
-        match verdict {
-            Verdict::Holds if functions[n].is_exported => {}
-            // It may be an inline function for a processor other than ours.
-            Verdict::Holds => to_call.push(n),
+/// Settles `attempts`, of which there is one for each function.
+fn link_once(
+    toolchain: &Toolchain,
+    functions: &[Function<'_>],
+    attempts: &[Task<'_>],
+) -> Result<(), Error> {
+    let (mut asked, mut questions, mut to_call) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, task) in attempts.iter().enumerate() {
+        // This stands unless its address or a call shows otherwise.
+        task.settle(task.linked());
+        if functions[index].has_address {
+            asked.push(index);
+            questions.push(address_question(task, &task.context));
+        } else {
+            to_call.push(task);
+        }
+    }
+    batches::ask(toolchain, &questions)?;
+    let mut unlinked = Vec::new();
+    for (position, &index) in asked.iter().enumerate() {
+        let task = &attempts[index];
+        // Clang gives an address even to an intrinsic that this processor lacks.
+        let may_be_an_intrinsic = !functions[index].is_exported && task.probe.name.starts_with('_');
+        match questions[position].verdict() {
+            Verdict::Holds if may_be_an_intrinsic => to_call.push(task),
+            Verdict::Holds => {}
             Verdict::Fails(reply) => {
+                task.settle(names::failure(toolchain, task, reply)?);
                 if matches!(reply, Reply::Unlinked(_)) {
-                    unlinked.entry(&tasks[n].context).or_default().push(n);
+                    unlinked.push(task);
                 }
-                outcomes[n] = names::failure(toolchain, &tasks[n], reply)?;
             }
         }
     }
     // An inline function, or a macro in front of a declaration, works without a symbol.
-    for (context, members) in unlinked {
-        let names: Vec<&str> = members
-            .iter()
-            .map(|&n| tasks[n].probe.name.as_str())
-            .collect();
-        let defined = Definitions::of(toolchain, context, &names)?;
-        for (n, name) in members.into_iter().zip(names) {
-            if defined.has_function(name) {
-                outcomes[n] = functions[n].linked();
+    while let Some(first) = unlinked.first().copied() {
+        let mut alike = unlinked.clone();
+        alike.retain(|task| task.context == first.context);
+        unlinked.retain(|task| task.context != first.context);
+        let defined = Definitions::of(toolchain, &alike)?;
+        for task in alike {
+            if defined.has_function(&task.probe.name) {
+                task.settle(task.linked());
+                to_call.push(task);
+            } else if defined.has_macro(&task.probe.name) {
+                to_call.push(task);
             }
-            to_call.extend((defined.has_function(name) || defined.has_macro(name)).then_some(n));
         }
     }
-    let called: Vec<&Task<'_>> = to_call.iter().map(|&n| &tasks[n]).collect();
-    for (n, outcome) in to_call
-        .into_iter()
-        .zip(calls::outcomes(toolchain, &called)?)
-    {
-        if let Some(outcome) = outcome {
-            outcomes[n] = outcome;
-        }
-    }
-    Ok(outcomes)
+    calls::try_calling(toolchain, &to_call)
 }

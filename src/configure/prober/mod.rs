@@ -8,6 +8,7 @@ mod calls;
 mod conditions;
 mod controls;
 mod exports;
+mod flags;
 mod functions;
 mod names;
 pub(super) mod program;
@@ -25,7 +26,6 @@ use super::outcome::Outcome;
 use super::probe::{Kind, Probe};
 use super::toolchain::Toolchain;
 use super::toolchain::platform::{self, DECIDING_PROBES};
-use batches::Verdict;
 use functions::Function;
 use names::Declaration;
 use program::Question;
@@ -46,12 +46,18 @@ pub(super) fn answer(
     probes: &[Probe],
     mut order: Order,
 ) -> Result<Answers, Error> {
-    let mut deciding = builtin::probes();
-    deciding.retain(|probe| DECIDING_PROBES.contains(&&*probe.name));
-    let all = [probes, &deciding, &controls::probes()].concat();
-    order.needs.resize(all.len(), Vec::new());
-    order.stages.resize(order.stages.len().max(1), Vec::new());
-    order.stages[0].extend(probes.len()..all.len());
+    let mut all = probes.to_vec();
+    for probe in builtin::probes() {
+        if DECIDING_PROBES.contains(&probe.name.as_str()) {
+            all.push(probe);
+        }
+    }
+    let first_control = all.len();
+    all.extend_from_slice(&controls::probes());
+    for number in probes.len()..all.len() {
+        order.needs.push(Vec::new());
+        order.stages[0].push(number);
+    }
 
     let prologue = toolchain.directory.join(program::PROLOGUE_FILE);
     fs::write(&prologue, program::prologue()).map_err(Error::cannot_write(&prologue))?;
@@ -62,21 +68,20 @@ pub(super) fn answer(
         missing_headers,
         keeping: KeepingFlags::default(),
     };
-    let found = toolchain
-        .target(target)
-        .and_then(|target| Ok((target, prober.in_stages(&all, &order)?)));
     // A compiler that cannot build anything is the better explanation of whatever went wrong.
-    let (target, mut outcomes) =
-        found.or_else(|error| controls::check_with_programs(&toolchain).and(Err(error)))?;
-    controls::check(
-        &toolchain,
-        &outcomes.split_off(probes.len() + deciding.len()),
-    )?;
-    let decided = outcomes.split_off(probes.len());
-    let default_method = platform::default_method(platform.os, |name| {
-        let mut found = deciding.iter().zip(&decided);
-        found.any(|(probe, outcome)| probe.name == name && outcome.is_yes())
-    });
+    let explained = |error| {
+        controls::check_with_programs(&toolchain)
+            .err()
+            .unwrap_or(error)
+    };
+    let target = toolchain.target(target).map_err(explained)?;
+    let mut outcomes = prober.in_stages(&all, &order).map_err(explained)?;
+    controls::check(&toolchain, &outcomes[first_control..])?;
+    let has = |name: &str| {
+        (probes.len()..first_control).any(|n| all[n].name == name && outcomes[n].is_yes())
+    };
+    let default_method = platform::default_method(platform.os, has);
+    outcomes.truncate(probes.len());
     Ok(Answers {
         target,
         default_method,
@@ -90,101 +95,99 @@ struct Prober<'a> {
     keeping: KeepingFlags,
 }
 
-/// A task or an outcome, after its probe's place in the list.
-type Numbered<T> = Vec<(usize, T)>;
-
 impl Prober<'_> {
     fn in_stages(&self, probes: &[Probe], order: &Order) -> Result<Vec<Outcome>, Error> {
-        let mut outcomes = vec![Outcome::unknown("not yet asked"); probes.len()];
+        let mut outcomes = vec![Outcome::unknown(task::NOT_ASKED); probes.len()];
         for stage in &order.stages {
-            let (mut tasks, mut settled) = (Vec::new(), Vec::new());
+            let (mut numbers, mut tasks) = (Vec::new(), Vec::new());
             for &number in stage {
-                let needed = order.needs[number]
-                    .iter()
-                    .map(|&n| (&probes[n], &outcomes[n]));
-                let needed: Vec<_> = needed.collect();
-                match unmet_need(&needed) {
-                    Some(outcome) => settled.push((number, outcome)),
-                    None => tasks.push((number, Task::new(&probes[number], &needed)?)),
+                let needs = &order.needs[number];
+                let with_answer = |answer| needs.iter().find(|&&n| outcomes[n].answer == answer);
+                // A need that is no makes a no. One that is unknown leaves it unknown.
+                if let Some(&unmet) = with_answer(Answer::No).or(with_answer(Answer::Unknown)) {
+                    let (name, answer) = (probes[unmet].key(), outcomes[unmet].answer);
+                    let why = format!("it needs {name}, whose answer is {}", answer.name());
+                    outcomes[number] = Outcome::new(answer, Some(&why));
+                } else {
+                    numbers.push(number);
+                    tasks.push(Task::new(&probes[number], needs, probes, &outcomes)?);
                 }
             }
-            settled.extend(self.stage(&tasks)?);
-            for (number, outcome) in settled {
-                outcomes[number] = self.unless_a_no_op(&probes[number], outcome);
+            self.settle(&tasks)?;
+            for (index, task) in tasks.iter().enumerate() {
+                outcomes[numbers[index]] = self.unless_a_no_op(task.probe, task.outcome());
             }
         }
         Ok(outcomes)
     }
 
-    fn stage(&self, tasks: &[(usize, Task<'_>)]) -> Result<Numbered<Outcome>, Error> {
-        let is_a_program = |(_, task): &&(usize, Task<'_>)| match task.probe.kind {
-            Kind::Condition => !task.probe.is_builtin && !self.lacks_a_header(task),
-            kind => kind == Kind::Flag,
-        };
-        let (programs, names): (Vec<_>, Vec<_>) = tasks.iter().partition(is_a_program);
-        let (settled, functions) = self.declarations(&names)?;
-
-        let build = |&&(number, ref task): &&(usize, Task<'_>)| {
-            let outcome = match task.probe.kind {
-                Kind::Flag => conditions::flag(self.toolchain, task)?,
-                _ => conditions::condition(self.toolchain, &self.keeping, task)?,
-            };
-            Ok((number, outcome))
+    fn settle(&self, tasks: &[Task<'_>]) -> Result<(), Error> {
+        let (mut programs, mut names) = (Vec::new(), Vec::new());
+        for task in tasks {
+            match task.probe.kind {
+                Kind::Flag => programs.push(task),
+                Kind::Condition if !task.probe.is_builtin && !self.lacks_a_header(task) => {
+                    programs.push(task)
+                }
+                _ => names.push(task),
+            }
+        }
+        let functions = self.declarations(&names)?;
+        let build = |index: usize| {
+            let task = programs[index];
+            task.settle(match task.probe.kind {
+                Kind::Flag => flags::outcome(self.toolchain, task)?,
+                _ => conditions::outcome(self.toolchain, &self.keeping, task)?,
+            });
+            Ok(())
         };
         // Linking goes in steps that leave cores idle, so the programs are built meanwhile.
-        let link_functions = || functions::link(self.toolchain, &functions);
-        let build_programs = || self.toolchain.jobs.map(&programs, build);
-        let (linked, built) = self.toolchain.jobs.both(&link_functions, &build_programs)?;
-        Ok([settled, linked, built].concat())
+        self.toolchain.jobs.for_each(2, &|half| match half {
+            0 => functions::link(self.toolchain, &functions),
+            _ => self.toolchain.jobs.for_each(programs.len(), &build),
+        })
     }
 
-    /// The outcomes that the headers settle, and the functions that are still to be linked.
-    fn declarations<'a>(
-        &self,
-        tasks: &[&'a (usize, Task<'a>)],
-    ) -> Result<(Numbered<Outcome>, Vec<Function<'a>>), Error> {
-        let is_linked =
-            |task: &Task<'_>| task.probe.kind == Kind::Function && !task.probe.compile_only;
-        let mut questions = Vec::new();
-        let mut add = |question: Option<Question>| {
-            question.map(|question| {
-                questions.push(question);
-                questions.len() - 1
-            })
-        };
+    /// Settles what the headers can, and gives the functions that are still to be linked.
+    fn declarations<'a>(&self, tasks: &[&'a Task<'a>]) -> Result<Vec<Function<'a>>, Error> {
+        let is_linked = |task: &Task<'_>| task.is_a_function() && !task.probe.compile_only;
+        let has_a_symbol = |task: &Task<'_>| is_linked(task) && !task.probe.names_a_builtin();
         // This one costs nothing beside the control probes, which have no flags either.
         let has_controls = tasks
             .iter()
-            .any(|(_, task)| task.probe.name == controls::MISSING);
-        let unused_code = add(has_controls.then(|| unused_code::question(Vec::new())));
-        let mut asked = Vec::new();
-        for (_, task) in tasks {
-            let has_a_symbol = is_linked(task) && !task.probe.names_a_builtin();
-            let export = add(has_a_symbol.then(|| exports::question(task)));
-            asked.push((
-                export,
-                add((!self.lacks_a_header(task)).then(|| names::question(task))),
-            ));
+            .any(|task| task.probe.name == controls::MISSING);
+        let mut questions = Vec::new();
+        if has_controls {
+            questions.push(unused_code::question(Vec::new()));
         }
-        let verdicts = batches::ask(self.toolchain, &questions)?;
-        if let Some(index) = unused_code {
-            self.keeping.learn(&verdicts[index]);
+        for task in tasks {
+            if has_a_symbol(task) {
+                questions.push(exports::question(task));
+            }
+            if !self.lacks_a_header(task) {
+                questions.push(names::question(task));
+            }
         }
+        batches::ask(self.toolchain, &questions)?;
 
-        let (mut settled, mut functions) = (Vec::new(), Vec::new());
-        for (&&(number, ref task), (export, name)) in tasks.iter().zip(asked) {
-            let is_exported = export.map(|index| matches!(verdicts[index], Verdict::Holds));
-            let declaration = match name {
-                Some(index) => names::declaration(self.toolchain, task, verdicts[index].clone())?,
+        let mut questions = questions.iter();
+        let mut next_if = |was_asked: bool| if was_asked { questions.next() } else { None };
+        if let Some(question) = next_if(has_controls) {
+            self.keeping.learn(question);
+        }
+        let mut functions = Vec::new();
+        for task in tasks {
+            let is_exported = next_if(has_a_symbol(task)).map(Question::holds);
+            let declaration = match next_if(!self.lacks_a_header(task)) {
+                Some(question) => names::declaration(self.toolchain, task, question.verdict())?,
                 None => Declaration::Settled(names::without_header(task)),
             };
             match declaration {
                 Declaration::Settled(outcome) => {
-                    settled.push((number, with_export(task, outcome, is_exported)))
+                    task.settle(with_export(task, outcome, is_exported))
                 }
-                _ if !is_linked(task) => settled.push((number, task.yes().with(Some(true), None))),
+                _ if !is_linked(task) => task.settle(task.yes().with(Some(true), None)),
                 _ => functions.push(Function {
-                    number,
                     task,
                     has_address: matches!(declaration, Declaration::Function),
                     is_exported: is_exported == Some(true),
@@ -192,19 +195,21 @@ impl Prober<'_> {
                 }),
             }
         }
-        Ok((settled, functions))
+        Ok(functions)
     }
 
     /// A probe's own flags may add to where headers are sought.
     fn lacks_a_header(&self, task: &Task<'_>) -> bool {
-        let mut headers = task::required_headers(task.probe).into_iter();
+        let headers = task::required_headers(task.probe);
         task.context.options.flags.is_empty()
-            && headers.any(|header| self.missing_headers.contains(header))
+            && headers
+                .iter()
+                .any(|header| self.missing_headers.contains(header))
     }
 
     fn unless_a_no_op(&self, probe: &Probe, outcome: Outcome) -> Outcome {
         let os = self.toolchain.platform.os;
-        if outcome.is_yes() && probe.no_op_on.iter().any(|system| system == os) {
+        if outcome.is_yes() && probe.no_op_on.contains(&os.to_owned()) {
             let why = format!("a no-op on {os}: it does nothing");
             return Outcome::no(&why).with(outcome.declared, outcome.links);
         }
@@ -212,31 +217,18 @@ impl Prober<'_> {
     }
 }
 
-/// A need that is no makes a no. One that is unknown leaves it unknown.
-fn unmet_need(needed: &[(&Probe, &Outcome)]) -> Option<Outcome> {
-    [Answer::No, Answer::Unknown]
-        .into_iter()
-        .find_map(|answer| {
-            let (probe, _) = needed
-                .iter()
-                .find(|(_, outcome)| outcome.answer == answer)?;
-            let why = format!(
-                "it needs {}, whose answer is {}",
-                probe.key(),
-                answer.name()
-            );
-            Some(Outcome::new(answer, Some(&why)))
-        })
-}
-
 /// Adds whether a function that no header declares links all the same.
 fn with_export(task: &Task<'_>, mut outcome: Outcome, is_exported: Option<bool>) -> Outcome {
-    if outcome.declared == Some(false) {
+    match (outcome.declared, is_exported, &mut outcome.reason) {
+        (Some(false), Some(true), Some(why)) => {
+            why.insert_str(0, "links, but ");
+            outcome.links = Some(true);
+        }
         // The libraries of `search_libs` were not tried.
-        outcome.links = is_exported.filter(|&links| links || task.probe.search_libs.is_empty());
-    }
-    if outcome.declared == Some(false) && outcome.links == Some(true) {
-        outcome.reason = outcome.reason.map(|why| format!("links, but {why}"));
+        (Some(false), Some(false), _) if task.probe.search_libs.is_empty() => {
+            outcome.links = Some(false)
+        }
+        _ => {}
     }
     outcome
 }

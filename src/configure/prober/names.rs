@@ -1,13 +1,12 @@
 //! The question that asks whether a name is declared, for each kind, and what its verdict means.
 
-use super::batches::Verdict;
-use super::program::{Question, shown_number};
+use super::program::{Question, Verdict, shown_number};
 use super::task::{NO_HEADER, Task};
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, is_identifier};
 use crate::configure::toolchain::compiler::Step;
-use crate::configure::toolchain::diagnostics::{Complaint, Place};
+use crate::configure::toolchain::complaint::{Complaint, Place};
 use crate::configure::toolchain::{Reply, Toolchain};
 
 const UNDECLARED: &str = "not in the headers";
@@ -72,7 +71,7 @@ pub(super) fn question(task: &Task<'_>) -> Question {
         }
         Kind::Sizeof => show(&format!("sizeof({name})")),
         Kind::Alignof => {
-            let member = match name.contains(['(', '[']) {
+            let member = match name.contains('(') || name.contains('[') {
                 true => format!("__typeof__({name}) last"),
                 false => format!("{name} last"),
             };
@@ -102,7 +101,7 @@ pub(super) fn question(task: &Task<'_>) -> Question {
 pub(super) fn declaration(
     toolchain: &Toolchain,
     task: &Task<'_>,
-    verdict: Verdict,
+    verdict: &Verdict,
 ) -> Result<Declaration, Error> {
     let kind = task.probe.kind;
     Ok(Declaration::Settled(match verdict {
@@ -110,9 +109,9 @@ pub(super) fn declaration(
         Verdict::Holds if kind.has_number() => Outcome::unknown(NOT_SHOWN),
         Verdict::Holds => declared(task, task.yes(), true),
         Verdict::Fails(Reply::Rejected(complaints)) if kind.has_number() => {
-            number(task, &complaints)
+            number(task, complaints)
         }
-        Verdict::Fails(Reply::Rejected(complaints)) if is_usable_macro(task, &complaints) => {
+        Verdict::Fails(Reply::Rejected(complaints)) if is_usable_macro(task, complaints) => {
             match kind {
                 Kind::Function => return Ok(Declaration::OnlyCallable),
                 _ => declared(task, task.yes(), true),
@@ -148,12 +147,12 @@ fn is_usable_macro(task: &Task<'_>, complaints: &[Complaint]) -> bool {
 pub(super) fn failure(
     toolchain: &Toolchain,
     task: &Task<'_>,
-    reply: Reply,
+    reply: &Reply,
 ) -> Result<Outcome, Error> {
     Ok(match reply {
-        Reply::Rejected(complaints) => rejected(task, &complaints),
-        Reply::Refused(why) => Outcome::no(&why),
-        Reply::GaveUp(run) => task.gave_up(toolchain, &run)?,
+        Reply::Rejected(complaints) => rejected(task, complaints),
+        Reply::Refused(why) => Outcome::no(why),
+        Reply::GaveUp(run) => task.gave_up(toolchain, run)?,
         Reply::Unlinked(_) | Reply::Built(_) => Outcome::no(UNLINKED).with(Some(true), Some(false)),
     })
 }

@@ -1,10 +1,12 @@
 //! The C programs that put the questions. All are C89, to suit any `-std`.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
-use crate::configure::probe::is_identifier_char;
+use crate::configure::probe::{starts_with_any, words};
+use crate::configure::toolchain::Reply;
 use crate::configure::toolchain::compiler::{Options, Step};
-use crate::configure::toolchain::diagnostics::QUESTION_FILE;
+use crate::configure::toolchain::complaint::{Complaint, QUESTION_FILE};
 
 /// Asks the headers for every name that the system has. The generated header starts with it too.
 pub(crate) const EXTENSIONS: &str = include_str!("../../../probes/extensions.h");
@@ -16,7 +18,7 @@ pub(super) const MAIN: usize = END_MARK + 1;
 /// As a system header, it draws no warning under any flags.
 pub(super) fn prologue() -> String {
     let quiet = "#if defined __GNUC__ || defined __clang__\n#pragma GCC system_header\n#endif\n";
-    [quiet, EXTENSIONS, include_str!("prologue.h")].concat()
+    format!("{quiet}{EXTENSIONS}{}", include_str!("prologue.h"))
 }
 
 pub(super) fn with_prologue(code: &str) -> String {
@@ -24,7 +26,7 @@ pub(super) fn with_prologue(code: &str) -> String {
 }
 
 /// All that decides what a question can see. Only questions with the same context share a program.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Context {
     /// The `#include` lines, and any code of the user's.
     pub(super) prelude: String,
@@ -32,7 +34,6 @@ pub(super) struct Context {
 }
 
 /// Holds if its statements get through `step`.
-#[derive(Clone, Debug)]
 pub(super) struct Question {
     pub(super) context: Context,
     pub(super) step: Step,
@@ -40,12 +41,20 @@ pub(super) struct Question {
     pub(super) statements: String,
     /// A function named `probe`, which must compile too.
     pub(super) definition: String,
-    /// The function that the linker will name if this does not link.
-    pub(super) symbol: Option<String>,
+    /// The function that the linker will name if this does not link, or nothing.
+    pub(super) symbol: String,
     /// Whether a link that fails for other symbols is proof enough for this one.
     pub(super) holds_unless_named: bool,
     /// The warnings that are about the name in question, rather than about how we wrote our C.
     pub(super) honoured: &'static [&'static str],
+    pub(super) verdict: OnceLock<Verdict>,
+}
+
+#[derive(Clone)]
+pub(super) enum Verdict {
+    Holds,
+    /// Any reply but [`Reply::Built`], with only the complaints that concern this question.
+    Fails(Reply),
 }
 
 /// Starts of the names of warnings that a user's own use of a name would draw too.
@@ -65,7 +74,8 @@ impl Question {
             step,
             statements,
             definition: String::new(),
-            symbol: None,
+            symbol: String::new(),
+            verdict: OnceLock::new(),
             holds_unless_named: false,
             honoured: &[],
         }
@@ -74,59 +84,78 @@ impl Question {
     /// Holds if `statements`, which use the function `symbol`, link.
     pub(super) fn linking(context: &Context, symbol: &str, statements: String) -> Self {
         Question {
-            symbol: Some(symbol.to_owned()),
+            symbol: symbol.to_owned(),
             ..Question::new(context, Step::Link, statements)
         }
     }
 
     pub(super) fn honours(&self, warning: &str) -> bool {
-        let mut starts = ABOUT_A_NAME.iter().chain(self.honoured);
-        starts.any(|start| warning.starts_with(start))
+        starts_with_any(warning, ABOUT_A_NAME) || starts_with_any(warning, self.honoured)
+    }
+
+    pub(super) fn settle(&self, verdict: Verdict) {
+        self.verdict.get_or_init(|| verdict);
+    }
+
+    pub(super) fn verdict(&self) -> &Verdict {
+        self.verdict.get().expect("it has been asked")
+    }
+
+    pub(super) fn holds(&self) -> bool {
+        matches!(self.verdict(), Verdict::Holds)
+    }
+
+    pub(super) fn first_complaint(&self) -> Option<&Complaint> {
+        match self.verdict() {
+            Verdict::Fails(Reply::Rejected(complaints)) => complaints.first(),
+            _ => None,
+        }
     }
 }
 
-/// One program for `questions`, each with its number, in which the `ignored` warnings are off.
+/// One program for the `questions` at the places `numbers`, in which the `ignored` warnings are off.
 ///
 /// With `end_mark` it has a deliberate error after the last question. A compiler that reports that
 /// has read every question, and it stops there without the cost of generating code.
 pub(super) fn asking(
     context: &Context,
-    questions: &[(usize, &Question)],
+    questions: &[Question],
+    numbers: &[usize],
     ignored: &[String],
     end_mark: bool,
 ) -> String {
     // A source file may have a `main` of its own.
     let mut text = with_prologue(&without_main(&context.prelude));
-    let mut add_part = |number: usize, code: &str, honours: &dyn Fn(&str) -> bool| {
-        let ignore = |warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n");
-        let pragmas: String = ignored.iter().filter(|w| !honours(w)).map(ignore).collect();
-        let part = format!("#line 1 \"{QUESTION_FILE}{number}\"\n{code}\n");
-        text += &match pragmas.as_str() {
-            "" => part,
-            _ => {
-                format!("#pragma GCC diagnostic push\n{pragmas}{part}#pragma GCC diagnostic pop\n")
+    let mut add_part = |number: usize, code: &str| {
+        let mut part = format!("#line 1 \"{QUESTION_FILE}{number}\"\n{code}\n");
+        for warning in ignored {
+            if number >= END_MARK || !questions[number].honours(warning) {
+                part = format!(
+                    "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-W{warning}\"\n\
+                     {part}#pragma GCC diagnostic pop\n"
+                );
             }
-        };
+        }
+        text += &part;
     };
     let mut uses = String::new();
-    for &(number, question) in questions {
-        let statements = &question.statements;
-        let definition = question
-            .definition
-            .replace("probe(", &format!("syncprobe_own_{number}("));
-        let code =
-            format!("static void syncprobe_{number}(void) {{\n{statements}\n}}\n{definition}");
-        add_part(number, &code, &|warning| question.honours(warning));
+    for &number in numbers {
+        let Question {
+            statements,
+            definition,
+            ..
+        } = &questions[number];
+        let definition = definition.replace("probe(", &format!("syncprobe_own_{number}("));
+        add_part(
+            number,
+            &format!("static void syncprobe_{number}(void) {{\n{statements}\n}}\n{definition}"),
+        );
         uses += &format!("    syncprobe_function = syncprobe_{number};\n");
     }
     if end_mark {
-        add_part(END_MARK, "extern char syncprobe_end[-1];", &|_| false);
+        add_part(END_MARK, "extern char syncprobe_end[-1];");
     }
-    add_part(
-        MAIN,
-        &format!("int main(void) {{\n{uses}    return 0;\n}}"),
-        &|_| false,
-    );
+    add_part(MAIN, &format!("int main(void) {{\n{uses}    return 0;\n}}"));
     text
 }
 
@@ -137,41 +166,51 @@ pub(super) fn without_main(code: &str) -> String {
 
 /// The number that `SYNCPROBE_SHOW` put into a message, and its width in bytes.
 pub(super) fn shown_number(message: &str) -> Option<(i128, u64)> {
-    let sizes = message.split("(*)[").skip(1);
-    let sizes: Option<Vec<u64>> = sizes
-        .map(|rest| rest.split_once(']')?.0.parse().ok())
-        .collect();
-    let [width, sign, ref parts @ ..] = <[u64; 6]>::try_from(sizes?).ok()?;
-    let bits = parts
-        .iter()
-        .fold(0, |bits, part| bits << 16 | part.saturating_sub(1));
-    let number = match sign {
-        1 => i128::from(bits),
-        _ => i128::from(bits.cast_signed()),
+    let mut sizes = message.split("(*)[");
+    sizes.next();
+    let mut next_size = || sizes.next()?.split_once(']')?.0.parse::<u64>().ok();
+    let (width, is_negative) = (next_size()?, next_size()? > 1);
+    let mut bits: u64 = 0;
+    for _ in 0..4 {
+        bits = bits << 16 | next_size()?.checked_sub(1)?;
+    }
+    let number = if is_negative {
+        i128::from(bits.cast_signed())
+    } else {
+        i128::from(bits)
     };
     Some((number, width))
 }
 
 /// The functions that `code` gives a body: each name before a `(…) {`.
 pub(super) fn defined_functions(code: &str) -> HashSet<String> {
-    let lines = code
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'));
-    let code = lines.collect::<Vec<_>>().join("\n");
-    let name_before = |head: &str| {
-        let head = head.trim_end().strip_suffix(')')?;
-        let mut depth = 1;
-        let open = head.rfind(|c| {
-            depth += i32::from(c == ')') - i32::from(c == '(');
-            depth == 0
-        })?;
-        // The name may be in parentheses, to keep a macro of the same name out.
-        let before = head[..open].trim_end().trim_end_matches(')');
-        Some(before.rsplit(|c| !is_identifier_char(c)).next()?.to_owned())
-    };
-    let mut heads: Vec<&str> = code.split('{').collect();
-    heads.pop();
-    heads.into_iter().filter_map(name_before).collect()
+    let mut names = HashSet::new();
+    // What has been read since the last opening brace.
+    let mut head = String::new();
+    for line in code.lines() {
+        if line.trim_start().starts_with('#') {
+            continue;
+        }
+        let mut rest = line;
+        while let Some((before, after)) = rest.split_once('{') {
+            if let Some(name) = name_before_parameters(&(head + before)) {
+                names.insert(name.to_owned());
+            }
+            (head, rest) = (String::new(), after);
+        }
+        head = head + rest + " ";
+    }
+    names
+}
+
+fn name_before_parameters(head: &str) -> Option<&str> {
+    let head = head.trim_end().strip_suffix(')')?;
+    let mut depth = 1;
+    let open = head.rfind(|c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
+    })?;
+    words(&head[..open]).pop()
 }
 
 #[cfg(test)]

@@ -1,11 +1,13 @@
 //! A probe that is ready to be asked, and what a failure means for it whatever its kind.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::program::Context;
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Code, Kind, Probe};
 use crate::configure::toolchain::compiler::{self, Options};
-use crate::configure::toolchain::diagnostics::{Complaint, OWN_CODE_FILE, Place};
+use crate::configure::toolchain::complaint::{Complaint, OWN_CODE_FILE, Place};
 use crate::configure::toolchain::{Run, Toolchain};
 
 /// For a type or a value that names no header. Autoconf's list, and `limits.h`.
@@ -23,55 +25,67 @@ const USUAL_HEADERS: &[&str] = &[
     "unistd.h",
 ];
 pub(super) const NO_HEADER: &str = "its header is not available";
+pub(super) const NOT_ASKED: &str = "it was not asked";
 
 pub(super) struct Task<'a> {
     pub(super) probe: &'a Probe,
     pub(super) context: Context,
+    outcome: Mutex<Outcome>,
 }
 
 /// The headers that `probe` cannot do without.
-pub(super) fn required_headers(probe: &Probe) -> Vec<&str> {
-    let named = probe
-        .headers
-        .iter()
-        .chain((probe.kind == Kind::Header).then_some(&probe.name));
-    let code = probe.code.iter().filter(|_| probe.is_builtin);
-    let first_lines = code.flat_map(|code| {
-        code.text
-            .lines()
-            .take_while(|line| !line.starts_with("#if"))
-    });
-    let included =
-        first_lines.filter_map(|line| line.strip_prefix("#include <")?.strip_suffix('>'));
-    named.map(String::as_str).chain(included).collect()
+pub(super) fn required_headers(probe: &Probe) -> Vec<String> {
+    let mut headers = probe.headers.clone();
+    if probe.kind == Kind::Header {
+        headers.push(probe.name.clone());
+    }
+    if let (true, Some(code)) = (probe.is_builtin, &probe.code) {
+        let unconditional = code.text.split("#if").next().unwrap_or_default();
+        for line in unconditional.lines() {
+            if let Some(rest) = line.strip_prefix("#include <") {
+                headers.push(rest.trim_end_matches('>').to_owned());
+            }
+        }
+    }
+    headers
 }
 
 impl<'a> Task<'a> {
-    /// `needed` are the probes that this one needs, all of which are yes.
-    pub(super) fn new(probe: &'a Probe, needed: &[(&Probe, &Outcome)]) -> Result<Self, Error> {
+    /// `needs` are the places in `probes` and `outcomes` of those that it needs, which are all yes.
+    pub(super) fn new(
+        probe: &'a Probe,
+        needs: &[usize],
+        probes: &[Probe],
+        outcomes: &[Outcome],
+    ) -> Result<Self, Error> {
         let mut options = Options {
+            // A library must come before those that it uses.
+            libs: probe.libs.clone(),
             must_not_warn: probe.must_not_warn || probe.kind == Kind::Flag,
             ..Options::default()
         };
         let mut macros = String::new();
-        for (other, outcome) in needed {
+        for &other in needs {
             // Two of them may both have had their flags from a third.
-            add_unless_there(&mut options.flags, &outcome.flags);
-            add_unless_there(&mut options.libs, &outcome.libs);
-            let (name, value) = (other.c_macro(), outcome.value.unwrap_or(1));
+            add_unless_there(&mut options.flags, &outcomes[other].flags);
+            add_unless_there(&mut options.libs, &outcomes[other].libs);
+            let (name, value) = (probes[other].c_macro(), outcomes[other].value.unwrap_or(1));
             macros += &format!("#define {name} {value}\n#ifdef {name}\n#endif\n");
         }
-        for flags in probe
-            .flags
-            .iter()
-            .chain((probe.kind == Kind::Flag).then_some(&probe.name))
-        {
-            options.flags.extend(compiler::split("the flags", flags)?);
+        for flags in &probe.flags {
+            options
+                .flags
+                .append(&mut compiler::split("the flags", flags)?);
         }
-        // A library must come before those that it uses.
-        options.libs.splice(..0, probe.libs.iter().cloned());
-        let include = |header: &&str| format!("#include <{header}>\n");
-        let includes: String = required_headers(probe).iter().map(include).collect();
+        if probe.kind == Kind::Flag {
+            options
+                .flags
+                .append(&mut compiler::split("the flag", &probe.name)?);
+        }
+        let mut includes = String::new();
+        for header in &required_headers(probe) {
+            includes += &format!("#include <{header}>\n");
+        }
         let prelude = match &probe.code {
             Some(code) if probe.is_builtin => lines_of(code, true),
             Some(code) => {
@@ -84,16 +98,40 @@ impl<'a> Task<'a> {
             None if includes.is_empty() && probe.kind != Kind::Function => usual_includes(),
             None => includes,
         };
-        let context = Context { prelude, options };
-        Ok(Task { probe, context })
+        Ok(Self::unsettled(probe, Context { prelude, options }))
     }
 
-    /// The same, linked with the last of the first `tried` of its `search_libs`.
+    fn unsettled(probe: &'a Probe, context: Context) -> Self {
+        let outcome = Mutex::new(Outcome::unknown(NOT_ASKED));
+        Task {
+            probe,
+            context,
+            outcome,
+        }
+    }
+
+    /// The same afresh, linked with the last of the first `tried` of its `search_libs`.
     pub(super) fn with_library(&self, tried: usize) -> Self {
-        let (probe, mut context) = (self.probe, self.context.clone());
-        let library = probe.search_libs[..tried].last().cloned();
-        context.options.libs.splice(..0, library);
-        Task { probe, context }
+        let mut context = self.context.clone();
+        if let Some(library) = self.probe.search_libs[..tried].last() {
+            context.options.libs.insert(0, library.clone());
+        }
+        Self::unsettled(self.probe, context)
+    }
+
+    pub(super) fn settle(&self, outcome: Outcome) {
+        *self.outcome.lock().unwrap_or_else(PoisonError::into_inner) = outcome;
+    }
+
+    pub(super) fn outcome(&self) -> Outcome {
+        self.outcome
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(super) fn is_a_function(&self) -> bool {
+        self.probe.kind == Kind::Function
     }
 
     /// The user's own C, which is part of the context.
@@ -112,6 +150,11 @@ impl<'a> Task<'a> {
         outcome.flags = self.context.options.flags.clone();
         outcome.libs = self.context.options.libs.clone();
         outcome
+    }
+
+    /// Yes, for a function that is declared and links.
+    pub(super) fn linked(&self) -> Outcome {
+        self.yes().with(Some(true), Some(true))
     }
 
     /// The complaint, after the place where the user can look it up.
@@ -162,15 +205,19 @@ fn add_unless_there(list: &mut Vec<String>, more: &[String]) {
 
 /// The preprocessor's lines, or else all the others.
 fn lines_of(code: &Code, directives: bool) -> String {
-    let lines = code
-        .text
-        .lines()
-        .filter(|line| line.starts_with('#') == directives);
-    lines.flat_map(|line| [line, "\n"]).collect()
+    let mut lines = String::new();
+    for line in code.text.lines() {
+        if line.starts_with('#') == directives {
+            lines = lines + line + "\n";
+        }
+    }
+    lines
 }
 
 fn usual_includes() -> String {
-    let include =
-        |header| format!("#if SYNCPROBE_HAS_HEADER(<{header}>)\n#include <{header}>\n#endif\n");
-    USUAL_HEADERS.iter().map(include).collect()
+    let mut includes = String::new();
+    for header in USUAL_HEADERS {
+        includes += &format!("#if SYNCPROBE_HAS_HEADER(<{header}>)\n#include <{header}>\n#endif\n");
+    }
+    includes
 }

@@ -2,14 +2,13 @@
 //!
 //! Code that is dropped links even if it calls a function that exists nowhere.
 
-use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::batches::{self, Verdict};
+use super::batches;
 use super::exports;
-use super::program::Question;
+use super::program::{Question, Verdict};
 use crate::configure::error::Error;
-use crate::configure::toolchain::compiler::Options;
+use crate::configure::toolchain::compiler::{self, Options};
 use crate::configure::toolchain::{Reply, Toolchain};
 
 /// To be tried in turn.
@@ -36,20 +35,20 @@ pub(super) fn question(flags: Vec<String>) -> Question {
     }
 }
 
-fn keeps_it(verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Fails(Reply::Unlinked(_)))
+fn keeps_it(asked: &Question) -> bool {
+    matches!(asked.verdict(), Verdict::Fails(Reply::Unlinked(_)))
 }
 
 /// For each set of a probe's flags, those to add so that unused code is kept, if any will do that.
 #[derive(Default)]
-pub(super) struct KeepingFlags(Mutex<HashMap<Vec<String>, Option<Vec<String>>>>);
+pub(super) struct KeepingFlags(Mutex<Vec<(Vec<String>, Option<&'static str>)>>);
 
 impl KeepingFlags {
-    /// Takes the verdict on the [`question`] with no flags, which was asked among others.
-    pub(super) fn learn(&self, verdict: &Verdict) {
-        if keeps_it(verdict) {
+    /// Takes the [`question`] with no flags, which was asked among others.
+    pub(super) fn learn(&self, asked: &Question) {
+        if keeps_it(asked) {
             let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            known.insert(Vec::new(), Some(Vec::new()));
+            known.push((Vec::new(), Some("")));
         }
     }
 
@@ -57,25 +56,31 @@ impl KeepingFlags {
         &self,
         toolchain: &Toolchain,
         own: &[String],
-    ) -> Result<Option<Vec<String>>, Error> {
+    ) -> Result<Option<&'static str>, Error> {
         // Held throughout, so that the next condition waits for this answer rather than seek it too.
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(flags) = known.get(own) {
-            return Ok(flags.clone());
+        for (flags, added) in known.iter() {
+            if flags == own {
+                return Ok(*added);
+            }
         }
-        let mut found = None;
-        for candidate in if toolchain.is_cl_style() {
+        let candidates = if toolchain.is_cl_style() {
             KEEPING_FOR_CL
         } else {
             KEEPING
-        } {
-            let added: Vec<String> = candidate.split_whitespace().map(str::to_owned).collect();
-            if keeps_it(&batches::ask(toolchain, &[question([own, &added].concat())])?[0]) {
-                found = Some(added);
+        };
+        let mut found = None;
+        for &candidate in candidates {
+            let mut flags = own.to_vec();
+            flags.append(&mut compiler::split("our flags", candidate)?);
+            let asked = [question(flags)];
+            batches::ask(toolchain, &asked)?;
+            if keeps_it(&asked[0]) {
+                found = Some(candidate);
                 break;
             }
         }
-        known.insert(own.to_vec(), found.clone());
+        known.push((own.to_vec(), found));
         Ok(found)
     }
 }

@@ -12,7 +12,7 @@ use crate::configure::error::{Error, Problem};
 const BACKSLASH_PATHS: bool = std::path::MAIN_SEPARATOR == '\\';
 
 /// How far a program is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
     Preprocess,
     Compile,
@@ -30,7 +30,7 @@ impl Step {
 }
 
 /// What one probe adds to the command line.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Options {
     pub(crate) flags: Vec<String>,
     pub(crate) libs: Vec<String>,
@@ -42,7 +42,6 @@ pub(crate) struct Options {
 }
 
 /// How to start the compiler.
-#[derive(Clone, Debug)]
 pub(crate) struct Compiler {
     /// The program, any words that belong with it, then the flags for compiling.
     words: Vec<OsString>,
@@ -75,26 +74,29 @@ impl Compiler {
         directory: &Path,
     ) -> Result<Self, Error> {
         let triple = target.unwrap_or(host);
+        // The least specific first, so that later flags win.
         let settings = |name| {
-            let names = variables(name, triple, host).into_iter();
-            names
-                .filter_map(|name| env::var(name).ok())
-                .filter(|value| !value.trim().is_empty())
+            let mut values = Vec::new();
+            for variable in &variables(name, triple, host) {
+                match env::var(variable) {
+                    Ok(value) if !value.trim().is_empty() => values.insert(0, value),
+                    _ => {}
+                }
+            }
+            values
         };
-        let flags = |name| -> Result<Vec<String>, Error> {
-            let lists = settings(name).rev().map(|value| split(name, &value));
-            Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
-        };
-        let named = match command.map(str::to_owned).or_else(|| settings("CC").next()) {
+        let flags = |name| split(name, &settings(name).join(" "));
+        let named = match command.map(str::to_owned).or_else(|| settings("CC").pop()) {
             Some(command) => split_command(&command)?,
             None => Vec::new(),
         };
         let mut compiler = Self {
-            words: named.iter().map(OsString::from).collect(),
+            words: Vec::new(),
             link_flags: flags("LDFLAGS")?,
             cl_style: named.iter().any(|word| means_cl(word)),
             environment: Vec::new(),
         };
+        compiler.add(&named);
         let picks_its_target = named
             .iter()
             .any(|word| word == "-target" || word.starts_with("--target"));
@@ -102,12 +104,17 @@ impl Compiler {
         if named.is_empty() || (target.is_some() && !picks_its_target) {
             compiler.aim(&named, triple, host, directory)?;
         } else {
-            extra.extend(flags("CFLAGS")?);
+            extra.append(&mut flags("CFLAGS")?);
         }
-        compiler
-            .words
-            .extend(extra.iter().chain(own_flags).map(OsString::from));
+        compiler.add(&extra);
+        compiler.add(own_flags);
         Ok(compiler)
+    }
+
+    fn add(&mut self, words: &[String]) {
+        for word in words {
+            self.words.push(word.into());
+        }
     }
 
     /// Adds what the `cc` crate would use for `target`, `CFLAGS` among it.
@@ -141,8 +148,9 @@ impl Compiler {
         }
         self.words.extend_from_slice(tool.args());
         self.cl_style |= tool.is_like_msvc();
-        let variables = tool.get_envs();
-        self.environment = variables.map(|(k, v)| (k.into(), v.into())).collect();
+        for (name, value) in tool.get_envs() {
+            self.environment.push((name.into(), value.into()));
+        }
         Ok(())
     }
 
@@ -157,7 +165,9 @@ impl Compiler {
     fn command_without(&self, flag: &str) -> Command {
         let mut command = Command::new(&self.words[0]);
         command.args(self.words[1..].iter().filter(|word| *word != flag));
-        command.envs(self.environment.iter().cloned());
+        for (name, value) in &self.environment {
+            command.env(name, value);
+        }
         // A refusal is recognised by its English words.
         command.env("LC_ALL", "C").env("VSLANG", "1033");
         command
@@ -178,9 +188,10 @@ impl Compiler {
         };
         // `-w` would hide the warning that a function is newer than the deployment target.
         let mut command = self.command_without(if platform.os == "macos" { "-w" } else { "" });
-        command
-            .args(self.diagnostic_flags(platform))
-            .args(&options.flags);
+        for group in self.diagnostic_flags(platform) {
+            command.args(group.split(' '));
+        }
+        command.args(&options.flags);
         if options.no_library_builtins && platform.is_gcc_or_clang() {
             command.arg(if self.cl_style {
                 "-Oi-"
@@ -220,7 +231,7 @@ impl Compiler {
 
     /// These follow the user's flags. They undo a blanket `-Werror` but no `-Werror=name`, and ask
     /// for every error, each on one line.
-    fn diagnostic_flags(&self, platform: &Platform) -> Vec<&'static str> {
+    fn diagnostic_flags(&self, platform: &Platform) -> &'static [&'static str] {
         const GCC_AND_CLANG: &str =
             "-Wno-error -Wno-fatal-errors -fmessage-length=0 -fdiagnostics-show-option";
         const CLANG: &str = "-ferror-limit=0 -fno-caret-diagnostics -fno-spell-checking";
@@ -228,7 +239,7 @@ impl Compiler {
         // Such a program links, and then fails to start on the older system.
         const NEWER_THAN_THE_TARGET: &str =
             "-Werror=unguarded-availability -Werror=unguarded-availability-new";
-        let groups: &[&str] = match (self.cl_style, platform.family) {
+        match (self.cl_style, platform.family) {
             (true, "clang") => &["-nologo -WX- -Wno-error"],
             (true, _) => &["-nologo -WX-"],
             (false, "clang") if platform.os == "macos" => {
@@ -237,8 +248,7 @@ impl Compiler {
             (false, "clang") => &[GCC_AND_CLANG, CLANG],
             (false, "gcc") => &[GCC_AND_CLANG, GCC],
             (false, _) => &["-w"],
-        };
-        groups.iter().flat_map(|group| group.split(' ')).collect()
+        }
     }
 }
 
@@ -251,15 +261,14 @@ fn means_cl(word: &str) -> bool {
 /// Splits like a shell, except that an unquoted path to an existing file may hold spaces.
 fn split_command(command: &str) -> Result<Vec<String>, Error> {
     let command = command.trim();
-    let ends = command.match_indices(' ').map(|(end, _)| end);
-    let mut ends = ends.chain([command.len()]).rev();
-    let words = match ends.find(|&end| Path::new(&command[..end]).is_file()) {
-        Some(end) => {
-            let arguments = split("the compiler command", &command[end..])?;
-            [vec![command[..end].to_owned()], arguments].concat()
-        }
-        None => split("the compiler command", command)?,
-    };
+    let mut path = command;
+    while !path.is_empty() && !Path::new(path).is_file() {
+        path = path.rsplit_once(' ').map_or("", |(before, _)| before);
+    }
+    let mut words = split("the compiler command", &command[path.len()..])?;
+    if !path.is_empty() {
+        words.insert(0, path.to_owned());
+    }
     if words.is_empty() {
         return Err(Error::from(Problem::BadCommand {
             what: "the compiler command".to_owned(),

@@ -1,10 +1,7 @@
-//! Reading what compilers, assemblers and linkers print.
+//! What the whole output of a compiler, an assembler or a linker says.
 
+use super::complaint::{Complaint, Place, Severity, located, says, without_hints};
 use crate::configure::probe::words;
-
-/// `#line` gives these names to the parts of a program, so that a complaint says which it is about.
-pub(crate) const QUESTION_FILE: &str = "syncprobe-question-";
-pub(crate) const OWN_CODE_FILE: &str = "syncprobe-own-code";
 
 /// What linkers put before the name of a symbol that they cannot find, in lower case.
 const BEFORE_MISSING_SYMBOL: &[&str] = &[
@@ -15,7 +12,10 @@ const BEFORE_MISSING_SYMBOL: &[&str] = &[
 ];
 /// What else they say of a program that cannot be linked.
 const UNLINKABLE: &[&str] = &[
-    "undefined",
+    "undefined reference",
+    "undefined symbol",
+    "undefined hidden symbol",
+    "symbol referencing errors",
     "unresolved",
     "unsatisfied",
     "lnk2019",
@@ -59,74 +59,10 @@ const EXHAUSTED: &[&str] = &[
     "too many open files",
     "input/output error",
     "permission denied",
-    "killed",
+    "killed signal",
+    "[killed]",
+    "command: killed",
 ];
-/// After one of these the compiler may misread, or skip, what follows.
-const SYNTAX: &[&str] = &[
-    "expected ",
-    "syntax error",
-    "missing terminating",
-    "stray '",
-    "unterminated",
-    "extraneous ",
-    "invalid preprocessing directive",
-    "invalid suffix",
-    "without #if",
-    "#include expects",
-    "function definition is not allowed",
-    "invalid storage class for function",
-];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
-    Question {
-        number: usize,
-        line: usize,
-    },
-    OwnCode {
-        line: usize,
-    },
-    /// In a header, or in what the assembler was given. `file` has no directory.
-    Other {
-        file: String,
-        line: usize,
-    },
-}
-
-/// An error or a warning at a line.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Complaint {
-    pub(crate) place: Place,
-    pub(crate) is_error: bool,
-    pub(crate) message: String,
-    /// The warning that this is, or was before it was made an error: `int-conversion`, for one.
-    pub(crate) warning: Option<String>,
-}
-
-impl Complaint {
-    pub(crate) fn says(&self, phrases: &[&str]) -> bool {
-        says(&self.message, phrases)
-    }
-
-    pub(crate) fn names(&self, identifier: &str) -> bool {
-        words(&self.message).any(|word| word == identifier)
-    }
-
-    pub(crate) fn is_about_syntax(&self) -> bool {
-        let is_about_a_call = self.says(&["arguments to", "argument to"]);
-        self.says(SYNTAX) && !is_about_a_call && self.warning.is_none()
-    }
-
-    pub(crate) fn misses_a_header(&self) -> bool {
-        self.says(&["no such file", "file not found", "cannot open include"])
-    }
-}
-
-fn says(text: &str, phrases: &[&str]) -> bool {
-    let lower = text.to_lowercase();
-    phrases.iter().any(|phrase| lower.contains(phrase))
-}
-
 /// The output of one run, sorted into complaints about a line and everything else.
 #[derive(Default)]
 pub(super) struct Diagnostics<'a> {
@@ -137,25 +73,25 @@ pub(super) struct Diagnostics<'a> {
 impl<'a> Diagnostics<'a> {
     pub(super) fn read(output: &'a str) -> Self {
         let mut read = Diagnostics::default();
-        let mut lines = output.lines().peekable();
-        while let Some(line) = lines.next() {
+        let mut lines: Vec<&str> = Vec::new();
+        for line in output.lines() {
             // A line of the program, which may say anything, is shown above a caret.
-            if lines
-                .next_if(|next| {
-                    next.contains('^') && next.trim_matches([' ', '|', '~', '^']).is_empty()
-                })
-                .is_some()
-            {
-                continue;
+            if line.contains('^') && line.chars().all(|c| " |~^".contains(c)) {
+                lines.pop();
+            } else {
+                lines.push(line);
             }
+        }
+        for &line in &lines {
             match located(line) {
-                Some((place, "note", message)) => read.follow_note(place, message),
-                Some((_, "fatal error", message)) if says(message, EXHAUSTED) => {
+                Some((place, Severity::Note, message)) => read.follow_note(place, message),
+                Some((_, Severity::Fatal, message)) if says(message, EXHAUSTED) => {
                     read.other_lines.push(line);
                 }
                 // The gold linker words its errors as a compiler does.
                 Some((place, severity, message)) if !says(message, BEFORE_MISSING_SYMBOL) => {
-                    read.complaints.push(complaint(place, severity, message));
+                    read.complaints
+                        .push(Complaint::new(place, severity, message));
                 }
                 _ => read.other_lines.push(line),
             }
@@ -175,8 +111,10 @@ impl<'a> Diagnostics<'a> {
     }
 
     fn first_saying(&self, phrases: &[&str]) -> Option<&'a str> {
-        let mut lines = self.other_lines.iter().copied();
-        lines.find(|line| says(line, phrases))
+        self.other_lines
+            .iter()
+            .find(|line| says(line, phrases))
+            .copied()
     }
 
     pub(super) fn is_exhausted(&self) -> bool {
@@ -188,12 +126,11 @@ impl<'a> Diagnostics<'a> {
     }
 
     pub(super) fn is_unlinkable(&self) -> bool {
-        // A wrapper may echo `-fsanitize=undefined` when it fails.
-        let lines = self
-            .other_lines
-            .iter()
-            .map(|line| line.replace("=undefined", ""));
-        lines.into_iter().any(|line| says(&line, UNLINKABLE))
+        self.first_saying(UNLINKABLE).is_some()
+    }
+
+    pub(super) fn has_a_general_error(&self) -> bool {
+        self.first_saying(&["error: "]).is_some()
     }
 
     pub(super) fn refuses_an_option(&self) -> bool {
@@ -206,113 +143,66 @@ impl<'a> Diagnostics<'a> {
 
     /// As the linker spells them, which may be with an underscore in front.
     pub(super) fn missing_symbols(&self) -> Vec<String> {
-        let symbol = |line: &&'a str| {
+        let mut symbols = Vec::new();
+        for line in &self.other_lines {
             let lower = line.to_ascii_lowercase();
-            let mut leads = BEFORE_MISSING_SYMBOL.iter();
-            let start = leads.find_map(|lead| Some(lower.find(lead)? + lead.len()));
             // Apple's linker says: "_name", referenced from:
-            let start = start.or(lower.contains("\", referenced from").then_some(0))?;
-            words(&line[start..]).next().map(str::to_owned)
-        };
-        self.other_lines.iter().filter_map(symbol).collect()
+            let mut start = lower.contains("\", referenced from").then_some(0);
+            for lead in BEFORE_MISSING_SYMBOL {
+                start = lower.find(lead).map(|at| at + lead.len()).or(start);
+            }
+            if let Some(symbol) = words(&line[start.unwrap_or(line.len())..]).first() {
+                symbols.push((*symbol).to_owned());
+            }
+        }
+        symbols
     }
 
     /// Warnings about no line: those of the linker, and those about the flags.
     pub(super) fn general_warnings(&self) -> Vec<String> {
-        let message = |line: &&str| {
-            let (_, message) = line.split_once("warning")?;
-            Some(message.split_once(": ")?.1.to_owned())
-        };
-        self.other_lines.iter().filter_map(message).collect()
+        let mut warnings = Vec::new();
+        for line in &self.other_lines {
+            if let Some((_, rest)) = line.split_once("warning")
+                && let Some((_code, message)) = rest.split_once(": ")
+            {
+                warnings.push(message.to_owned());
+            }
+        }
+        warnings
     }
 
     /// The line that best says what went wrong, without the paths that differ from run to run.
     pub(super) fn summary(&self) -> String {
-        let telling = ["error: ", "unrecognized", "ld: "];
-        let line = self
-            .first_saying(&telling)
-            .or(self.other_lines.first().copied());
-        let line = line.unwrap_or_default();
+        let telling = self.first_saying(&["error: ", "unrecognized", "ld: "]);
+        let line = telling.or(self.first_saying(&[""])).unwrap_or_default();
         let message = line.split_once("error: ").filter(|_| !says(line, GAVE_UP));
-        let pieces = message.map_or(line, |(_, message)| message).split(' ');
-        let pieces: Vec<&str> = pieces
-            .filter(|piece| !piece.contains(['/', '\\']))
-            .collect();
-        without_hints(&pieces.join(" ")).to_owned()
+        let mut summary = String::new();
+        for piece in message.map_or(line, |(_, message)| message).split(' ') {
+            if !piece.contains('/') && !piece.contains('\\') {
+                summary = summary + piece + " ";
+            }
+        }
+        without_hints(summary.trim_end()).to_owned()
     }
-}
-
-/// The parts of `x.c:3:1: error: message` or `x.c(3): fatal error C1083: message`.
-fn located(line: &str) -> Option<(Place, &'static str, &str)> {
-    // The GNU assembler writes `Error`.
-    let severities = [
-        "error",
-        "fatal error",
-        "Error",
-        "warning",
-        "Warning",
-        "note",
-    ];
-    let found = severities.map(|severity| Some((line.find(&format!(": {severity}"))?, severity)));
-    let (end, severity) = found.into_iter().flatten().min()?;
-    let (_code, message) = line[end + 2..].split_once(": ")?;
-    let place = line[..end].trim_end_matches(')');
-    let (rest, last) = place.rsplit_once([':', '(', ','])?;
-    let last: usize = last.parse().ok()?;
-    let with_column = rest.rsplit_once([':', '(']);
-    let with_column = with_column.and_then(|(file, line)| Some((file, line.parse().ok()?)));
-    let (file, line) = with_column.unwrap_or((rest, last));
-    let file = file.rsplit(['/', '\\']).next()?;
-    let place = match file.strip_prefix(QUESTION_FILE).map(str::parse) {
-        Some(Ok(number)) => Place::Question { number, line },
-        _ if file == OWN_CODE_FILE => Place::OwnCode { line },
-        _ => Place::Other {
-            file: file.to_owned(),
-            line,
-        },
-    };
-    Some((place, severity, message.trim()))
-}
-
-fn complaint(place: Place, severity: &str, message: &str) -> Complaint {
-    // gcc ends with [-Werror=name], and clang with [-Werror,-Wname].
-    let tagged = message
-        .strip_suffix(']')
-        .and_then(|rest| rest.rsplit_once(" [-W"));
-    let warning = tagged.map(|(_, tag)| {
-        let name = tag.trim_start_matches("error=");
-        name.trim_start_matches("error,-W").to_owned()
-    });
-    Complaint {
-        place,
-        is_error: !severity.eq_ignore_ascii_case("warning"),
-        message: without_hints(tagged.map_or(message, |(message, _)| message)).to_owned(),
-        warning,
-    }
-}
-
-/// A guess at what was meant depends on what else is in the program, which no answer may.
-fn without_hints(message: &str) -> &str {
-    let hints = ["; did you mean", " (first use in this function)"];
-    let starts = hints.iter().filter_map(|hint| message.find(hint));
-    &message[..starts.min().unwrap_or(message.len())]
 }
 
 /// Text without the escape sequences that `-fdiagnostics-color=always` adds.
 pub(super) fn uncoloured(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    let mut pieces = text.split("\x1b[");
-    let first = pieces.next();
-    let rest = pieces.filter_map(|piece| piece.split_once(char::is_alphabetic));
-    first
-        .into_iter()
-        .chain(rest.map(|(_, text)| text))
-        .collect()
+    let (mut text, mut in_escape) = (String::new(), false);
+    for letter in String::from_utf8_lossy(bytes).chars() {
+        match (in_escape, letter) {
+            (true, _) => in_escape = !letter.is_ascii_alphabetic(),
+            (false, '\x1b') => in_escape = true,
+            (false, _) => text.push(letter),
+        }
+    }
+    text
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::configure::toolchain::complaint::OWN_CODE_FILE;
     use proptest::prelude::*;
 
     fn only_complaint(output: &str) -> Complaint {

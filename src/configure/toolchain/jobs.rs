@@ -1,7 +1,7 @@
 //! Doing things side by side, with a limit on how many compilers run at once.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::thread;
 
 use crate::configure::error::Error;
@@ -32,46 +32,22 @@ impl Jobs {
         result
     }
 
-    /// `work` on each item, side by side; the results in order, or the first error.
-    pub(crate) fn map<T: Sync, R: Send>(
+    /// Calls `work` with each number below `count`, side by side, and stops at the first error.
+    pub(crate) fn for_each(
         &self,
-        items: &[T],
-        work: impl Fn(&T) -> Result<R, Error> + Sync,
-    ) -> Result<Vec<R>, Error> {
-        let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
-        self.for_each(items.len(), &|index| {
-            let result = work(&items[index]);
-            let goes_on = result.is_ok();
-            *results[index]
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner) = Some(result);
-            goes_on
-        });
-        let results = results.into_iter().map(Mutex::into_inner);
-        results.filter_map(|result| result.ok().flatten()).collect()
-    }
-
-    /// Two pieces of work, side by side.
-    pub(crate) fn both<R: Send>(
-        &self,
-        first: &(dyn Fn() -> Result<R, Error> + Sync),
-        second: &(dyn Fn() -> Result<R, Error> + Sync),
-    ) -> Result<(R, R), Error> {
-        let mut results = self.map(&[first, second], |work| work())?;
-        Ok((results.remove(0), results.remove(0)))
-    }
-
-    /// Calls `work` with each number below `count`, until a call returns false. Not generic, since
-    /// each copy of the code for threads adds to the time of a user's build.
-    fn for_each(&self, count: usize, work: &(dyn Fn(usize) -> bool + Sync)) {
-        let (next, stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
+        count: usize,
+        work: &(dyn Fn(usize) -> Result<(), Error> + Sync),
+    ) -> Result<(), Error> {
+        let (next, failure) = (AtomicUsize::new(0), OnceLock::new());
         let take_turns = || {
-            while !stopped.load(Ordering::Relaxed) {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                if index >= count {
+            while failure.get().is_none() {
+                let number = next.fetch_add(1, Ordering::Relaxed);
+                if number >= count {
                     break;
                 }
-                stopped.fetch_or(!work(index), Ordering::Relaxed);
+                if let Err(error) = work(number) {
+                    let _ = failure.set(error);
+                }
             }
         };
         thread::scope(|scope| {
@@ -80,5 +56,6 @@ impl Jobs {
             }
             take_turns();
         });
+        failure.into_inner().map_or(Ok(()), Err)
     }
 }

@@ -1,7 +1,8 @@
 //! Running the compiler, logging every run, and telling a refusal from a breakdown.
 
 pub(super) mod compiler;
-pub(super) mod diagnostics;
+pub(super) mod complaint;
+mod diagnostics;
 mod jobs;
 pub(super) mod platform;
 
@@ -15,7 +16,8 @@ use std::time::UNIX_EPOCH;
 
 use super::error::{Error, Problem};
 use compiler::{Compiler, Options, Step};
-use diagnostics::{Complaint, Diagnostics, uncoloured};
+use complaint::Complaint;
+use diagnostics::{Diagnostics, uncoloured};
 use jobs::Jobs;
 use platform::Platform;
 
@@ -34,10 +36,10 @@ pub(super) struct Toolchain {
 }
 
 /// What the compiler made of a program.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) enum Reply {
-    /// With the file that it wrote.
-    Built(Vec<u8>),
+    /// With the preprocessor's output, if that was asked for.
+    Built(String),
     /// It found fault with these lines, of which there is at least one.
     Rejected(Vec<Complaint>),
     /// The linker refused it; with the symbols that it missed, if it named any.
@@ -49,14 +51,14 @@ pub(super) enum Reply {
 }
 
 /// One finished run of the compiler.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct Run {
     command: String,
     pub(super) output: String,
     /// None if it was killed, or a shell could not start it.
     status: Option<i32>,
-    /// The file that it wrote, if it succeeded.
-    pub(super) product: Option<Vec<u8>>,
+    /// None if it failed. Otherwise the preprocessor's output, if that was asked for.
+    pub(super) product: Option<String>,
 }
 
 impl Run {
@@ -120,13 +122,22 @@ impl Toolchain {
     pub(super) fn ask(&self, step: Step, options: &Options, source: &str) -> Result<Reply, Error> {
         let run = self.run(step, options, source)?;
         let read = Diagnostics::read(&run.output);
-        let counts = |complaint: &&Complaint| complaint.is_error || options.must_not_warn;
-        let complaints: Vec<Complaint> = read.complaints.iter().filter(counts).cloned().collect();
+        let mut complaints = read.complaints.clone();
+        complaints.retain(|complaint| complaint.is_error || options.must_not_warn);
         let has_flags = !options.flags.is_empty();
         let may_miss_a_library = step == Step::Link && (has_flags || !options.libs.is_empty());
+        let refused = || Reply::Refused(format!("the compiler refuses a flag: {}", read.summary()));
         Ok(match &run.product {
             None if read.is_exhausted() || (run.status.is_none() && !read.gave_up()) => {
                 return Err(self.failed(&run));
+            }
+            // A compiler may go on to read the program after it has refused a flag.
+            None if !complaints.is_empty()
+                && has_flags
+                && read.has_a_general_error()
+                && self.refuses_flags(step, options)? =>
+            {
+                refused()
             }
             _ if !complaints.is_empty() => Reply::Rejected(complaints),
             Some(product) => match self.new_warning(step, options, &read)? {
@@ -140,7 +151,7 @@ impl Toolchain {
             None if has_flags
                 && (read.refuses_an_option() || self.refuses_flags(step, options)?) =>
             {
-                Reply::Refused(format!("the compiler refuses a flag: {}", read.summary()))
+                refused()
             }
             None if read.gave_up() => Reply::GaveUp(Box::new(run.clone())),
             None => return Err(self.failed(&run)),
@@ -161,8 +172,9 @@ impl Toolchain {
         let plain = self.run(step, &Options::default(), EMPTY_PROGRAM)?;
         let usual = Diagnostics::read(&plain.output).general_warnings();
         Ok(warnings
-            .into_iter()
-            .find(|warning| !usual.contains(warning)))
+            .iter()
+            .find(|warning| !usual.contains(warning))
+            .cloned())
     }
 
     /// Whether it is the flags that make the compiler fail, for when its words do not tell us.
@@ -183,12 +195,16 @@ impl Toolchain {
         let product = path.with_extension(step.extension());
         let mut command = self.compiler.build(step, options, &self.platform, &path);
         let (finished, mut run) = self.execute(&mut command, source)?;
-        if finished.status.success() {
-            run.product = fs::read(&product).ok();
-        }
+        run.product = match (finished.status.success(), step) {
+            (true, Step::Preprocess) => fs::read(&product)
+                .ok()
+                .map(|text| String::from_utf8_lossy(&text).into_owned()),
+            (true, _) if product.exists() => Some(String::new()),
+            _ => None,
+        };
         // The log has the program. These would only pile up in Cargo's directory.
-        for file in [&product, &path.with_extension("obj"), &path] {
-            let _ = fs::remove_file(file);
+        for extension in ["c", "obj", step.extension()] {
+            let _ = fs::remove_file(path.with_extension(extension));
         }
         Ok(run)
     }
@@ -198,11 +214,11 @@ impl Toolchain {
     }
 
     pub(super) fn broken(&self, problem: &'static str, run: &Run) -> Error {
-        let lines: Vec<_> = run.output.lines().take(SHOWN_LINES).collect();
+        let end = run.output.match_indices('\n').nth(SHOWN_LINES - 1);
         Error::from(Problem::Broken {
             problem,
             command: run.command.clone(),
-            output: lines.join("\n"),
+            output: run.output[..end.map_or(run.output.len(), |(end, _)| end)].to_owned(),
             log: self.log_path.clone(),
         })
     }
@@ -228,8 +244,8 @@ impl Toolchain {
                 .filter(|code| !(126..=255).contains(code)),
             product: None,
         };
-        let listing: String = source.lines().map(|line| format!("| {line}\n")).collect();
-        let entry = format!("$ {}\n{}\n{listing}\n", run.command, run.output);
+        let listing = source.trim_end().replace('\n', "\n| ");
+        let entry = format!("$ {}\n{}\n| {listing}\n\n", run.command, run.output);
         let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
         log.write_all(entry.as_bytes())
             .map_err(Error::cannot_write(&self.log_path))?;
@@ -239,12 +255,14 @@ impl Toolchain {
 
 /// The command as one would type it. `Debug` would show the environment too.
 fn shown(command: &Command) -> String {
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
-    let words = words.map(|word| match word.to_string_lossy() {
-        word if word.contains(' ') => format!("'{word}'"),
-        word => word.into_owned(),
-    });
-    words.collect::<Vec<_>>().join(" ")
+    let mut line = command.get_program().to_string_lossy().into_owned();
+    if line.contains(' ') {
+        line = format!("'{line}'");
+    }
+    for word in command.get_args() {
+        let word = word.to_string_lossy();
+        let quote = if word.contains(' ') { "'" } else { "" };
+        line += &format!(" {quote}{word}{quote}");
+    }
+    line
 }

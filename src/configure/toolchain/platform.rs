@@ -50,8 +50,12 @@ const FAMILIES: &[Row] = &[
 
 const UNKNOWN: &str = "unknown";
 
-pub(crate) fn systems() -> impl Iterator<Item = &'static str> {
-    SYSTEMS.iter().map(|row| row.0)
+pub(crate) fn systems() -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for row in SYSTEMS {
+        names.push(row.0);
+    }
+    names
 }
 
 /// What the compiler's own macros say that it builds for.
@@ -66,9 +70,13 @@ pub(crate) struct Platform {
 impl Platform {
     /// Source that, once preprocessed, can be given to [`Platform::read`].
     pub(crate) fn question() -> String {
-        let rows = SYSTEMS.iter().chain(PROCESSORS).chain(FAMILIES);
-        rows.map(|(name, test, _)| format!("#if {test}\nsyncprobe_is_{name};\n#endif\n"))
-            .collect()
+        let mut source = String::new();
+        for rows in [SYSTEMS, PROCESSORS, FAMILIES] {
+            for (name, test, _) in rows {
+                source += &format!("#if {test}\nsyncprobe_is_{name};\n#endif\n");
+            }
+        }
+        source
     }
 
     pub(crate) fn read(preprocessed: &str) -> Self {

@@ -1,4 +1,4 @@
-//! Matching the names that people type against the names that we know.
+//! Text that people typed: matching it against the names that we know, and keeping it on one line.
 
 /// Lower case, with `_` and spaces as `-`, so that `Open_DataSync` equals `open-datasync`.
 pub(crate) fn fold(name: &str) -> String {
@@ -21,4 +21,10 @@ pub(crate) fn suggest(typed: &str, valid: &[&str]) -> String {
         Some(name) => format!("did you mean `{name}`? Valid: {}", valid.join(", ")),
         None => "remove it".to_owned(),
     }
+}
+
+/// User text made safe for one line of a terminal or of a comment.
+pub(crate) fn one_line(text: &str) -> String {
+    let breaks = |letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}');
+    text.replace(breaks, " ")
 }

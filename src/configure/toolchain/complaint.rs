@@ -1,0 +1,154 @@
+//! One error or warning at a line, as gcc, clang, cl or an assembler prints it.
+
+use crate::configure::probe::words;
+
+/// `#line` gives these names to the parts of a program, so that a complaint says which it is about.
+pub(crate) const QUESTION_FILE: &str = "syncprobe-question-";
+pub(crate) const OWN_CODE_FILE: &str = "syncprobe-own-code";
+
+/// The GNU assembler writes these with a capital.
+const SEVERITIES: &[(&str, Severity)] = &[
+    (": error", Severity::Error),
+    (": Error", Severity::Error),
+    (": sorry", Severity::Error),
+    (": fatal error", Severity::Fatal),
+    (": warning", Severity::Warning),
+    (": Warning", Severity::Warning),
+    (": note", Severity::Note),
+];
+/// After one of these the compiler may misread, or skip, what follows.
+const SYNTAX: &[&str] = &[
+    "expected ",
+    "syntax error",
+    "missing terminating",
+    "stray '",
+    "unterminated",
+    "extraneous ",
+    "invalid preprocessing directive",
+    "invalid suffix",
+    "without #if",
+    "#include expects",
+    "function definition is not allowed",
+    "invalid storage class for function",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Severity {
+    Note,
+    Warning,
+    Error,
+    Fatal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Question {
+        number: usize,
+        line: usize,
+    },
+    OwnCode {
+        line: usize,
+    },
+    /// In a header, or in what the assembler was given. `file` has no directory.
+    Other {
+        file: String,
+        line: usize,
+    },
+}
+
+/// An error or a warning at a line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Complaint {
+    pub(crate) place: Place,
+    pub(crate) is_error: bool,
+    pub(crate) message: String,
+    /// The warning that this is, or was before it was made an error: `int-conversion`, for one.
+    pub(crate) warning: Option<String>,
+}
+
+impl Complaint {
+    pub(super) fn new(place: Place, severity: Severity, message: &str) -> Self {
+        // gcc ends with [-Werror=name], and clang with [-Werror,-Wname].
+        let tagged = message
+            .strip_suffix(']')
+            .and_then(|rest| rest.rsplit_once(" [-W"));
+        let (message, warning) = match tagged {
+            Some((message, tag)) => {
+                let name = tag
+                    .trim_start_matches("error=")
+                    .trim_start_matches("error,-W");
+                (message, Some(name.to_owned()))
+            }
+            None => (message, None),
+        };
+        Complaint {
+            place,
+            is_error: severity != Severity::Warning,
+            message: without_hints(message).to_owned(),
+            warning,
+        }
+    }
+
+    pub(crate) fn says(&self, phrases: &[&str]) -> bool {
+        says(&self.message, phrases)
+    }
+
+    pub(crate) fn names(&self, identifier: &str) -> bool {
+        words(&self.message).contains(&identifier)
+    }
+
+    pub(crate) fn is_about_syntax(&self) -> bool {
+        let is_about_a_call = self.says(&["arguments to", "argument to"]);
+        self.says(SYNTAX) && !is_about_a_call && self.warning.is_none()
+    }
+
+    pub(crate) fn misses_a_header(&self) -> bool {
+        self.says(&["no such file", "file not found", "cannot open include"])
+    }
+}
+
+pub(super) fn says(text: &str, phrases: &[&str]) -> bool {
+    let lower = text.to_lowercase();
+    phrases.iter().any(|phrase| lower.contains(phrase))
+}
+
+/// The parts of `x.c:3:1: error: message` or `x.c(3): fatal error C1083: message`.
+pub(super) fn located(text: &str) -> Option<(Place, Severity, &str)> {
+    let (mut end, mut severity) = (text.len(), None);
+    for &(word, meaning) in SEVERITIES {
+        if let Some(start) = text[..end].find(word) {
+            (end, severity) = (start, Some(meaning));
+        }
+    }
+    let (severity, (_code, message)) = (severity?, text[end + 2..].split_once(": ")?);
+    let (file, line) = before_a_number(text[..end].trim_end_matches(')'))?;
+    // That may have been the column.
+    let (file, line) = before_a_number(file).unwrap_or((file, line));
+    let file = file
+        .rsplit_once(&['/', '\\'][..])
+        .map_or(file, |(_, name)| name);
+    let place = match file.strip_prefix(QUESTION_FILE).map(str::parse) {
+        Some(Ok(number)) => Place::Question { number, line },
+        _ if file == OWN_CODE_FILE => Place::OwnCode { line },
+        _ => Place::Other {
+            file: file.to_owned(),
+            line,
+        },
+    };
+    Some((place, severity, message.trim()))
+}
+
+fn before_a_number(text: &str) -> Option<(&str, usize)> {
+    let (rest, number) = text.rsplit_once(&[':', '(', ','][..])?;
+    Some((rest, number.parse().ok()?))
+}
+
+/// A guess at what was meant depends on what else is in the program, which no answer may.
+pub(super) fn without_hints(mut message: &str) -> &str {
+    for hint in ["; did you mean", " (first use in this function)"] {
+        message = message
+            .split_once(hint)
+            .map_or(message, |(before, _)| before);
+    }
+    message
+}
