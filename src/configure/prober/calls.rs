@@ -15,6 +15,15 @@ use crate::configure::toolchain::{Reply, Toolchain};
 /// A call has fewer arguments than this.
 const ARGUMENT_COUNTS: usize = 9;
 const MACRO_MARK: &str = "syncprobe_macro_";
+/// Most other complaints about a call show only that our arguments were wrong.
+const WHATEVER_THE_ARGUMENTS: &[&str] = &[
+    "inlining failed",
+    "target feature",
+    "isa option",
+    "only available on",
+    "is unavailable",
+    "is deprecated",
+];
 
 /// What a context defines, as opposed to declares.
 pub(super) struct Definitions(HashSet<String>);
@@ -102,34 +111,26 @@ fn call(task: &Task<'_>, argument: &str, count: usize) -> String {
 }
 
 fn settle(task: &Task<'_>, calls: &[Question]) {
+    let some_call_links = calls.iter().any(Question::holds);
+    if some_call_links {
+        task.settle(task.linked());
+    }
     for call in calls {
-        match call.verdict() {
-            Verdict::Holds => task.settle(task.linked()),
-            Verdict::Fails(Reply::Unlinked(_)) => {
-                return task.settle(Outcome::no(UNLINKED).with(Some(true), Some(false)));
-            }
-            Verdict::Fails(Reply::Rejected(complaints))
-                if forbids_any_call(task, &complaints[0]) =>
-            {
-                let why = format!("a call does not compile: {}", complaints[0].message);
-                return task.settle(Outcome::no(&why).with(Some(true), None));
-            }
-            Verdict::Fails(_) => {}
+        if matches!(call.verdict(), Verdict::Fails(Reply::Unlinked(_))) {
+            return task.settle(Outcome::no(UNLINKED).with(Some(true), Some(false)));
+        }
+        if let Some(complaint) = call.first_complaint()
+            && (complaint.says(WHATEVER_THE_ARGUMENTS)
+                || (!some_call_links && lacks_a_name(task, complaint)))
+        {
+            let why = format!("a call does not compile: {}", complaint.message);
+            return task.settle(Outcome::no(&why).with(Some(true), None));
         }
     }
 }
 
-/// Any other complaint shows only that our arguments were wrong.
-fn forbids_any_call(task: &Task<'_>, complaint: &Complaint) -> bool {
-    const WHATEVER_THE_ARGUMENTS: &[&str] = &[
-        "inlining failed",
-        "target feature",
-        "isa option",
-        "only available on",
-        "is unavailable",
-        "is deprecated",
-    ];
+/// Whether a macro uses a name that is not declared, other than one made from our arguments.
+fn lacks_a_name(task: &Task<'_>, complaint: &Complaint) -> bool {
     let is_our_doing = complaint.says(&["syncprobe_"]) || complaint.names(&task.probe.name);
-    complaint.says(WHATEVER_THE_ARGUMENTS)
-        || (complaint.says(&["implicit declaration", "undeclared function"]) && !is_our_doing)
+    complaint.says(&["implicit declaration", "undeclared"]) && !is_our_doing
 }

@@ -138,7 +138,9 @@ fn number(task: &Task<'_>, complaints: &[Complaint]) -> Outcome {
 fn is_usable_macro(task: &Task<'_>, complaints: &[Complaint]) -> bool {
     let first = &complaints[0];
     let is_macro = matches!(first.place, Place::Question { line, .. } if line >= MACRO_LINE);
-    let takes_arguments = first.says(&["undeclared"]) && first.names(&task.probe.name);
+    // A function's macro may also stand for another macro that takes them. A call will tell.
+    let takes_arguments =
+        first.says(&["undeclared"]) && (first.names(&task.probe.name) || task.is_a_function());
     let is_builtin = first.says(&["a builtin", "must be directly called"]);
     is_builtin || (is_macro && (takes_arguments || first.is_about_syntax()))
 }
