@@ -127,6 +127,7 @@ fn a_macro_a_builtin_or_an_inline_function_is_yes_if_a_call_of_it_links() {
          #define calls_nowhere(a, b) nowhere(a + b)\n#define calls_pure(x) pure(x)\n\
          #define calls_undeclared(x) undeclared(x)\n#define renamed nowhere\n\
          #define BROKEN (MISSING + 1)\n#define twice(x) (2 * (x))\n#define alias twice\n\
+         #define also_broken BROKEN\n#define no_arguments() nowhere(1)\n\
          static inline int good(int x) { return x; }\nstatic inline int bad(int x) { return nowhere(x); }\n\
          extern inline __attribute__((gnu_inline, always_inline)) int forced(int x) { return x; }\n",
     );
@@ -144,7 +145,9 @@ fn a_macro_a_builtin_or_an_inline_function_is_yes_if_a_call_of_it_links() {
         ("function", "__builtin_nonsense", "stddef.h", "no"),
         ("function", "INT64_C", "stdint.h", "yes"),
         ("function", "alias", "own.h", "yes"),
-        ("function", "BROKEN", "own.h", "no"),
+        ("function", "also_broken", "own.h", "no"),
+        ("function", "no_arguments", "own.h", "no"),
+        ("function", "atomic_flag_clear", "stdatomic.h", "yes"),
         ("function", "good", "own.h", "yes"),
         ("function", "forced", "own.h", "yes"),
         ("function", "bad", "own.h", "no"),

@@ -12,8 +12,7 @@ use crate::configure::toolchain::compiler::Step;
 use crate::configure::toolchain::complaint::Complaint;
 use crate::configure::toolchain::{Reply, Toolchain};
 
-/// A call has fewer arguments than this.
-const ARGUMENT_COUNTS: usize = 9;
+const MOST_ARGUMENTS: usize = 8;
 const MACRO_MARK: &str = "syncprobe_macro_";
 /// Most other complaints about a call show only that our arguments were wrong.
 const WHATEVER_THE_ARGUMENTS: &[&str] = &[
@@ -60,24 +59,20 @@ impl Definitions {
 ///
 /// We know neither how many arguments it takes nor their types, so we try the likely ones.
 pub(super) fn try_calling(toolchain: &Toolchain, tasks: &[&Task<'_>]) -> Result<(), Error> {
-    let mut counts = Vec::new();
+    let mut trials = Vec::new();
     for task in tasks {
-        for count in 0..ARGUMENT_COUNTS {
-            counts.push(Question::new(
+        for count in 1..=MOST_ARGUMENTS {
+            trials.push(Question::new(
                 &task.context,
                 Step::Compile,
                 call(task, "0", count) + ";",
             ));
         }
     }
-    batches::ask(toolchain, &counts)?;
+    batches::ask(toolchain, &trials)?;
     let (mut questions, mut ends) = (Vec::new(), vec![0]);
     for (index, task) in tasks.iter().enumerate() {
-        for count in 0..ARGUMENT_COUNTS {
-            let complaint = counts[index * ARGUMENT_COUNTS + count].first_complaint();
-            if complaint.is_some_and(|complaint| complaint.says(&["arguments", "takes just"])) {
-                continue;
-            }
+        for count in argument_counts(task, &trials[index * MOST_ARGUMENTS..][..MOST_ARGUMENTS]) {
             let mut add = |statement| {
                 questions.push(Question::linking(
                     &task.context,
@@ -103,6 +98,24 @@ pub(super) fn try_calling(toolchain: &Toolchain, tasks: &[&Task<'_>]) -> Result<
         settle(task, &questions[ends[index]..ends[index + 1]]);
     }
     Ok(())
+}
+
+/// How many arguments it may take, given calls with one, two and so on.
+fn argument_counts(task: &Task<'_>, trials: &[Question]) -> Vec<usize> {
+    let mut counts = Vec::new();
+    for (index, trial) in trials.iter().enumerate() {
+        match trial.first_complaint().filter(|c| c.says(&["arguments"])) {
+            // A macro that takes arguments hides any declaration, so no symbol of its name is needed.
+            Some(complaint) if complaint.says(&["macro"]) => task.settle(task.linked()),
+            Some(_) => {}
+            None => counts.push(index + 1),
+        }
+    }
+    // Not tried with the others, since a macro would take it for one empty argument.
+    if counts.is_empty() {
+        counts.push(0);
+    }
+    counts
 }
 
 fn call(task: &Task<'_>, argument: &str, count: usize) -> String {
