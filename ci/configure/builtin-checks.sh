@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The built-in probes, restated for other build systems. Source it after ci/lib.sh.
+# The built-in probes, restated for autoconf. Source it after ci/lib.sh.
 
 # KIND NAME HEADER. Written apart from probes/, so that a mistake there shows as a difference.
 checks() {
