@@ -62,16 +62,18 @@ impl Macros<'_> {
             default_method,
             ..
         } = self;
-        let definitions = EXTENSIONS
-            .lines()
-            .filter_map(|line| line.strip_prefix("#define "));
-        let definitions: Vec<String> = definitions.map(|pair| pair.replace(' ', "=")).collect();
+        let option = |line: &str| match line.split_once(' ')? {
+            ("#undef", name) => Some(format!("-U{name}")),
+            ("#define", definition) => Some(format!("-D{}", definition.replace(' ', "="))),
+            _ => None,
+        };
+        let options: Vec<String> = EXTENSIONS.lines().filter_map(option).collect();
         let mut text = format!(
             "# {WRITTEN_BY} for {}.\n\n\
-             # The answers hold with these feature macros: give them to add_compile_definitions.\n\
-             set({prefix}SYNCPROBE_DEFINITIONS {})\n",
+             # The answers hold with these feature macros: give them to add_compile_options.\n\
+             set({prefix}SYNCPROBE_OPTIONS {})\n",
             comment(self.target),
-            cmake_list(&definitions),
+            cmake_list(&options),
         );
         for (probe, outcome) in self.probed {
             text += &format!("\n# {}\n", description(probe, outcome));
