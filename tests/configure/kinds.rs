@@ -213,7 +213,7 @@ fn a_probe_may_skip_the_link_or_forbid_warnings() {
             probe_with(
                 "condition",
                 "quiet",
-                "code = 'int used;', must_not_warn = true",
+                "code = \"#define _GNU_SOURCE\\nint used;\", must_not_warn = true",
             ),
             "yes",
         ),

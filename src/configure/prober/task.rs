@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::program::Context;
+use super::program::{Context, EXTENSIONS};
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
-use crate::configure::probe::{Code, Kind, Probe};
+use crate::configure::probe::{Code, Kind, Probe, words};
 use crate::configure::toolchain::compiler::{self, Options};
 use crate::configure::toolchain::complaint::{Complaint, OWN_CODE_FILE, Place};
 use crate::configure::toolchain::{Run, Toolchain};
@@ -91,7 +91,8 @@ impl<'a> Task<'a> {
             Some(code) => {
                 options.own_headers = Some(probe.directory());
                 format!(
-                    "{macros}{includes}#line 1 \"{OWN_CODE_FILE}\"\n{}",
+                    "{macros}{includes}{}#line 1 \"{OWN_CODE_FILE}\"\n{}",
+                    undefine_what_it_defines(code),
                     code.text
                 )
             }
@@ -209,6 +210,19 @@ fn lines_of(code: &Code, directives: bool) -> String {
     for line in code.text.lines() {
         if line.starts_with('#') == directives {
             lines = lines + line + "\n";
+        }
+    }
+    lines
+}
+
+/// Many a probe starts with its own `#define _GNU_SOURCE`, which would draw a warning after ours.
+fn undefine_what_it_defines(code: &Code) -> String {
+    let mut lines = String::new();
+    for line in code.text.lines() {
+        if let ["define", name, ..] = words(line)[..]
+            && EXTENSIONS.contains(&format!("#define {name} "))
+        {
+            lines += &format!("#undef {name}\n");
         }
     }
     lines

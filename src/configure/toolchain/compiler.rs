@@ -168,8 +168,11 @@ impl Compiler {
         for (name, value) in &self.environment {
             command.env(name, value);
         }
-        // A refusal is recognised by its English words.
-        command.env("LC_ALL", "C").env("VSLANG", "1033");
+        // A refusal is recognised by its English words, with no links among them.
+        command
+            .env("LC_ALL", "C")
+            .env("VSLANG", "1033")
+            .env("GCC_URLS", "no");
         command
     }
 
