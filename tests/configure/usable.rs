@@ -204,6 +204,18 @@ fn one_odd_probe_costs_no_other_answer() {
             condition("alarming", "#error permission denied: out of memory"),
             "no",
         ),
+        (condition("worded_so", "#error expected another"), "no"),
+        (
+            condition("asserted", "_Static_assert(0,\n\"expected another\");"),
+            "no",
+        ),
+        (
+            condition(
+                "long_assembly",
+                "void f(void) { __asm__(\n\"nop\\n\"\n\".long 1 1 (\"\n); }",
+            ),
+            "no",
+        ),
         (condition("keyword", "_No_such_keyword int x;"), "no"),
         (
             probe_with(
@@ -228,7 +240,7 @@ fn one_odd_probe_costs_no_other_answer() {
     }
     if has_tool("clang") {
         let crash = (condition("crash", "#pragma clang __debug crash"), "unknown");
-        bench.expect("clang", &[crash, rows[7].clone()]);
+        bench.expect("clang", &[crash, rows[rows.len() - 1].clone()]);
     }
 }
 

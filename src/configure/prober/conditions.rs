@@ -106,7 +106,7 @@ fn unlinked(task: &Task<'_>, missing: Option<&String>) -> Outcome {
 }
 
 fn rejected(task: &Task<'_>, first: &Complaint) -> Outcome {
-    let syntax_error = task.own_line(first).filter(|_| first.is_about_syntax());
+    let syntax_error = task.line_with_a_syntax_error(first);
     let why = match (syntax_error, &task.probe.otherwise) {
         // A compiler also refuses a keyword that it does not know as a syntax error.
         (Some(line), _) if !words(line).iter().any(|word| may_be_a_keyword(word)) => {

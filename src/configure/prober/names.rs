@@ -138,7 +138,8 @@ fn number(task: &Task<'_>, complaints: &[Complaint]) -> Outcome {
 fn is_usable_macro(task: &Task<'_>, complaints: &[Complaint]) -> bool {
     let first = &complaints[0];
     let is_macro = matches!(first.place, Place::Question { line, .. } if line >= MACRO_LINE);
-    // A function's macro may also stand for another macro that takes them. A call will tell.
+    // A macro that takes arguments is undeclared without them. A function's name may also stand for
+    // such a macro, and a call will tell.
     let takes_arguments =
         first.says(&["undeclared"]) && (first.names(&task.probe.name) || task.is_a_function());
     let is_builtin = first.says(&["a builtin", "must be directly called"]);
@@ -174,7 +175,7 @@ fn rejected(task: &Task<'_>, complaints: &[Complaint]) -> Outcome {
             &format!("a header does not compile: {}", task.quote(first)),
             false,
         ),
-        Place::OwnCode { .. } if first.is_about_syntax() => task.mistaken(first),
+        _ if task.line_with_a_syntax_error(first).is_some() => task.mistaken(first),
         _ if first.says(&["deprecated", "available"]) && first.names(&probe.name) => {
             no(&first.message, true)
         }

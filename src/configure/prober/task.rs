@@ -178,6 +178,21 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// The same, if the complaint is of a syntax error there.
+    pub(super) fn line_with_a_syntax_error(&self, complaint: &Complaint) -> Option<&str> {
+        let line = self
+            .own_line(complaint)
+            .filter(|_| complaint.is_about_syntax())?;
+        // Clang gives the text of an `#error`, and what its assembler says of a string, as its own.
+        let is_assembly = line.trim_start().starts_with('"')
+            && words(&self.context.prelude)
+                .iter()
+                .any(|word| word.contains("asm"));
+        let is_deliberate =
+            line.trim_start().starts_with('#') && words(line).first() == Some(&"error");
+        (!is_assembly && !is_deliberate).then_some(line)
+    }
+
     pub(super) fn mistaken(&self, complaint: &Complaint) -> Outcome {
         Outcome::unknown(&format!(
             "the probe does not compile: {}",

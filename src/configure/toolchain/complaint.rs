@@ -9,7 +9,7 @@ pub(crate) const OWN_CODE_FILE: &str = "syncprobe-own-code";
 /// The GNU assembler writes these with a capital.
 const SEVERITIES: &[(&str, Severity)] = &[
     (": error", Severity::Error),
-    (": Error", Severity::Error),
+    (": Error", Severity::Assembler),
     (": sorry", Severity::Error),
     (": fatal error", Severity::Fatal),
     (": warning", Severity::Warning),
@@ -31,13 +31,22 @@ const SYNTAX: &[&str] = &[
     "function definition is not allowed",
     "invalid storage class for function",
 ];
+/// These may go on to say "expected" too.
+const NOT_SYNTAX: &[&str] = &[
+    "arguments to",
+    "argument to",
+    "#error",
+    "static assert",
+    "static_assert failed",
+];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Severity {
     Note,
     Warning,
     Error,
     Fatal,
+    Assembler,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,7 +69,7 @@ pub(crate) enum Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Complaint {
     pub(crate) place: Place,
-    pub(crate) is_error: bool,
+    severity: Severity,
     pub(crate) message: String,
     /// The warning that this is, or was before it was made an error: `int-conversion`, for one.
     pub(crate) warning: Option<String>,
@@ -83,10 +92,14 @@ impl Complaint {
         };
         Complaint {
             place,
-            is_error: severity != Severity::Warning,
+            severity,
             message: without_hints(message).to_owned(),
             warning,
         }
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity != Severity::Warning
     }
 
     pub(crate) fn says(&self, phrases: &[&str]) -> bool {
@@ -98,8 +111,10 @@ impl Complaint {
     }
 
     pub(crate) fn is_about_syntax(&self) -> bool {
-        let is_about_a_call = self.says(&["arguments to", "argument to"]);
-        self.says(SYNTAX) && !is_about_a_call && self.warning.is_none()
+        self.says(SYNTAX)
+            && !self.says(NOT_SYNTAX)
+            && self.warning.is_none()
+            && self.severity != Severity::Assembler
     }
 
     pub(crate) fn misses_a_header(&self) -> bool {

@@ -296,7 +296,7 @@ mod tests {
             let output = format!("{OWN_CODE_FILE}:{line}:2: warning: {message}.");
             let complaint = only_complaint(&output);
             prop_assert_eq!(complaint.place, Place::OwnCode { line });
-            prop_assert!(!complaint.is_error);
+            prop_assert!(!complaint.is_error());
         }
     }
 }
