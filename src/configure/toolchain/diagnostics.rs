@@ -295,8 +295,8 @@ mod tests {
         fn no_message_moves_a_complaint(message in "[a-zé:(),0-9 /]{0,30}(: error: x)?", line in 1..9999usize) {
             let output = format!("{OWN_CODE_FILE}:{line}:2: warning: {message}.");
             let complaint = only_complaint(&output);
-            prop_assert_eq!(complaint.place, Place::OwnCode { line });
             prop_assert!(!complaint.is_error());
+            prop_assert_eq!(complaint.place, Place::OwnCode { line });
         }
     }
 }
