@@ -146,6 +146,31 @@ fn pages_load_offline_without_errors_and_fit_phones_desks_and_paper() {
     );
 }
 
+/// Where a tick falls depends on the times measured, so any place must have room.
+#[test]
+fn a_long_label_at_either_end_of_an_axis_stays_on_the_page() {
+    if !has_tool("chromium") {
+        return;
+    }
+    let (desk, mut browser) = (Desk::new(), Browser::start());
+    let page = desk.draw(&[records::measured(24, 20)], &[]);
+    browser.open(&desk.save("page.html", page));
+    let labels_added = browser.evaluate(
+        "document.querySelectorAll('details').forEach(fold => fold.open = true);
+        document.querySelectorAll('.axis').forEach(axis => axis.innerHTML =
+            '<text x=0% y=14>12.5 ms</text><text x=100% y=14>12.5 ms</text>');
+        document.querySelectorAll('.axis text').length",
+    );
+    assert_ne!(labels_added, 0);
+    let cut_off = "[...document.querySelectorAll('.axis text')]
+        .map(label => label.getBoundingClientRect())
+        .filter(box => box.left < 0 || box.right > document.documentElement.clientWidth).length";
+    for (width, media) in [(320, "screen"), (768, "screen"), (688, "print")] {
+        browser.emulate(width, media, "light");
+        assert_eq!(browser.evaluate(cut_off), 0, "{media} at {width}");
+    }
+}
+
 #[test]
 fn hostile_text_stays_text_in_a_browser() {
     if !has_tool("chromium") {
