@@ -49,18 +49,12 @@ pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<
 fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
     let mut questions = Vec::new();
     for group in functions.chunks(MOST_QUESTIONS) {
+        let contexts = shared_contexts(group);
         for function in group {
-            let mut shared = Context {
-                prelude: String::new(),
-                options: function.task.context.options.clone(),
-            };
-            for other in group {
-                let Context { prelude, options } = &other.task.context;
-                if *options == shared.options && !shared.prelude.contains(prelude.as_str()) {
-                    shared.prelude += prelude;
-                }
-            }
-            questions.push(address_question(function.task, &shared));
+            let options = &function.task.context.options;
+            let shared = contexts.iter().find(|shared| shared.options == *options);
+            let shared = shared.expect("each set of options has one");
+            questions.push(address_question(function.task, shared));
         }
     }
     batches::ask(toolchain, &questions)?;
@@ -73,6 +67,23 @@ fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<()
         }
     }
     link_apart(toolchain, doubtful)
+}
+
+/// One context for each set of options, with the headers of all the functions that have those.
+fn shared_contexts(functions: &[Function<'_>]) -> Vec<Context> {
+    let mut contexts: Vec<Context> = Vec::new();
+    for function in functions {
+        let own = &function.task.context;
+        match contexts
+            .iter_mut()
+            .find(|shared| shared.options == own.options)
+        {
+            Some(shared) if shared.prelude.contains(own.prelude.as_str()) => {}
+            Some(shared) => shared.prelude += &own.prelude,
+            None => contexts.push(own.clone()),
+        }
+    }
+    contexts
 }
 
 /// Skips to the first of `search_libs` that exports each function, where that is needed.
