@@ -1,5 +1,6 @@
 //! The answers as macros for a C project: in a header, or as CMake's variables.
 
+use super::Config;
 use crate::configure::answer::METHOD_NAMES;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
@@ -11,16 +12,9 @@ pub(crate) const WRITTEN_BY: &str = "Written by `syncprobe configure`";
 const ABOUT_THE_DEFAULT: &str =
     "The method to use on this platform unless a measurement says otherwise.";
 
-pub(super) struct Macros<'a> {
-    pub(super) target: &'a str,
-    pub(super) default_method: &'a str,
-    pub(super) prefix: &'a str,
-    pub(super) probed: &'a [(Probe, Outcome)],
-}
-
-impl Macros<'_> {
-    pub(super) fn header(&self) -> String {
-        let Macros {
+impl Config {
+    pub(crate) fn header(&self) -> String {
+        let Config {
             prefix,
             default_method,
             ..
@@ -32,9 +26,9 @@ impl Macros<'_> {
              #ifdef __clang__\n#pragma clang diagnostic push\n\
              #pragma clang diagnostic ignored \"-Wreserved-id-macro\"\n#endif\n\n{EXTENSIONS}\n\
              #ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n",
-            target = comment(self.target),
+            target = comment(&self.target),
         );
-        for (probe, outcome) in self.probed {
+        for (probe, outcome) in &self.probed {
             text += &format!("\n/* {} */\n", description(probe, outcome));
             for (name, value) in macros_of(probe, outcome) {
                 text += &match value {
@@ -56,8 +50,8 @@ impl Macros<'_> {
     }
 
     #[cfg(feature = "cli")]
-    pub(super) fn cmake(&self) -> String {
-        let Macros {
+    pub(crate) fn cmake(&self) -> String {
+        let Config {
             prefix,
             default_method,
             ..
@@ -72,10 +66,10 @@ impl Macros<'_> {
             "# {WRITTEN_BY} for {}.\n\n\
              # The answers hold with these feature macros: give them to add_compile_options.\n\
              set({prefix}SYNCPROBE_OPTIONS {})\n",
-            comment(self.target),
+            comment(&self.target),
             cmake_list(&options),
         );
-        for (probe, outcome) in self.probed {
+        for (probe, outcome) in &self.probed {
             text += &format!("\n# {}\n", description(probe, outcome));
             for (name, value) in macros_of(probe, outcome) {
                 text += &match (value, probe.kind) {

@@ -168,24 +168,6 @@ impl Config {
         self.write(path.as_ref(), &self.header())
     }
 
-    pub(crate) fn header(&self) -> String {
-        self.macros().header()
-    }
-
-    #[cfg(feature = "cli")]
-    pub(crate) fn cmake(&self) -> String {
-        self.macros().cmake()
-    }
-
-    fn macros(&self) -> c::Macros<'_> {
-        c::Macros {
-            target: &self.target,
-            default_method: self.default_method,
-            prefix: &self.prefix,
-            probed: &self.probed,
-        }
-    }
-
     /// An unchanged file keeps its timestamp, so that nothing is rebuilt for it.
     pub(crate) fn write(&self, path: &Path, text: &str) -> Result<PathBuf, Error> {
         let path = self.out_dir.join(path);
