@@ -9,15 +9,13 @@ fn batched_answers_equal_those_found_one_by_one() {
     let catalogue = format!("{ROOT}/probes/catalogue.toml");
     // The second makes batches fail, so that they have to be split.
     let awkward = "gcc -Wl,--wrap=fdatasync,--wrap=fallocate64 -U__linux__";
-    for compiler in ["gcc", awkward, "musl-gcc"] {
-        if has_tool(compiler.split(' ').next().unwrap()) {
-            let one_by_one = bench.json(&["--cc", compiler, "--probes", &catalogue], &[]);
-            assert_eq!(
-                bench.answers(compiler),
-                one_by_one["capabilities"],
-                "{compiler}"
-            );
-        }
+    for compiler in installed(&["gcc", awkward, "musl-gcc"]) {
+        let one_by_one = bench.json(&["--cc", compiler, "--probes", &catalogue], &[]);
+        assert_eq!(
+            bench.answers(compiler),
+            one_by_one["capabilities"],
+            "{compiler}"
+        );
     }
     assert_eq!(
         facts(&bench.answers(awkward)["fallocate"]),

@@ -22,7 +22,7 @@ fn a_glibc_stub_is_no() {
 #[test]
 fn strict_or_aggressive_flags_change_no_answer() {
     let bench = Bench::new();
-    for compiler in ["gcc", "clang"].into_iter().filter(|name| has_tool(name)) {
+    for compiler in installed(&["gcc", "clang"]) {
         let plain = bench.answers(compiler);
         for flags in [
             "-std=c11 -D_POSIX_C_SOURCE=1",
