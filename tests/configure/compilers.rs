@@ -24,6 +24,39 @@ fn a_cross_build_gets_the_targets_answers() {
     }
 }
 
+/// Without `--cc` the flags come through the `cc` crate, as they do in a build script.
+#[test]
+fn warnings_count_however_the_compiler_was_chosen() {
+    let bench = Bench::new();
+    let probes = [
+        condition(
+            "array",
+            "int size(int count) { char bytes[count]; return sizeof bytes; }",
+        ),
+        probe_with(
+            "condition",
+            "quiet",
+            "code = '#warning no', must_not_warn = true",
+        ),
+    ];
+    for compiler in installed(&["gcc", "clang"]) {
+        for (flags, expected) in [
+            ("", ["yes", "no"]),
+            ("-Werror=vla", ["no", "no"]),
+            ("-Werror=vla -w", ["yes", "yes"]),
+        ] {
+            let named = bench.ask(&format!("{compiler} {flags}"), &probes);
+            assert_eq!(
+                [&named["array"]["answer"], &named["quiet"]["answer"]],
+                expected
+            );
+            let target = ["--probes", "own.toml", "--target", env!("SYNCPROBE_TARGET")];
+            let chosen = bench.json(&target, &[("CC", compiler), ("CFLAGS", flags)]);
+            assert_eq!(chosen["capabilities"], named, "{compiler} {flags}");
+        }
+    }
+}
+
 #[test]
 fn a_compiler_for_another_target_is_refused() {
     let bench = Bench::new();

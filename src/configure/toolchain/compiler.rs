@@ -146,7 +146,13 @@ impl Compiler {
         if named.is_empty() {
             self.words.push(tool.path().into());
         }
-        self.words.extend_from_slice(tool.args());
+        // For `warnings(false)` it adds a flag that hides them all, and `-Werror=name` with them.
+        // A second one is the user's.
+        let mut flags = tool.args().to_vec();
+        if let Some(own) = flags.iter().position(|flag| flag == "-w" || flag == "-W0") {
+            flags.remove(own);
+        }
+        self.words.append(&mut flags);
         self.cl_style |= tool.is_like_msvc();
         for (name, value) in tool.get_envs() {
             self.environment.push((name.into(), value.into()));
