@@ -38,62 +38,69 @@ pub(super) fn outcome(
         reply = toolchain.ask(step, options, &source)?;
     }
     match reply {
-        Reply::Built(_) if step == Step::Link => {
-            with_nothing_dropped(toolchain, keeping, task, &source)
-        }
-        Reply::Built(_) => Ok(task.yes().with(Some(true), None)),
+        Reply::Built(_) => with_nothing_dropped(toolchain, keeping, task, step, &source),
         Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
         Reply::Unlinked(missing) => Ok(unlinked(task, missing.first())),
         reply => names::failure(toolchain, task, &reply),
     }
 }
 
-/// Links `source` once more, if the first time a missing function may have been dropped unseen.
+/// Builds `source` once more, if the first time a missing function or a bad instruction may have
+/// been dropped unseen.
 fn with_nothing_dropped(
     toolchain: &Toolchain,
     keeping: &KeepingFlags,
     task: &Task<'_>,
+    step: Step,
     source: &str,
 ) -> Result<Outcome, Error> {
+    let yes = task.yes().with(Some(true), None);
     let mut options = task.context.options.clone();
-    let Some(added) = keeping.given(toolchain, &options.flags)? else {
-        return Ok(Outcome::unknown(
-            "it links, but this linker cannot be made to keep unused code",
-        ));
+    let mut added = match keeping.given(toolchain, &options.flags)? {
+        Some(added) => compiler::split("our flags", added)?,
+        None if step == Step::Compile => return Ok(yes),
+        None => {
+            let why = "it links, but this linker cannot be made to keep unused code";
+            return Ok(Outcome::unknown(why));
+        }
     };
     let own_words = words(&task.context.prelude);
     // Clang drops an unused static function even with no optimiser. This keeps the headers' too.
     let keeps_all = toolchain.platform.family == "clang" && own_words.contains(&"static");
-    let added = format!(
-        "{added}{}",
-        if keeps_all {
-            " -Xclang -femit-all-decls"
-        } else {
-            ""
-        }
-    );
-    options
-        .flags
-        .append(&mut compiler::split("our flags", &added)?);
+    if keeps_all {
+        added.extend(["-Xclang", "-femit-all-decls"].map(String::from));
+    }
+    if added.is_empty() {
+        return Ok(yes);
+    }
+    options.flags.append(&mut added);
     options.must_not_warn = false;
-    if !added.is_empty()
-        && let Reply::Unlinked(missing) = toolchain.ask(Step::Link, &options, source)?
-    {
-        if missing.is_empty() {
-            return Ok(unlinked(task, None));
-        }
-        let defined = Definitions::of(toolchain, &[task])?;
-        for symbol in &missing {
-            let bare = symbol.strip_prefix('_').unwrap_or(symbol);
-            // An inline function needs no symbol where it is inlined.
-            let is_inline = defined.has_function(symbol) || defined.has_function(bare);
-            let is_own = own_words.contains(&symbol.as_str()) || own_words.contains(&bare);
-            if !is_inline && (is_own || !keeps_all) {
-                return Ok(unlinked(task, Some(symbol)));
+    match toolchain.ask(step, &options, source)? {
+        // Any other complaint may be only for want of the optimiser.
+        Reply::Rejected(complaints) => {
+            for complaint in &complaints {
+                let is_own = task.own_line(complaint).is_some();
+                if complaint.is_from_the_assembler() && (is_own || !keeps_all) {
+                    return Ok(rejected(task, complaint));
+                }
             }
         }
+        Reply::Unlinked(missing) if missing.is_empty() => return Ok(unlinked(task, None)),
+        Reply::Unlinked(missing) => {
+            let defined = Definitions::of(toolchain, &[task])?;
+            for symbol in &missing {
+                let bare = symbol.strip_prefix('_').unwrap_or(symbol);
+                // An inline function needs no symbol where it is inlined.
+                let is_inline = defined.has_function(symbol) || defined.has_function(bare);
+                let is_own = own_words.contains(&symbol.as_str()) || own_words.contains(&bare);
+                if !is_inline && (is_own || !keeps_all) {
+                    return Ok(unlinked(task, Some(symbol)));
+                }
+            }
+        }
+        _ => {}
     }
-    Ok(task.yes().with(Some(true), None))
+    Ok(yes)
 }
 
 fn unlinked(task: &Task<'_>, missing: Option<&String>) -> Outcome {

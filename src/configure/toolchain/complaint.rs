@@ -69,7 +69,7 @@ pub(crate) enum Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Complaint {
     pub(crate) place: Place,
-    severity: Severity,
+    pub(super) severity: Severity,
     pub(crate) message: String,
     /// The warning that this is, or was before it was made an error: `int-conversion`, for one.
     pub(crate) warning: Option<String>,
@@ -114,7 +114,11 @@ impl Complaint {
         self.says(SYNTAX)
             && !self.says(NOT_SYNTAX)
             && self.warning.is_none()
-            && self.severity != Severity::Assembler
+            && !self.is_from_the_assembler()
+    }
+
+    pub(crate) fn is_from_the_assembler(&self) -> bool {
+        self.severity == Severity::Assembler
     }
 
     pub(crate) fn misses_a_header(&self) -> bool {

@@ -99,14 +99,18 @@ impl<'a> Diagnostics<'a> {
         read
     }
 
-    /// gcc puts a fault in a macro or an inline function at its definition. The use matters more.
     fn follow_note(&mut self, place: Place, message: &str) {
+        let Some(last) = self.complaints.last_mut() else {
+            return;
+        };
+        // gcc puts a fault in a macro or an inline function at its definition. The use matters more.
         let names_the_use = says(message, &["in expansion of macro", "called from here"]);
-        if let Some(last) = self.complaints.last_mut()
-            && names_the_use
-            && !matches!(place, Place::Other { .. })
-        {
+        if names_the_use && !matches!(place, Place::Other { .. }) {
             last.place = place;
+        }
+        // Only this tells an error of clang's assembler from one of its own.
+        if last.is_error() && says(message, &["instantiated into assembly"]) {
+            last.severity = Severity::Assembler;
         }
     }
 
