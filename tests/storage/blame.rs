@@ -94,13 +94,18 @@ fn time_spent_stopped_is_charged_neither_to_the_disk_nor_to_the_run() {
         .spawn()
         .unwrap();
     drive.wait_for("flushes", 150);
+    // A stop between two slices would spoil neither, and rightly go unreported.
+    drive.order("hang");
+    drive.wait_for("hung_flushes", 1);
     signal(check.id(), "STOP");
+    drive.order("release");
     std::thread::sleep(Duration::from_secs(5));
     let flushes = drive.counter("flushes");
     signal(check.id(), "CONT");
     let output = check.wait_with_output().unwrap();
     let record = bench.record();
-    assert!(has_finding(&bench, "paused") && !stdout(&output).contains("FAIL"));
+    assert!(has_finding(&bench, "paused"), "{}", record["verdict"]);
+    assert!(!stdout(&output).contains("FAIL"), "{}", stdout(&output));
     assert!(cells(&record)[0]["latency_ns"]["max"].as_u64().unwrap() < 5_000_000_000);
     assert!(drive.counter("flushes") > flushes + 1, "it did not go on");
 }
