@@ -33,10 +33,10 @@ struct Cli {
 const EXIT_STATUS: &str = "\
 Exit status:
     0  done
-    1  a check failed, or acknowledged data was lost
+    1  a check failed, or acknowledged data was or can be lost
     2  bad arguments or input
     3  the storage or a tool failed
-    4  check or verify could not judge
+    4  check or powercut could not judge
   130  interrupted";
 
 #[derive(Subcommand)]

@@ -4,12 +4,14 @@ pub(crate) mod acks;
 pub(crate) mod audit;
 
 mod log;
+mod program;
 pub(crate) mod rig;
 mod run_id;
 mod simulate;
 mod verify;
 mod write;
 
+pub(crate) use program::{Program, test_program};
 pub(crate) use run_id::RunId;
 pub(crate) use simulate::{Simulation, simulate};
 pub(crate) use verify::verify;

@@ -143,13 +143,7 @@ enum Attempt {
 
 impl Simulator {
     fn new(filesystem: Filesystem, mount_options: &str, seed: u64) -> Result<Self> {
-        // A periodic commit flushes the drive, which would save what the method did not.
-        let rare_commits = if filesystem == Filesystem::Xfs {
-            ""
-        } else {
-            "commit=300"
-        };
-        let options = MountOptions::parse(&format!("{rare_commits},{mount_options}"))?;
+        let options = MountOptions::for_cuts(filesystem, mount_options)?;
         for option in options.ignored() {
             let option = text::one_line(option);
             output::note(&format!("note: `{option}` is left out on the model drive."));
@@ -164,7 +158,7 @@ impl Simulator {
         rig.order(Order::Save)?;
         rig.first_mount(&options)?;
         rig.unmount()?;
-        let plain_options = MountOptions::parse(rare_commits)?;
+        let plain_options = MountOptions::for_cuts(filesystem, "")?;
         Ok(Simulator {
             rig,
             filesystem,

@@ -17,8 +17,8 @@ use rustix::fs::{CWD, FileType, Mode};
 use rustix::ioctl::{NoArg, Opcode, Setter, ioctl};
 use rustix::mount::MountPropagationFlags;
 pub(crate) use rustix::mount::{MountFlags, UnmountFlags};
-use rustix::process::Pid;
 pub(crate) use rustix::process::Signal;
+use rustix::process::{Pid, WaitOptions};
 use rustix::thread::UnshareFlags;
 
 /// The mount option `iversion`, which rustix has no name for.
@@ -117,6 +117,41 @@ pub(crate) fn tie_to_this_thread(command: &mut Command) -> &mut Command {
     };
     // SAFETY: between fork and exec, `tie` makes one system call and allocates nothing.
     unsafe { command.pre_exec(tie) }
+}
+
+/// The child's System V shared memory goes with its last process, as it would in a power cut.
+/// A kernel without such namespaces leaves it shared.
+pub(crate) fn give_own_shared_memory(command: &mut Command) {
+    let separate = || {
+        // SAFETY: only unsharing the table of descriptors is unsafe, and this keeps it as it is.
+        let _ = unsafe { rustix::thread::unshare_unsafe(UnshareFlags::NEWIPC) };
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `separate` makes one system call and allocates nothing.
+    unsafe { command.pre_exec(separate) };
+}
+
+/// Descendants whose parents end become our children, rather than those of process 1.
+pub(crate) fn adopt_orphans() -> io::Result<()> {
+    let us = rustix::process::getpid();
+    Ok(rustix::process::set_child_subreaper(Some(us))?)
+}
+
+/// Removes our children that have ended, until it meets one that its own `Child` must wait for.
+pub(crate) fn reap_children_except(spared: &[u32]) {
+    let look_only = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    loop {
+        // SAFETY: all zeros is a valid `siginfo_t`, and its process stays 0 if no child has ended.
+        let ended = unsafe {
+            let mut info: libc::siginfo_t = std::mem::zeroed();
+            libc::waitid(libc::P_ALL, 0, &mut info, look_only);
+            info.si_pid()
+        };
+        let orphan = Pid::from_raw(ended).filter(|_| !spared.contains(&ended.cast_unsigned()));
+        if orphan.is_none() || rustix::process::waitpid(orphan, WaitOptions::NOHANG).is_err() {
+            return;
+        }
+    }
 }
 
 /// A process that has gone already is no error.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+use std::process::Command;
 
 use super::{Behaviour, Filesystem, Order, Setup, Status};
 use crate::support::failure::{Failure, Result};
@@ -16,7 +17,7 @@ fn needs_linux<T>() -> Result<T> {
 pub(crate) struct MountOptions;
 
 impl MountOptions {
-    pub fn parse(_: &str) -> Result<Self> {
+    pub fn for_cuts(_: Filesystem, _: &str) -> Result<Self> {
         needs_linux()
     }
 
@@ -40,6 +41,10 @@ impl Rig {
         match *self {}
     }
 
+    pub fn make_open_dir(&self, _: &Path) -> Result<()> {
+        match *self {}
+    }
+
     pub fn order(&self, _: Order) -> Result<Status> {
         match *self {}
     }
@@ -55,6 +60,30 @@ impl Rig {
     pub fn unmount(&self) -> Result<()> {
         match *self {}
     }
+}
+
+pub(crate) enum Processes {}
+
+impl Processes {
+    pub fn on(_: &Rig) -> Result<Self> {
+        needs_linux()
+    }
+
+    pub fn shell(&self, _: &str) -> Command {
+        match *self {}
+    }
+
+    pub fn reap_orphans(&self, _: Option<u32>) {
+        match *self {}
+    }
+
+    pub fn kill_all(&self) {
+        match *self {}
+    }
+}
+
+pub(crate) fn guard_rig() -> Result<()> {
+    needs_linux()
 }
 
 pub(crate) fn serve_drive(_: u64) -> Result<()> {

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use super::{MountOptions, Rig, failed};
+use super::{MountOptions, Rig, failed, processes};
 use crate::powercut::rig::{Behaviour, Order, Setup};
 use crate::support::failure::{Failure, Result};
 use crate::support::interrupt;
@@ -48,7 +48,8 @@ pub(crate) fn run_on_rig(
         .map_err(|error| Failure::input(format!("cannot run {}", program.display())).why(error))?;
     let status = serve_orders(&mut child, &listener, |line| obey(&rig, &options, line));
     let _ = rig.end_faults();
-    kill_leftovers(&rig);
+    // What the command left running would keep the rig alive.
+    processes::kill_all_in(&rig.namespace, &[std::process::id()]);
     status.map_err(failed("wait for the command"))
 }
 
@@ -143,26 +144,6 @@ fn remount(rig: &Rig, options: &MountOptions) -> Result<()> {
         .map_err(|failure| failure.remedy("close every file in $MNT, and leave the directory"))?;
     rig.order(Order::PowerOn)?;
     rig.mount(options).map_err(failed("mount what survived"))
-}
-
-/// Kills what the command left running in the rig's namespace, which would keep it alive.
-fn kill_leftovers(rig: &Rig) {
-    let inside = |id: &u32| {
-        fs::read_link(format!("/proc/{id}/ns/mnt")).is_ok_and(|its| its == rig.namespace)
-    };
-    for _ in 0..250 {
-        let leftovers: Vec<u32> = (fs::read_dir("/proc").into_iter().flatten().flatten())
-            .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-            .filter(|id| *id != std::process::id() && inside(id))
-            .collect();
-        if leftovers.is_empty() {
-            return;
-        }
-        for id in leftovers {
-            mounting::signal(id, Signal::KILL);
-        }
-        std::thread::sleep(POLL);
-    }
 }
 
 /// What `$CTL` does: hands an order to the fixture behind `socket`, and returns the answer.

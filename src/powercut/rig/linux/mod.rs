@@ -5,6 +5,7 @@ mod fixture;
 mod image;
 mod loop_device;
 mod options;
+mod processes;
 mod server;
 
 use std::fs::{self, File};
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use fixture::{control_rig, run_on_rig};
 pub(crate) use options::MountOptions;
+pub(crate) use processes::{Processes, guard_rig};
 pub(crate) use server::serve_drive;
 
 use super::{Filesystem, Order, Setup, Status};
@@ -99,10 +101,16 @@ impl Rig {
         }
         fs::create_dir(&self.mount_point).map_err(failed("make a mount point"))?;
         self.first_mount(&MountOptions::default())?;
-        fs::set_permissions(&self.mount_point, fs::Permissions::from_mode(0o1777))
-            .map_err(failed("open the new filesystem to everyone"))?;
+        self.make_open_dir(&self.mount_point)?;
         self.unmount()?;
         self.order(Order::Persist).map(drop)
+    }
+
+    /// Makes `dir` if it is missing, and lets every user write in it.
+    pub fn make_open_dir(&self, dir: &Path) -> Result<()> {
+        fs::create_dir_all(dir)
+            .and_then(|()| fs::set_permissions(dir, fs::Permissions::from_mode(0o1777)))
+            .map_err(failed("open the new filesystem to everyone"))
     }
 
     /// Where the filesystem is, while it is mounted.

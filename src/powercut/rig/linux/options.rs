@@ -1,5 +1,6 @@
 //! Mount options as people write them in `fstab`, made safe for a model drive.
 
+use crate::powercut::rig::Filesystem;
 use crate::support::failure::{Failure, Result};
 use crate::sys::mounting::{I_VERSION, MountFlags};
 
@@ -55,6 +56,16 @@ impl Default for MountOptions {
 }
 
 impl MountOptions {
+    /// With rare periodic commits, since each flushes the drive and saves what a program did not.
+    pub fn for_cuts(filesystem: Filesystem, list: &str) -> Result<Self> {
+        match filesystem {
+            Filesystem::Xfs => MountOptions::parse(list),
+            Filesystem::Ext4 | Filesystem::Btrfs => {
+                MountOptions::parse(&format!("commit=300,{list}"))
+            }
+        }
+    }
+
     pub fn parse(list: &str) -> Result<Self> {
         let mut options = MountOptions::default();
         for option in list.split(',').map(str::trim) {
