@@ -15,6 +15,10 @@ mod bad_storage;
 #[cfg(target_os = "linux")]
 mod failing_calls;
 #[cfg(target_os = "linux")]
+mod possessions;
+#[cfg(target_os = "linux")]
+mod program;
+#[cfg(target_os = "linux")]
 mod simulate;
 
 use std::io::{BufRead, BufReader, Read};

@@ -1,8 +1,8 @@
 //! `simulate`, and what it and the fixture leave behind.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
@@ -10,6 +10,7 @@ use crate::common::{
     SYNCPROBE, assert_exit, has_tool, is_root, names_in, read_json, signal, stdout, temp_dir,
 };
 use crate::drive::{rig_available, wait_until};
+use crate::possessions::Possessions;
 use crate::{assert_refused, json};
 
 fn simulate(out: &Path, flags: &str) -> Command {
@@ -146,62 +147,6 @@ fn it_says_what_is_missing() {
     assert_refused(&without("mount -t tmpfs none /dev", ""), 3, "needs FUSE");
     let hide = "mount -t tmpfs none /usr/sbin && mount -t tmpfs none /sbin";
     assert_refused(&without(hide, "env PATH=/absent"), 3, "install e2fsprogs");
-}
-
-/// The loop device and the drive's process that a running rig owns.
-struct Possessions {
-    device: PathBuf,
-    /// Changes whenever the device is attached or detached.
-    sequence: String,
-    children: Vec<PathBuf>,
-}
-
-impl Possessions {
-    fn once_mounted(owner: &Child) -> Possessions {
-        let entries = |dir: String| {
-            fs::read_dir(dir)
-                .unwrap()
-                .flatten()
-                .map(|entry| entry.path())
-        };
-        let mut name = None;
-        wait_until("a mount", || {
-            let mut tables = entries(format!("/proc/{}/task", owner.id()))
-                .filter_map(|thread| fs::read_to_string(thread.join("mounts")).ok());
-            name = tables.find_map(|table| {
-                let ours = table.split_once("\nmodeldrive ")?.1;
-                Some(ours.split_once("\n/dev/")?.1.split(' ').next()?.to_owned())
-            });
-            name.is_some()
-        });
-        let device = Path::new("/sys/block").join(name.unwrap());
-        let parent = format!("\nPPid:\t{}\n", owner.id());
-        let children: Vec<PathBuf> = entries("/proc".to_owned())
-            .map(|process| process.join("status"))
-            .filter(|status| fs::read_to_string(status).is_ok_and(|text| text.contains(&parent)))
-            .collect();
-        assert!(!children.is_empty());
-        let sequence = fs::read_to_string(device.join("diskseq")).unwrap();
-        Possessions {
-            device,
-            sequence,
-            children,
-        }
-    }
-
-    #[track_caller]
-    fn assert_released(&self) {
-        wait_until("the loop device to detach", || {
-            !self.device.join("loop").exists()
-                || fs::read_to_string(self.device.join("diskseq")).unwrap() != self.sequence
-        });
-        let running = |status: &PathBuf| {
-            fs::read_to_string(status).is_ok_and(|text| !text.contains("State:\tZ"))
-        };
-        wait_until("its processes to end", || {
-            !self.children.iter().any(running)
-        });
-    }
 }
 
 #[test]
