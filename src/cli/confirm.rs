@@ -1,14 +1,15 @@
 //! `syncprobe confirm`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{publish, run::Common};
 use crate::cli::results::OutDir;
-use crate::confirm::{self, Programs};
-use crate::judge::verdict;
+use crate::confirm::{self, Programs, TuningRequest};
 use crate::judge::workloads::pgbench;
+use crate::judge::{advice, verdict};
 use crate::measure::runner;
-use crate::model::record::Record;
+use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS, Record};
 use crate::support::failure::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -18,6 +19,9 @@ pub(super) struct Args {
     /// The directory of postgres, initdb, psql and pgbench [default: search for it]
     #[arg(long, value_name = "DIR")]
     bindir: Option<PathBuf>,
+    /// Tune commit_delay for these numbers of clients, such as 4,32
+    #[arg(long, value_name = "LIST", value_parser = client_counts)]
+    clients: Option<BTreeSet<u32>>,
     #[command(flatten)]
     common: Common,
     /// Print the record in place of the summary
@@ -25,14 +29,45 @@ pub(super) struct Args {
     json: bool,
 }
 
+fn client_counts(list: &str) -> Result<BTreeSet<u32>, String> {
+    let count = |word: &str| match word.parse() {
+        Ok(count @ 1..=MAX_CLIENTS) => Ok(count),
+        _ => Err(format!(
+            "give numbers from 1 to {MAX_CLIENTS} with commas between them, such as 4,32"
+        )),
+    };
+    let words = list.trim().trim_end_matches(',').split(',').map(str::trim);
+    let counts: BTreeSet<u32> = words.map(count).collect::<Result<_, _>>()?;
+    if counts.len() > MAX_CLIENT_COUNTS {
+        return Err(format!("the limit is {MAX_CLIENT_COUNTS} numbers"));
+    }
+    Ok(counts)
+}
+
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let mut job = args
-        .common
-        .job("confirm", &args.dir, "confirm", confirm::matrix())?;
+    let request = args.clients.map(|counts| TuningRequest {
+        clients: counts.into_iter().collect(),
+        method_for: |so_far| {
+            let mut record = so_far.clone();
+            verdict::judge(&mut record);
+            advice::wal_sync_method_to_tune(&record)
+        },
+    });
+    let mut job = args.common.job(
+        "confirm",
+        &args.dir,
+        "confirm",
+        confirm::matrix(request.is_some()),
+    )?;
     let programs = Programs::find(args.bindir.as_deref())?;
     if let Some(dir) = &args.bindir {
         job.arguments
             .extend(["--bindir".to_owned(), dir.display().to_string()]);
+    }
+    if let Some(request) = &request {
+        let counts: Vec<String> = request.clients.iter().map(u32::to_string).collect();
+        job.arguments
+            .extend(["--clients".to_owned(), counts.join(",")]);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
     let version = programs.version.clone();
@@ -40,7 +75,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         verdict::judge(record);
         pgbench::conclude(record, &version);
     };
-    let mut record = confirm::measure(&job, &programs, publish::hooks(out.path(), judge.clone()))?;
+    let hooks = publish::hooks(out.path(), judge.clone());
+    let mut record = confirm::measure(&job, &programs, request.as_ref(), hooks)?;
     judge(&mut record);
     publish::publish(&mut record, out.path(), args.json)?;
     runner::exit_status(&record)

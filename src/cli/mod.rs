@@ -53,7 +53,7 @@ enum Command {
     Recommend(recommend::Args),
     /// Pass or fail a directory or a record, as a gate in CI
     Check(check::Args),
-    /// Put the same question to a throwaway PostgreSQL
+    /// Test the answer in a throwaway PostgreSQL, and tune its commit_delay
     Confirm(confirm::Args),
     /// Test durability by cutting the power, for real or in simulation
     Powercut(powercut::Args),

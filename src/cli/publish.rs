@@ -56,7 +56,10 @@ pub(super) fn point_to_report(out: &Path, json: bool) -> Result<()> {
 
 /// Warns of others who use the storage, and if the user gives up on a call that hangs, judges
 /// what there is with `judge` and saves it into `out`.
-pub(super) fn hooks(out: &Path, judge: impl FnOnce(&mut Record) + Send + 'static) -> Hooks {
+pub(super) fn hooks(
+    out: &Path,
+    judge: impl FnOnce(&mut Record) + Send + 'static,
+) -> Hooks<'static> {
     hooks_that_rescue(out, |mut records, out| {
         judge(&mut records[0]);
         save(&mut records[0], out)
@@ -67,7 +70,7 @@ pub(super) fn hooks(out: &Path, judge: impl FnOnce(&mut Record) + Send + 'static
 pub(super) fn hooks_that_rescue(
     out: &Path,
     save: impl FnOnce(Vec<Record>, &Path) -> Result<()> + Send + 'static,
-) -> Hooks {
+) -> Hooks<'static> {
     let out = out.to_owned();
     Hooks {
         before_load: |host| {
@@ -75,6 +78,7 @@ pub(super) fn hooks_that_rescue(
                 output::wrapped_note("note: ", &finding.message);
             }
         },
+        follow_up: None,
         relied_on: reliance::comparisons_relied_on,
         rescue: Box::new(move |records| {
             output::note(&match save(records, &out) {

@@ -1,19 +1,20 @@
 //! A throwaway PostgreSQL cluster that listens only on a socket in the scratch directory.
 
-use std::ffi::OsStr;
+use std::cell::RefCell;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::process::Command;
 use std::time::Duration;
 
 use super::Programs;
-use super::load;
+use super::load::{self, Slice};
 use super::process::{Ending, Process};
+use super::transactions::{self, Steady};
 use crate::Method;
 use crate::measure::fault::{Blame, Fault};
 use crate::measure::files::AskToWrite;
 use crate::measure::work_dir::WorkDir;
 use crate::model::systems::System;
-use crate::model::workloads::pgbench::Load;
 use crate::support::units::MIB;
 use crate::support::watchdog;
 use crate::sys::child::{ChildDir, Stop};
@@ -26,6 +27,7 @@ const WAL_BETWEEN_CHECKPOINTS: u64 = 48 * MIB;
 const POLL: Duration = Duration::from_millis(50);
 const DATA: &str = "data";
 const SOCKETS: &str = "s";
+const LOGS: &str = "logs";
 const CONFIG: &str = "postgresql.conf";
 
 const PSQL_OPTIONS: [&str; 4] = [
@@ -40,7 +42,6 @@ const NOT_CONNECTED: i32 = 2;
 /// Nothing may run in the background of a slice, and nothing may be left outside the directory.
 const SETTINGS: &str = "\
 listen_addresses = ''
-max_connections = 20
 shared_buffers = 128MB
 autovacuum = off
 bgwriter_lru_maxpages = 0
@@ -51,10 +52,43 @@ lc_messages = 'C'
 log_min_messages = error
 ";
 
+#[derive(Clone)]
+pub(super) struct Recipe {
+    pub programs: Programs,
+    /// The most clients, if `commit_delay` is to be tuned.
+    pub tuned_for: Option<u32>,
+}
+
+/// The one server that all the cells use. It starts when first needed, and stops when dropped.
+pub(super) struct SharedCluster {
+    pub recipe: Recipe,
+    running: RefCell<Option<Cluster>>,
+}
+
+impl SharedCluster {
+    pub fn new(recipe: Recipe) -> Self {
+        let running = RefCell::default();
+        SharedCluster { recipe, running }
+    }
+
+    pub fn with<T>(
+        &self,
+        work_dir: &WorkDir<'_>,
+        work: impl FnOnce(&mut Cluster) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let mut running = self.running.borrow_mut();
+        let cluster = match running.take() {
+            Some(cluster) => cluster,
+            None => Cluster::start(&self.recipe, work_dir)?,
+        };
+        work(running.insert(cluster))
+    }
+}
+
 pub(super) struct Cluster {
     server: Option<Process>,
     child_dir: ChildDir,
-    programs: Programs,
+    recipe: Recipe,
     /// The values of `wal_sync_method` that this build has.
     methods: Vec<Method>,
     wal_since_checkpoint: u64,
@@ -62,17 +96,18 @@ pub(super) struct Cluster {
 
 impl Cluster {
     /// Creates and starts a cluster in the work directory, with the tables of every load.
-    pub fn start(programs: &Programs, work_dir: &WorkDir<'_>) -> Result<Self, Fault> {
+    fn start(recipe: &Recipe, work_dir: &WorkDir<'_>) -> Result<Self, Fault> {
         let ask_to_write = work_dir.ask_to_write;
         ask_to_write(WRITTEN_AT_START)?;
         let child_dir = ChildDir::enter(&work_dir.path)
             .and_then(|child_dir| child_dir.make_dir(DATA).map(|()| child_dir))
             .and_then(|child_dir| child_dir.make_dir(SOCKETS).map(|()| child_dir))
+            .and_then(|child_dir| child_dir.make_dir(LOGS).map(|()| child_dir))
             .map_err(|error| Fault::Tool(format!("cannot make the server's directory: {error}")))?;
         let mut cluster = Cluster {
             server: None,
             child_dir,
-            programs: programs.clone(),
+            recipe: recipe.clone(),
             methods: Vec::new(),
             wal_since_checkpoint: 0,
         };
@@ -101,7 +136,7 @@ impl Cluster {
         // Filling the tables needs no durability. `switch_to` turns it on.
         self.configure("fsync = off")?;
         let mut command = self.command("postgres", Stop::Quit);
-        let mut config = std::ffi::OsString::from("--config-file=");
+        let mut config = OsString::from("--config-file=");
         config.push(self.child_dir.path(CONFIG));
         command.arg(config).arg("-D").arg(self.child_dir.path(DATA));
         command.arg("-k").arg(self.child_dir.path(SOCKETS));
@@ -118,16 +153,22 @@ impl Cluster {
     }
 
     fn configure(&self, line: &str) -> Result<(), Fault> {
-        let buffers = load::WAL_BUFFER_PAGES;
+        const OTHER_CONNECTIONS: u32 = 20;
+        let sizes = match self.recipe.tuned_for {
+            // Sessions of the last slice may not have ended yet.
+            Some(clients) => format!("max_connections = {}", 2 * clients + OTHER_CONNECTIONS),
+            None => format!(
+                "max_connections = {OTHER_CONNECTIONS}\nwal_buffers = {}",
+                load::WAL_BUFFER_PAGES
+            ),
+        };
         // Windows has no `mmap` here, and its own kind leaves nothing behind either.
         let memory = if System::current() == System::Windows {
             "windows"
         } else {
             "mmap"
         };
-        let text = format!(
-            "{SETTINGS}dynamic_shared_memory_type = {memory}\nwal_buffers = {buffers}\n{line}\n"
-        );
+        let text = format!("{SETTINGS}dynamic_shared_memory_type = {memory}\n{sizes}\n{line}\n");
         self.child_dir
             .write(CONFIG, &text)
             .blame("writing postgresql.conf")
@@ -155,26 +196,33 @@ impl Cluster {
         Ok(())
     }
 
-    /// Runs so many transactions for each client, and gives how many there were a second.
-    pub fn bench(
-        &mut self,
-        load: Load,
-        each: u64,
-        ask_to_write: AskToWrite<'_>,
-    ) -> Result<f64, Fault> {
-        let (option, script) = load.script();
-        let clients = format!("--client={}", load.clients());
-        let count = format!("--transactions={each}");
+    /// Runs pgbench as people do, with plain queries, since the best delay depends on their cost.
+    pub fn bench(&mut self, slice: Slice, ask_to_write: AskToWrite<'_>) -> Result<Steady, Fault> {
+        let (option, script) = slice.script();
+        let processors = std::thread::available_parallelism().map_or(1, usize::from) as u64;
+        let mut log_prefix = OsString::from("--log-prefix=");
+        log_prefix.push(self.child_dir.path(LOGS).join("pgbench"));
+        let session = format!(
+            "dbname=postgres options='-c commit_delay={} -c commit_siblings={}'",
+            slice.delay.commit_delay, slice.delay.commit_siblings
+        );
         let arguments = [
-            "--no-vacuum",
-            "--protocol=prepared",
-            option,
-            &clients,
-            &count,
+            "--no-vacuum".into(),
+            option.into(),
+            format!("--client={}", slice.clients).into(),
+            format!("--jobs={}", (processors / 2).clamp(1, slice.clients)).into(),
+            format!("--transactions={}", slice.each).into(),
+            "--log".into(),
+            log_prefix,
+            session.into(),
         ];
         let output = self.run("pgbench", arguments, &script, ask_to_write)?;
-        self.wal_since_checkpoint += each * load.clients() * load.wal_bytes();
-        rate_in(&output).ok_or_else(|| failure("pgbench gave no rate", &output))
+        self.wal_since_checkpoint += slice.wal_bytes();
+        let log = self
+            .child_dir
+            .take_files(LOGS)
+            .blame("reading pgbench's log")?;
+        transactions::steady_part(&log).ok_or_else(|| failure("pgbench logged nothing", &output))
     }
 
     /// Keeps the log and the loaded table within [`SPACE`].
@@ -194,7 +242,9 @@ impl Cluster {
     }
 
     fn command(&self, program: &str, stop: Stop) -> Command {
-        let mut command = self.child_dir.command(&self.programs.path(program), stop);
+        let mut command = self
+            .child_dir
+            .command(&self.recipe.programs.path(program), stop);
         // Any of these could lead a client to a cluster that is not ours.
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().to_uppercase().starts_with("PG") {
@@ -257,7 +307,7 @@ impl Cluster {
     }
 
     fn cannot_run(&self, program: &str, error: &io::Error) -> Fault {
-        let path = self.programs.path(program);
+        let path = self.recipe.programs.path(program);
         Fault::Tool(format!("cannot run {}: {error}", path.display()))
     }
 }
@@ -293,38 +343,9 @@ fn failure(fact: &str, output: &str) -> Fault {
     }
 }
 
-/// Before version 14 there are two rates. The last leaves out the time taken to connect.
-fn rate_in(output: &str) -> Option<f64> {
-    let rate = output
-        .lines()
-        .rev()
-        .find_map(|line| line.strip_prefix("tps = "))?;
-    let rate: f64 = rate.split(' ').next()?.parse().ok()?;
-    (rate.is_finite() && rate > 0.0).then_some(rate)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_rate_leaves_out_connecting() {
-        let old = "tps = 90.5 (including connections establishing)\n\
-                   tps = 110.25 (excluding connections establishing)\n";
-        assert_eq!(rate_in(old), Some(110.25));
-        assert_eq!(
-            rate_in("tps = 56.0 (without initial connection time)"),
-            Some(56.0)
-        );
-        for broken in [
-            "",
-            "tps = ",
-            "tps = inf (without",
-            "tps = 0.000000 (without",
-        ] {
-            assert_eq!(rate_in(broken), None, "{broken}");
-        }
-    }
 
     #[test]
     fn only_a_failure_of_the_storage_is_blamed_on_it() {

@@ -1,11 +1,12 @@
-//! The same question put to a real PostgreSQL.
+//! Real engines: the same question put to a PostgreSQL, and (`config`) what a config comes to.
 
 mod bench;
 mod cluster;
-
 mod load;
 mod process;
 mod programs;
+mod transactions;
+mod tuning;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -16,16 +17,18 @@ use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync, OpenSync};
 use crate::measure::fault::Fault;
 use crate::measure::matrix::Matrix;
-use crate::measure::runner::{self, Job};
+use crate::measure::runner::{self, FollowUp, Job, RestOfRun};
 use crate::measure::workloads::{self, Subject};
-use crate::model::record::{Cell, Host, Record};
+use crate::model::record::{Cell, Host, Record, Tuning};
 use crate::model::workloads::Workload;
 use crate::model::workloads::pgbench::{self, Load};
 use crate::support::failure::Result;
-use bench::{PgbenchCell, SharedCluster};
+use bench::PgbenchCell;
+use cluster::{Recipe, SharedCluster};
 
 /// For the loads after the first, whose slices write up to a few mebibytes each.
 const MOST_ROUNDS: u32 = 40;
+const SHARE_FOR_TUNING: f64 = 0.65;
 
 /// The values of `wal_sync_method`. Where it is not the default, PostgreSQL has no write-through.
 fn methods() -> impl Iterator<Item = Method> {
@@ -35,8 +38,17 @@ fn methods() -> impl Iterator<Item = Method> {
         .chain([Fdatasync, Fsync, OpenDatasync, OpenSync])
 }
 
-/// Every load under every method, and the commits that predict them.
-pub(crate) fn matrix() -> Matrix {
+/// What `--clients` asks for.
+pub(crate) struct TuningRequest {
+    /// The lowest first.
+    pub clients: Vec<u32>,
+    /// The `wal_sync_method` that the record so far leads to. `None` if nothing is to be tuned.
+    pub method_for: fn(&Record) -> Option<Method>,
+}
+
+/// Every load under every method, and the commits that predict them. When tuning, the user's own
+/// numbers of clients take the place of the loads after the first.
+pub(crate) fn matrix(is_tuning: bool) -> Matrix {
     let mut cells: Vec<Cell> = Vec::new();
     let pairs = || {
         Load::ALL
@@ -49,7 +61,8 @@ pub(crate) fn matrix() -> Matrix {
             cells.push(Cell::new(Workload::Commit, params));
         }
     }
-    cells.extend(pairs().map(|(load, method)| Cell::new(Workload::Pgbench, load.params(method))));
+    let benched = pairs().filter(|&(load, _)| !is_tuning || load == Load::OneClient);
+    cells.extend(benched.map(|(load, method)| Cell::new(Workload::Pgbench, load.params(method))));
     Matrix {
         rounds: MOST_ROUNDS,
         ..Matrix::of(cells)
@@ -57,9 +70,25 @@ pub(crate) fn matrix() -> Matrix {
 }
 
 /// As [`runner::measure`], for a job whose matrix is [`matrix()`].
-pub(crate) fn measure(job: &Job, programs: &Programs, hooks: runner::Hooks) -> Result<Record> {
-    // Only the cells keep the server alive, so that it has stopped before its files are removed.
+pub(crate) fn measure(
+    job: &Job,
+    programs: &Programs,
+    request: Option<&TuningRequest>,
+    hooks: runner::Hooks<'_>,
+) -> Result<Record> {
+    let recipe = Recipe {
+        programs: programs.clone(),
+        tuned_for: request.and_then(|request| request.clients.last().copied()),
+    };
+    // Only the cells and the follow-up keep the server alive, so that it has stopped before its
+    // files are removed.
     let running: RefCell<Weak<SharedCluster>> = RefCell::default();
+    let shared_cluster = || {
+        let cluster = running.borrow().upgrade();
+        let cluster = cluster.unwrap_or_else(|| Rc::new(SharedCluster::new(recipe.clone())));
+        running.replace(Rc::downgrade(&cluster));
+        cluster
+    };
     let subject = |cell: &Cell, host: &Host| -> Result<Box<dyn Subject>, Fault> {
         let Some(pgbench::Values { method, load }) = pgbench::Values::of(&cell.params) else {
             return workloads::subject(cell, host);
@@ -74,15 +103,35 @@ pub(crate) fn measure(job: &Job, programs: &Programs, hooks: runner::Hooks) -> R
                 trial.reason.as_deref().unwrap_or("refused"),
             ));
         }
-        let cluster = running.borrow().upgrade().unwrap_or_default();
-        running.replace(Rc::downgrade(&cluster));
         Ok(Box::new(PgbenchCell {
-            programs: programs.clone(),
-            cluster,
+            cluster: shared_cluster(),
             method,
             load,
             rate: 0.0,
         }))
     };
-    runner::measure(job, &subject, hooks)
+    let Some(request) = request else {
+        return runner::measure(job, &subject, hooks);
+    };
+    let not_begun = Tuning {
+        version: programs.version.clone(),
+        clients: request.clients.clone(),
+        ..Tuning::default()
+    };
+    let (cluster, tuning) = (shared_cluster(), not_begun.clone());
+    let tune = move |rest: &RestOfRun<'_>| {
+        let record = rest.record_so_far();
+        (request.method_for)(&record).map_or(Ok(()), |method| {
+            cluster.with(rest.work_dir, |cluster| {
+                tuning::tune(cluster, rest, &record, tuning, method)
+            })
+        })
+    };
+    let follow_up = Some(FollowUp {
+        share_of_time: SHARE_FOR_TUNING,
+        work: Box::new(tune),
+    });
+    let mut record = runner::measure(job, &subject, runner::Hooks { follow_up, ..hooks })?;
+    record.tuning.get_or_insert(not_begun);
+    Ok(record)
 }

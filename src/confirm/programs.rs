@@ -43,8 +43,7 @@ impl Programs {
             });
         }
         let mut last_fault = None;
-        let candidates = on_path().into_iter().chain(by_pg_config()).chain(usual());
-        for dir in candidates {
+        for dir in postgres_dirs() {
             match Programs::in_dir(&dir) {
                 Ok(programs) => return Ok(programs),
                 Err(why) => last_fault = Some(format!("in {}, {why}", dir.display())),
@@ -87,6 +86,11 @@ impl Programs {
     pub fn path(&self, name: &str) -> PathBuf {
         self.dir.join(name)
     }
+}
+
+/// Where its programs may be, the likeliest first.
+pub(super) fn postgres_dirs() -> impl Iterator<Item = PathBuf> {
+    on_path().into_iter().chain(by_pg_config()).chain(usual())
 }
 
 fn first_line(program: &Path, argument: &str) -> io::Result<String> {

@@ -10,6 +10,7 @@ pub(crate) mod power_cuts;
 pub(crate) mod reliance;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tuning;
 pub(crate) mod verdict;
 mod winner;
 pub(crate) mod workloads;

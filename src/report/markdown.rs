@@ -30,6 +30,7 @@ fn block(block: &Block) -> String {
             let answers = answers.iter().map(|answer| format!("- {}", prose(answer)));
             joined([prose(question), joined(answers, "\n")], "\n\n")
         }
+        Block::Headline(text) => format!("**{}**", escaped(text)),
         Block::Text(text) | Block::Aside(text) => escaped(text),
         Block::Facts(list) => facts("", list, escaped),
         Block::Findings(notices) => joined(notices.iter().map(notice), "\n"),

@@ -28,6 +28,8 @@ pub(super) struct Section {
 #[serde(tag = "kind", content = "body", rename_all = "kebab-case")]
 pub(super) enum Block {
     Verdict(Banner),
+    /// A result that the page opens with.
+    Headline(String),
     Heading(String),
     /// A question, and the sentences that answer it, the main one first.
     Answer {

@@ -35,7 +35,7 @@ fn block(block: &Block, width: usize) -> String {
             let answers = answers.iter().map(|answer| wrap("* ", answer, width));
             joined([wrap("", question, width), answers.collect()], "\n")
         }
-        Block::Text(text) | Block::Aside(text) => wrap("", text, width),
+        Block::Headline(text) | Block::Text(text) | Block::Aside(text) => wrap("", text, width),
         Block::Facts(list) => facts("", list, width),
         Block::Findings(notices) => notices.iter().map(|each| notice(each, width)).collect(),
         Block::Settings(cards) => joined(cards.iter().map(|each| card(each, width)), "\n"),

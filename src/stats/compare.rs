@@ -57,6 +57,12 @@ impl Ratio {
             .is_some_and(|(low, _)| low >= 1.0 / NOISE_BAND)
     }
 
+    /// Whether it is a gain beyond noise, or more rounds could show one.
+    pub fn may_be_faster(&self) -> bool {
+        self.outcome != Outcome::Tied
+            && (self.strict_interval).is_none_or(|(_, high)| high > NOISE_BAND)
+    }
+
     pub fn is_large_gap(&self) -> bool {
         self.strict_interval.is_some_and(is_beyond_a_large_gap)
     }

@@ -51,6 +51,17 @@ impl ChildDir {
         self.access.hand_over(&path, 0o600)
     }
 
+    /// The text of all the files that children have left in a subdirectory, which are removed.
+    pub fn take_files(&self, name: &str) -> io::Result<String> {
+        let mut text = String::new();
+        for entry in std::fs::read_dir(self.ours.join(name))? {
+            let path = entry?.path();
+            text += &std::fs::read_to_string(&path)?;
+            std::fs::remove_file(path)?;
+        }
+        Ok(text)
+    }
+
     /// On Linux the child gets `stop` when the thread that spawned it ends, however it ends.
     pub fn command(&self, program: &Path, stop: Stop) -> Command {
         let mut command = Command::new(program);

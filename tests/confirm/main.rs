@@ -9,6 +9,7 @@ mod drive;
 mod strace;
 
 mod trouble;
+mod tuning;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

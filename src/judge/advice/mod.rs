@@ -16,7 +16,7 @@ mod version;
 use crate::judge::comparisons::Comparisons;
 use crate::judge::verdict::DurabilityRule;
 use crate::model::engines::with_each_engine;
-use crate::model::record::Record;
+use crate::model::record::{Record, Safety};
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
 
@@ -155,6 +155,14 @@ pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Res
             .remedy("give the record of `syncprobe run DIR`"));
     }
     render::render(&target.advise(record), target.engine, format)
+}
+
+/// The method under which `commit_delay` is worth tuning, unless the storage must be fixed first.
+pub(crate) fn wal_sync_method_to_tune(record: &Record) -> Option<crate::Method> {
+    let advice = Target::every_version_of(&postgres::ENGINE).advise(record);
+    advice
+        .commits_with
+        .filter(|_| advice.safety != Safety::Unsafe)
 }
 
 /// The calls that end a commit under the record's settings, for any engine.

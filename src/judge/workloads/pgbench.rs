@@ -2,6 +2,7 @@
 
 use crate::Method;
 use crate::judge::comparisons::{Comparisons, in_words};
+use crate::judge::tuning::Tuned;
 use crate::model::families;
 use crate::model::params::Params;
 use crate::model::record::{Conclusion, Ending, Record};
@@ -50,8 +51,14 @@ impl Prediction {
 
 /// Adds the conclusion and each cell's prediction to a judged record. `version` is the server's.
 pub(crate) fn conclude(record: &mut Record, version: &str) {
-    let mut answers = Vec::new();
-    for (place, &load) in Load::ALL.iter().enumerate() {
+    let mut answers = Vec::from_iter(Tuned::of(record).map(|tuned| tuned.headline()));
+    // The user's own numbers of clients take the place of the later loads.
+    let loads = if answers.is_empty() {
+        Load::ALL
+    } else {
+        &[Load::OneClient]
+    };
+    for (place, &load) in loads.iter().enumerate() {
         let Some((baseline, rate, predictions)) = compare(record, load) else {
             let remedy = match record.run.ended {
                 Ending::Time => ": give it more --time",

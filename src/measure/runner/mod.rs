@@ -2,6 +2,7 @@
 
 mod budget;
 mod directory;
+mod follow_up;
 mod goal;
 mod ledger;
 mod plan;
@@ -17,6 +18,7 @@ mod stages;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub(crate) use follow_up::{FollowUp, RestOfRun};
 pub(crate) use plan::{Plan, Subjects};
 
 use crate::measure::host::linux::processors::{self, Ticks};
@@ -63,17 +65,19 @@ pub(crate) fn random_seed() -> u64 {
 }
 
 /// What the runner leaves to its caller, since it judges nothing itself.
-pub(crate) struct Hooks {
+pub(crate) struct Hooks<'a> {
     /// Called for each directory before the load starts, while the user can still stop it.
     pub before_load: fn(&Host),
     pub relied_on: ReliedOn,
     /// Gets the records if an interrupt finds a call hanging. The process then ends.
     pub rescue: Box<dyn FnOnce(Vec<Record>) + Send>,
+    /// For the first directory.
+    pub follow_up: Option<FollowUp<'a>>,
 }
 
 /// Gives a record that is yet to be judged. Once measuring has begun there always is one, and
 /// [`exit_status`] tells how it went.
-pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks) -> Result<Record> {
+pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks<'_>) -> Result<Record> {
     let mut records = measure_together(std::slice::from_ref(job), subjects, hooks)?;
     Ok(records.remove(0))
 }
@@ -83,7 +87,7 @@ pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks) -> Result
 pub(crate) fn measure_together(
     jobs: &[Job],
     subjects: Subjects<'_>,
-    hooks: Hooks,
+    hooks: Hooks<'_>,
 ) -> Result<Vec<Record>> {
     pauses::watch();
     let start = Start {
@@ -131,9 +135,16 @@ pub(crate) fn measure_together(
         next_round: 0,
         unbroken: job.unbroken,
         relied_on: hooks.relied_on,
+        share_of_time: 1.0 - hooks.follow_up.as_ref().map_or(0.0, |it| it.share_of_time),
     };
     let after_each_stage = || note_cpu_wait(&ledgers, start.clock.elapsed());
-    stages::run(&mut rounds, &scratches, subjects, &after_each_stage);
+    stages::run(
+        &mut rounds,
+        &scratches,
+        subjects,
+        hooks.follow_up,
+        &after_each_stage,
+    );
     for (directory, space) in directories.iter().zip(spaces) {
         let run = &mut directory.ledger.lock().record.run;
         run.bytes_written = directory.budget.written_here();

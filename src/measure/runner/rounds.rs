@@ -41,6 +41,8 @@ pub(super) struct Rounds<'a> {
     /// In place of comparing, run each cell for this many operations.
     pub unbroken: Option<u64>,
     pub relied_on: ReliedOn,
+    /// Of the run's time. The rest is for a follow-up.
+    pub share_of_time: f64,
 }
 
 /// Where each directory's cells keep their files, unless the work there has ended.
@@ -50,6 +52,13 @@ impl Rounds<'_> {
     /// The time and the writing are the same for all the directories.
     pub fn budget(&self) -> &Budget<'_> {
         &self.directories[0].budget
+    }
+
+    /// By when the last stage should end.
+    pub fn limit(&self) -> Usage {
+        let limit = self.budget().limit();
+        let time = limit.time.mul_f64(self.share_of_time);
+        Usage { time, ..limit }
     }
 
     /// Runs one stage, which should end by `end`.
@@ -104,7 +113,7 @@ impl Rounds<'_> {
         end: Usage,
     ) {
         let budget = &self.directories[0].budget;
-        let final_limit = budget.part_way(budget.limit(), 0.9);
+        let final_limit = budget.part_way(self.limit(), 0.9);
         let slice = slice_for(goal, budget.until(end), cells.len().max(1));
         for round in 0.. {
             let running = cells.iter().map(RunningCell::id).collect();

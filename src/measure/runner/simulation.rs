@@ -186,6 +186,7 @@ fn simulate_matrix(drive: Drive, matrix: &Matrix, costs: &[f64], limit: Usage) -
         )
     };
     let mut rounds = Rounds {
+        share_of_time: 1.0,
         directories: &directories,
         matrix,
         progress: &Progress::Silent,

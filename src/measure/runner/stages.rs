@@ -2,6 +2,7 @@
 
 use super::budget::Usage;
 use super::directory::Directory;
+use super::follow_up::{FollowUp, RestOfRun};
 use super::plan::{Plan, Subjects};
 use super::rounds::Rounds;
 use super::running_cell::RunningCell;
@@ -17,6 +18,7 @@ pub(super) fn run(
     rounds: &mut Rounds<'_>,
     scratches: &[Scratch],
     subjects: Subjects<'_>,
+    follow_up: Option<FollowUp<'_>>,
     after_each: &dyn Fn(),
 ) {
     let (directories, matrix) = (rounds.directories, rounds.matrix);
@@ -37,8 +39,10 @@ pub(super) fn run(
     let longest = plans.iter().flatten().max_by_key(|plan| plan.stages.len());
     let Some(longest) = longest else { return };
 
+    let mut work_dirs = Vec::new();
     for stage in 0..longest.stages.len() {
-        let (mut cells, mut work_dirs) = (Vec::new(), Vec::new());
+        let mut cells = Vec::new();
+        work_dirs.clear();
         for (place, (directory, plan)) in directories.iter().zip(&plans).enumerate() {
             work_dirs.push(plan.as_ref().and_then(|plan| {
                 directory.attempt(|| {
@@ -58,7 +62,7 @@ pub(super) fn run(
         }
         let budget = rounds.budget();
         budget.has_cleaned_up();
-        let mut limit = budget.limit();
+        let mut limit = rounds.limit();
         limit.bytes = limit.bytes.min(matrix.write_budget);
         let (time, bytes) = longest.shares_of_the_rest(stage, budget.until(limit).bytes);
         let end = Usage {
@@ -70,6 +74,14 @@ pub(super) fn run(
             directory.ledger.lock().close_stage();
         }
         after_each();
+    }
+    if let (Some(follow_up), Some(Some(work_dir))) = (follow_up, work_dirs.first()) {
+        let rest = RestOfRun {
+            work_dir,
+            directory: &directories[0],
+            progress: rounds.progress,
+        };
+        directories[0].attempt(|| (follow_up.work)(&rest));
     }
 }
 

@@ -10,6 +10,7 @@ mod power_cuts;
 mod stack;
 #[cfg(test)]
 pub(crate) mod synthetic;
+mod tuning;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub(crate) use layout::to_json;
 
 pub(crate) use power_cuts::*;
 pub(crate) use stack::*;
+pub(crate) use tuning::*;
 pub(crate) use verdict::*;
 
 use crate::Method;
@@ -60,6 +62,9 @@ pub(crate) struct Record {
     /// Only from `powercut simulate`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub power_cuts: Option<PowerCuts>,
+    /// Only from `confirm --clients`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuning: Option<Tuning>,
     pub verdict: Verdict,
 }
 
@@ -178,6 +183,7 @@ impl Record {
             control: None,
             comparisons: Vec::new(),
             power_cuts: None,
+            tuning: None,
             verdict: Verdict::default(),
         }
     }
@@ -185,6 +191,11 @@ impl Record {
     /// The present time, as `started` has it.
     pub fn timestamp() -> String {
         format!("{:.0}", jiff::Timestamp::now())
+    }
+
+    /// Whether it was made to put the question to PostgreSQL, as `confirm` does.
+    pub fn is_about_postgres(&self) -> bool {
+        (self.cells.iter()).any(|cell| cell.workload == Workload::Pgbench)
     }
 
     /// The platform's answer.

@@ -11,6 +11,7 @@ mod path;
 mod power_cuts;
 mod prediction;
 mod summary;
+mod tuning;
 mod verdict;
 mod workload;
 
@@ -21,7 +22,9 @@ use super::page::{Page, Section};
 use super::wording;
 use crate::judge::advice;
 use crate::judge::directories::were_measured_together;
+use crate::model::name::Name;
 use crate::model::record::{Record, Safety};
+use crate::model::workloads::Workload;
 use crate::support::failure::Result;
 
 pub(super) use directories::{sentence as comparison_sentence, summary as comparison_summary};
@@ -49,19 +52,26 @@ fn single(record: &Record) -> Result<Page> {
             None => Section::new("What works here", capabilities::blocks(record, &families)),
         },
     ];
-    // No setting makes unsafe storage safe, so what to fix comes first.
+    let mut opening = vec![verdict::banner(record, &families)];
+    let (in_postgres, others): (Vec<_>, Vec<_>) =
+        (family::workloads(record).into_iter()).partition(|&name| *name == Workload::Pgbench);
+    let section = |name: &Name<Workload>| {
+        Section::new(name.title(), workload::blocks(record, name, &families))
+    };
     if record.verdict.safety == Safety::Unsafe {
+        // No setting makes unsafe storage safe, so what to fix comes first.
         sections.swap(0, 1);
+        sections.splice(2..2, in_postgres.into_iter().map(section));
+    } else {
+        opening.splice(0..0, verdict::result_in_postgres(record));
+        sections.splice(1..1, in_postgres.into_iter().map(section));
     }
-    sections.extend(family::workloads(record).into_iter().map(|name| {
-        let blocks = workload::blocks(record, name, &families);
-        Section::new(name.title(), blocks)
-    }));
+    sections.extend(others.into_iter().map(section));
     sections.push(Section::new("The machine", machine::blocks(record)));
     Ok(Page {
         title: wording::name(record),
         byline: machine::byline(record),
-        opening: vec![verdict::banner(record, &families)],
+        opening,
         sections: sections.into_iter().flatten().collect(),
     })
 }

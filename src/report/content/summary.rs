@@ -20,13 +20,15 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
         record.run.dir.clone(),
     ];
     let mut blocks = vec![Block::Text(joined(place, ", "))];
+    blocks.extend(verdict::result_in_postgres(record));
     blocks.extend(record.power_cuts.iter().flat_map(power_cuts::brief));
     match prediction::tables(record, &families) {
         none if none.is_empty() => blocks.extend(tables(&families)),
         predicted => blocks.extend(predicted),
     }
     blocks.extend(clients::table(record).map(Block::Table));
-    let conclusions = record.verdict.conclusions.iter();
+    let conclusions =
+        (record.verdict.conclusions.iter()).filter(|found| found.workload != Workload::Pgbench);
     let answers = facts(
         conclusions.filter_map(|found| Some((&found.workload, found.answers.first()?.clone()))),
     );
@@ -70,7 +72,9 @@ fn settings(record: &Record) -> Block {
         .map(|engine| (engine.title, engine.summary))
         .collect();
     Block::Facts(match lines.as_slice() {
-        [(_, first), rest @ ..] if rest.iter().all(|(_, other)| other == first) => {
+        [(_, first), rest @ ..]
+            if !rest.is_empty() && rest.iter().all(|(_, other)| other == first) =>
+        {
             facts([("Every engine", first.clone())])
         }
         _ => facts(lines),

@@ -1,7 +1,9 @@
 //! The top of a report: the verdict, the settings and the findings.
 
+use super::tuning;
 use crate::judge::advice::Settings;
 use crate::model::record::{Finding, Record, Safety};
+use crate::model::workloads::Workload;
 use crate::report::family::{self, Families};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
 use crate::report::wording::{self, joined, rate};
@@ -24,6 +26,16 @@ pub(super) fn banner(record: &Record, families: &Families) -> Block {
         sentence: sentence(record),
         tiles,
     })
+}
+
+/// What `confirm` was run to find out, with the figures that decided it if it tuned.
+pub(super) fn result_in_postgres(record: &Record) -> Vec<Block> {
+    let mut conclusions = record.verdict.conclusions.iter();
+    let found = conclusions.find(|found| found.workload == Workload::Pgbench);
+    let headline = found.and_then(|found| found.answers.first().cloned());
+    (headline.map(Block::Headline).into_iter())
+        .chain(tuning::check(record))
+        .collect()
 }
 
 /// The stored sentence, or a plain one for a record that has none.

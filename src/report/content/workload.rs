@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{clients, figures, heat, prediction};
+use super::{clients, figures, heat, prediction, tuning};
 use crate::model::axis::{AnyAxis, AxisValue, Domain};
 use crate::model::findings::Code;
 use crate::model::name::Name;
@@ -32,6 +32,7 @@ pub(super) fn blocks(
         })
         .collect();
     if *workload == Workload::Pgbench {
+        blocks.extend(tuning::search(record));
         blocks.extend(prediction::tables(record, families));
     }
     if let Some(all) = families.get(workload) {
