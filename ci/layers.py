@@ -60,7 +60,7 @@ def problems() -> Iterator[str]:
         layer, part = file.with_suffix("").parts[1:3]
         if layer not in LAYERS:
             yield f"{file}: `{layer}` is not a layer"
-        if layer not in LAYERS or file.stem in TEST_FILES:
+        if layer not in LAYERS or TEST_FILES & set(file.with_suffix("").parts):
             continue
         for parts in imports_of(file):
             path = "::".join(parts)

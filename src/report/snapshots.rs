@@ -143,6 +143,18 @@ fn a_shared_log_and_the_ways_to_replace_a_file() {
 }
 
 #[test]
+fn a_tuned_commit_delay() {
+    let mut record = sample!("made-up/confirm.json");
+    let tuning = include_str!("../../tests/samples/made-up/tuning.json");
+    record.tuning = serde_json::from_str(tuning).unwrap();
+    crate::judge::workloads::pgbench::conclude(&mut record, "16.4");
+    let postgres = Target::parse("postgres@16").unwrap();
+    let settings = advice::recommend(&record, &postgres, advice::Format::Conf).unwrap();
+    assert_snapshot("tuned-summary", &summary(&record));
+    assert_snapshot("tuned-settings", &settings);
+}
+
+#[test]
 fn directories_side_by_side() {
     let records = [
         volume("/data", "sdb", 4000.0),

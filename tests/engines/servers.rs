@@ -43,6 +43,11 @@ pub fn debian_postgres() -> Option<PathBuf> {
     bin
 }
 
+pub fn debian_mariadb() -> Option<PathBuf> {
+    let bin = PathBuf::from("/usr/sbin");
+    available("Debian's MariaDB", bin.join("mariadbd").exists()).then_some(bin)
+}
+
 /// The standard output of a command that must succeed.
 #[track_caller]
 pub fn run(command: &mut Command) -> String {
@@ -98,10 +103,10 @@ impl MysqlFamily {
         family
     }
 
-    pub fn mariadb(program: &Path) -> Self {
+    pub fn mariadb(bin: &Path) -> Self {
         MysqlFamily {
             is_mariadb: true,
-            program: program.to_owned(),
+            program: bin.join("mariadbd"),
             dir: private_dir(),
         }
     }
@@ -109,6 +114,10 @@ impl MysqlFamily {
     pub fn version(&self) -> String {
         let banner = run(Command::new(&self.program).args(["--no-defaults", "--version"]));
         banner.split_whitespace().nth(2).unwrap().to_owned()
+    }
+
+    pub fn datadir(&self) -> PathBuf {
+        self.dir.path().join("data")
     }
 
     fn option(&self, name: &str, file: &str) -> String {
@@ -150,7 +159,7 @@ impl MysqlFamily {
     pub fn start(&self, option_file: &str) -> Server<'_> {
         if self.is_mariadb {
             // Without its grant tables, MariaDB starts in an empty directory.
-            let data = self.dir.path().join("data");
+            let data = self.datadir();
             let _ = fs::remove_dir_all(&data);
             fs::create_dir(data).unwrap();
         }

@@ -60,6 +60,13 @@ impl Pattern {
         }
     }
 
+    pub fn of_any_size(&self) -> Self {
+        Pattern {
+            params: self.params.clone().without_value(commit::SIZE.any.name),
+            ..*self
+        }
+    }
+
     fn matches(&self, cell: &Cell) -> bool {
         cell.workload == self.workload && cell.params.includes(&self.params)
     }

@@ -21,6 +21,7 @@ pub(super) const ENGINE: Engine = Engine {
     file_name: "generic.toml",
     matrix: "default",
     supported: &[],
+    known_bugs: &[],
     conf: Syntax::hash(include_str!("../../../templates/settings/generic.toml")),
     sql: None,
     advise,

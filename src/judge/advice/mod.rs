@@ -1,13 +1,13 @@
 //! From a record to the settings of a database engine.
 
+mod bugs;
 mod contest;
 mod generic;
-
+mod innodb;
+mod price;
 mod render;
-
 mod setting;
 mod sheet;
-
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -20,9 +20,11 @@ use crate::model::record::{Record, Safety};
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
 
+use bugs::KnownBug;
 pub(crate) use render::Format;
 use render::Syntax;
-use sheet::{Advice, Sheet};
+pub(super) use sheet::Advice;
+use sheet::Sheet;
 use storage::Storage;
 use version::Versions;
 
@@ -44,6 +46,7 @@ struct Engine {
     matrix: &'static str,
     /// Oldest first.
     supported: &'static [Versions],
+    known_bugs: &'static [KnownBug],
     conf: Syntax,
     sql: Option<Syntax>,
     advise: fn(&mut Sheet),
@@ -55,6 +58,8 @@ pub(crate) struct Target {
     /// As it was asked for.
     version: Option<String>,
     versions: Versions,
+    /// The version is newer than any that is supported, and gets the advice of the newest.
+    is_newer: bool,
 }
 
 impl Target {
@@ -63,6 +68,7 @@ impl Target {
             engine,
             version: None,
             versions: Versions::spanning(engine.supported),
+            is_newer: false,
         }
     }
 
@@ -76,17 +82,28 @@ impl Target {
         let Some(version) = version else {
             return Ok(Target::every_version_of(engine));
         };
-        let (number, versions) = version::parse(version)
-            .and_then(|(number, asked)| Some((number, asked.within(engine.supported)?)))
-            .ok_or_else(|| unknown_version(engine, version))?;
+        let unknown = || unknown_version(engine, version);
+        let (number, asked) = version::parse(version).ok_or_else(unknown)?;
+        let newest = asked.newest_before(engine.supported);
+        let versions = (asked.within(engine.supported).or(newest)).ok_or_else(unknown)?;
         Ok(Target {
             engine,
             version: Some(number.to_owned()),
             versions,
+            is_newer: newest.is_some(),
         })
     }
 
-    fn advise(&self, record: &Record) -> Advice {
+    pub fn engine_name(&self) -> &'static str {
+        self.engine.name
+    }
+
+    /// As it was asked for.
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
+    pub(super) fn advise(&self, record: &Record) -> Advice {
         self.advise_from(&Comparisons::of(record))
     }
 
@@ -145,6 +162,11 @@ fn describes_a_directory(record: &Record) -> bool {
 
 /// The settings for `target` on the record's platform, ready to print.
 pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Result<String> {
+    check_fit_for_advice(record)?;
+    render::render(&target.advise(record), target.engine, format)
+}
+
+pub(crate) fn check_fit_for_advice(record: &Record) -> Result<()> {
     if !describes_a_directory(record) {
         let why = match record.power_cuts {
             Some(_) => "it describes a simulated drive",
@@ -154,7 +176,7 @@ pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Res
             .why(why)
             .remedy("give the record of `syncprobe run DIR`"));
     }
-    render::render(&target.advise(record), target.engine, format)
+    Ok(())
 }
 
 /// The method under which `commit_delay` is worth tuning, unless the storage must be fixed first.
@@ -193,19 +215,21 @@ pub(crate) struct Settings {
     pub file_name: &'static str,
     /// The whole file, comments included.
     pub text: String,
-    /// Only the lines that set something, without comments. Empty: keep the defaults.
+    /// Only the lines that set something, without comments.
     pub lines: Vec<String>,
     /// The advice in one sentence.
     pub summary: String,
 }
 
-/// Settings that every supported version accepts. Empty for a record that measured no directory.
+/// Settings that every supported version accepts. Empty for a record that measured no directory,
+/// and PostgreSQL's alone for one from `confirm`, which measures no other engine's writes.
 pub(crate) fn for_every_engine(record: &Record) -> Result<Vec<Settings>> {
     if !describes_a_directory(record) {
         return Ok(Vec::new());
     }
     ENGINES
         .iter()
+        .filter(|engine| !record.is_about_postgres() || engine.name == postgres::ENGINE.name)
         .map(|&engine| {
             let advice = Target::every_version_of(engine).advise(record);
             let text = render::render(&advice, engine, Format::Conf)?;

@@ -1,6 +1,8 @@
 //! MySQL's InnoDB. Its redo log is always buffered; `O_DIRECT` is for the data files alone.
 
+use super::bugs::KnownBug;
 use super::contest::Pattern;
+use super::innodb::{self, Redo};
 use super::render::Syntax;
 use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Release, Versions};
@@ -21,43 +23,66 @@ pub(super) const ENGINE: Engine = Engine {
         Versions::new([8, 0, 0], [8, 0, ANY]),
         Versions::new([8, 4, 0], [8, 4, ANY]),
         Versions::new([9, 0, 0], [9, ANY, ANY]),
+        // From here on, versions are the year and the month.
+        Versions::new([26, 7, 0], [26, ANY, ANY]),
     ],
-    conf: OPTION_FILE,
+    known_bugs: &[KnownBug {
+        affects: &[Versions::new([8, 0, 29], [8, 0, 29])],
+        description: "MySQL 8.0.29 was withdrawn: crash recovery can corrupt a table to which a \
+                      column was added with ALGORITHM=INSTANT. Upgrade to a later release.",
+    }],
+    conf: innodb::OPTION_FILE,
     sql: Some(Syntax::sql(include_str!(
         "../../../templates/settings/mysql.sql"
     ))),
     advise,
 };
 
-pub(super) const OPTION_FILE: Syntax =
-    Syntax::hash(include_str!("../../../templates/settings/my.cnf"));
-
 const USE_FDATASYNC_ADDED: Release = [8, 0, 26];
 /// Made `fdatasync` and `O_DIRECT` the defaults.
 const NEW_DEFAULTS: Release = [8, 4, 0];
 
 fn advise(sheet: &mut Sheet) {
-    sync_each_commit(sheet, 1);
     let tunable = !sheet.storage.is_unsafe() && !sheet.storage.promises_too_little(Fsync);
-    let method = if tunable { use_fdatasync(sheet) } else { Fsync };
+    let (method, choice) = if tunable {
+        use_fdatasync(sheet)
+    } else {
+        (Fsync, None)
+    };
     sheet.commits_with(method);
-    // Windows has other names for the flush methods, and refuses these.
-    if tunable && sheet.storage.system() != System::Windows {
-        flush_method(sheet, method);
+    pin_durability(sheet, method);
+    choice.into_iter().for_each(|setting| sheet.set(setting));
+    // Windows has other names for the flush methods, all durable, and refuses these.
+    if sheet.storage.system() != System::Windows {
+        flush_method(sheet, tunable);
+        if tunable {
+            o_dsync(sheet, method);
+        }
     }
+    if sheet.storage.data_sync() == Fdatasync && sheet.storage.refuses(Fdatasync) {
+        sheet.warn(
+            "MySQL syncs its binary log with fdatasync, which this filesystem refuses. It starts \
+             only with that log elsewhere, or turned off.",
+        );
+    }
+    sheet.cannot_run_without(Fsync);
+    sheet.cannot_run_without_directory_sync();
 }
 
-/// The two settings that MySQL and MariaDB share, and that durability starts from.
-pub(super) fn sync_each_commit(sheet: &mut Sheet, default_sync_binlog: u32) {
+fn pin_durability(sheet: &mut Sheet, method: Method) {
+    let redo = Redo {
+        pattern: redo_log(),
+        method,
+    };
+    let evidence = "With 0 or 2, a commit is acknowledged before the redo log is synced.";
+    sheet.set(innodb::flush_log_at_commit(sheet, &redo, evidence));
+    let (sync_binlog, _) = innodb::sync_binlog(sheet, &redo, 1);
+    sheet.set(sync_binlog);
     sheet.set(
-        Setting::new("innodb_flush_log_at_trx_commit", 1, Live)
-            .because("Any other value acknowledges a commit before the redo log is synced."),
+        Setting::new("binlog_error_action", "ABORT_SERVER", Live)
+            .because("Otherwise commits go on without the binary log after a failure to write it."),
     );
-    let setting = Setting::new("sync_binlog", default_sync_binlog, Live).to(1);
-    sheet.set(setting.because(
-        "Any other value lets a power cut take acknowledged commits from the binary log. It costs \
-         nothing while that log is off.",
-    ));
+    sheet.set(innodb::doublewrite());
 }
 
 fn redo_log() -> Pattern {
@@ -75,10 +100,22 @@ fn default(sheet: &Sheet, old: &str, new: &str) -> String {
     }
 }
 
-fn use_fdatasync(sheet: &mut Sheet) -> Method {
+/// With no line if the version has no choice, or each keeps its own default.
+fn use_fdatasync(sheet: &mut Sheet) -> (Method, Option<Setting>) {
     let versions = sheet.versions;
     if versions.all_before(USE_FDATASYNC_ADDED) || sheet.storage.data_sync() != Fdatasync {
-        return Fsync;
+        return (Fsync, None);
+    }
+    let setting = Setting::new("innodb_use_fdatasync", default(sheet, "OFF", "ON"), Live)
+        .loose(!versions.all_from(USE_FDATASYNC_ADDED));
+    let choose = |method, evidence: String| {
+        let value = if method == Fdatasync { "ON" } else { "OFF" };
+        (method, Some(setting.to(value).because(evidence)))
+    };
+    for (refused, other) in [(Fdatasync, Fsync), (Fsync, Fdatasync)] {
+        if sheet.storage.refuses(refused) && !sheet.storage.refuses(other) {
+            return choose(other, format!("This directory refuses {refused}."));
+        }
     }
     let both = [Fsync, Fdatasync];
     let mut challenge = |holder| sheet.best_method(&redo_log(), holder, &both);
@@ -94,37 +131,40 @@ fn use_fdatasync(sheet: &mut Sheet) -> Method {
         sheet.note(format!(
             "innodb_use_fdatasync keeps each version's default. {evidence}"
         ));
-        return Fsync;
+        return (Fsync, None);
     };
-    let setting = Setting::new("innodb_use_fdatasync", default(sheet, "OFF", "ON"), Live)
-        .to(if decision.value == Fdatasync {
-            "ON"
-        } else {
-            "OFF"
-        })
-        .because(decision.evidence);
-    sheet.set(setting.loose(!versions.all_from(USE_FDATASYNC_ADDED)));
-    decision.value
+    choose(decision.value, decision.evidence)
 }
 
-fn flush_method(sheet: &mut Sheet, method: Method) {
+/// Always written, since three of the other values leave syncs out.
+fn flush_method(sheet: &mut Sheet, tunable: bool) {
+    const UNSAFE_VALUES: &str = "Never use nosync, littlesync or O_DIRECT_NO_FSYNC.";
+    let (value, evidence) = match innodb::obstacle_to_direct_io(sheet) {
+        Some(obstacle) => ("fsync", obstacle),
+        None if sheet.storage.o_direct() == Answer::Yes && tunable => (
+            "O_DIRECT",
+            "Direct I/O works here, so data pages need not be cached twice; give \
+             innodb_buffer_pool_size the memory instead. The log and its syncs are unchanged."
+                .to_owned(),
+        ),
+        None => (
+            "fsync",
+            "It syncs every file, and needs no direct I/O.".to_owned(),
+        ),
+    };
     let setting = Setting::new(
         "innodb_flush_method",
         default(sheet, "fsync", "O_DIRECT"),
         Restart,
     );
-    match sheet.storage.o_direct() {
-        Answer::Yes => sheet.set(setting.to("O_DIRECT").because(
-            "Direct I/O works here, so data pages need not be cached twice; give \
-             innodb_buffer_pool_size the memory instead. The log and its syncs are unchanged.",
-        )),
-        Answer::No => sheet.set(
-            setting
-                .to("fsync")
-                .because("Direct I/O does not work in this directory."),
-        ),
-        Answer::Unknown => {}
-    }
+    sheet.set(
+        setting
+            .to(value)
+            .because(format!("{evidence} {UNSAFE_VALUES}")),
+    );
+}
+
+fn o_dsync(sheet: &mut Sheet, method: Method) {
     // The value called O_DSYNC opens the log O_SYNC.
     let decision = sheet.contest(&redo_log(), METHOD, method, &[OpenSync]);
     sheet.passes_over(

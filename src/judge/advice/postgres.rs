@@ -1,20 +1,24 @@
 //! PostgreSQL. One unknown name or value makes it refuse the whole file.
 
+use super::bugs::KnownBug;
 use super::contest::Pattern;
 use super::render::Syntax;
-use super::setting::{Applies::Reload, Setting};
+use super::setting::{Applies::Reload, Applies::Restart, Setting};
 use super::storage::Storage;
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
 use crate::Answer;
 use crate::Method::{self, *};
 use crate::judge::comparisons::in_words;
+use crate::judge::tuning::{self, Decision, Tuned};
 use crate::model::axis::METHOD;
-use crate::model::record::Feature;
+use crate::model::record::{Delay, Feature};
 use crate::model::systems::System;
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, Advance, FileState};
+use crate::model::workloads::pgbench::Load;
 use crate::model::workloads::segment::{self, Preparation};
+use crate::stats::Outcome;
 use crate::support::units;
 
 pub(super) const ENGINE: Engine = Engine {
@@ -24,6 +28,11 @@ pub(super) const ENGINE: Engine = Engine {
     file_name: "postgresql.conf",
     matrix: "postgres",
     supported: &[Versions::new([12, 0, 0], [18, ANY, ANY])],
+    known_bugs: &[KnownBug {
+        affects: &[Versions::new([14, 0, 0], [14, 3, ANY])],
+        description: "PostgreSQL 14.0 to 14.3 can silently leave rows out of an index that is \
+                      built or rebuilt CONCURRENTLY. Upgrade to 14.4 or later, and reindex.",
+    }],
     conf: Syntax::hash(include_str!("../../../templates/settings/postgresql.conf")),
     sql: Some(Syntax::sql(include_str!(
         "../../../templates/settings/postgresql.sql"
@@ -37,12 +46,15 @@ const HAVE_FILE_EXTEND_METHOD: &[Versions] = &[
     Versions::new([18, 2, 0], [ANY; 3]),
 ];
 
-/// Below this, a pause before each flush costs more than the commits that it gathers.
-const SLOW_COMMIT_NS: u64 = 1_000_000;
-const MAX_COMMIT_DELAY_MICROS: u64 = 100_000;
-
 fn advise(sheet: &mut Sheet) {
-    let method = wal_sync_method(sheet);
+    let (method, choice) = wal_sync_method(sheet);
+    pin_durability(sheet, method);
+    choice.into_iter().for_each(|setting| sheet.set(setting));
+    sheet.relies_on_directory_sync();
+    sheet.cannot_run_without(match method {
+        FsyncWritethrough => method,
+        _ => Fsync,
+    });
     if sheet.storage.is_unsafe() {
         return;
     }
@@ -51,6 +63,32 @@ fn advise(sheet: &mut Sheet) {
     writeback(sheet);
     file_copy_method(sheet);
     commit_delay(sheet, method);
+}
+
+/// Defaults all, but the file that these lines are added to may have changed them.
+fn pin_durability(sheet: &mut Sheet, method: Method) {
+    let price = sheet.price_of_waiting(&wal_pattern(sheet, method), method);
+    for setting in [
+        Setting::new("fsync", "on", Reload)
+            .because("Without it, a power cut can corrupt the whole cluster.")
+            .costing(&price),
+        Setting::new("synchronous_commit", "on", Reload)
+            .because(
+                "With off, a crash loses the last commits. The other values all sync the local \
+                 log, so if you chose one for your standbys, such as remote_apply, keep it.",
+            )
+            .costing(&price),
+        Setting::new("full_page_writes", "on", Reload)
+            .because(
+                "Without it, a data page that a power cut leaves half written cannot be repaired.",
+            )
+            .costing("More log after each checkpoint, but no further sync for a commit."),
+        Setting::new("data_sync_retry", "off", Restart).because(
+            "A sync that is retried after a failure can succeed although the data is gone.",
+        ),
+    ] {
+        sheet.set(setting);
+    }
 }
 
 /// The values of `wal_sync_method` that these versions have on this OS, the default first.
@@ -76,37 +114,59 @@ fn values(storage: Storage, versions: Versions) -> &'static [Method] {
     }
 }
 
-fn wal_sync_method(sheet: &mut Sheet) -> Method {
+/// With no line if no value is durable.
+fn wal_sync_method(sheet: &mut Sheet) -> (Method, Option<Setting>) {
     let storage = sheet.storage;
     let values = values(storage, sheet.versions);
     let default = values[0];
     if storage.system() == System::Windows && !values.contains(&Fdatasync) {
         sheet.passes_over(Fdatasync, "which it has only from version 16, and on NTFS");
     }
-    let safe: Vec<Method> = (values.iter().copied())
+    let mut safe: Vec<Method> = (values.iter().copied())
         .filter(|&method| !storage.promises_too_little(method))
         // Only this value makes the data files durable too, whatever is said of the cache.
         .filter(|&method| storage.system() != System::Macos || method == FsyncWritethrough)
         .collect();
+    if safe.iter().any(|&method| !storage.refuses(method)) {
+        safe.retain(|&method| !storage.refuses(method));
+    }
     let Some(&first_safe) = safe.first() else {
         sheet.commits_with(default);
-        return default;
+        return (default, Option::None);
     };
-    let (method, evidence) = if safe.len() == 1 || storage.is_unsafe() {
+    safe.retain(|&method| !loses_in_the_server(sheet, method, first_safe));
+    let pattern = wal_pattern(sheet, first_safe);
+    let (method, mut evidence) = if safe.len() == 1 || storage.is_unsafe() {
         let because = storage.promise(first_safe).because;
         (first_safe, format!("The platform's safe value: {because}."))
     } else {
-        let pattern = wal_pattern(sheet, first_safe);
         let decision = sheet.best_method(&pattern, first_safe, &safe);
         (decision.value, decision.evidence)
     };
+    let mut setting = Setting::new("wal_sync_method", default, Reload).to(method);
     if storage.promises_too_little(default) {
         sheet.unsafe_default(default, &format!("wal_sync_method = {method}"));
+        setting = setting.costing(sheet.price_of_replacing(&pattern, default, method));
+    } else if method != default && storage.refuses(default) {
+        evidence = format!("This directory refuses {default}. {evidence}");
     }
     sheet.commits_with(method);
-    let setting = Setting::new("wal_sync_method", default, Reload);
-    sheet.set(setting.to(method).because(evidence));
-    method
+    (method, Some(setting.because(evidence)))
+}
+
+/// Whether `confirm` found it slower in PostgreSQL itself, which outweighs any bare commits.
+fn loses_in_the_server(sheet: &mut Sheet, method: Method, default: Method) -> bool {
+    let record = sheet.storage.record;
+    let speed = |load: Load| {
+        let cell = |method| record.find(Workload::Pgbench, &load.params(method));
+        sheet.comparisons.between(cell(method)?, cell(default)?)
+    };
+    let loses = (Load::ALL.iter().filter_map(|&load| speed(load)))
+        .any(|speed| speed.outcome == Outcome::Slower);
+    if loses {
+        sheet.passes_over(method, "which was slower in the server itself");
+    }
+    loses
 }
 
 /// Buffered overwrites of whole pages. Cells that rewrite the last page are closer still.
@@ -171,8 +231,7 @@ fn file_extend_method(sheet: &mut Sheet) {
     if versions.within(HAVE_FILE_EXTEND_METHOD).is_none() {
         return;
     }
-    let all_have_it =
-        (HAVE_FILE_EXTEND_METHOD.iter()).any(|&range| versions.within(&[range]) == Some(versions));
+    let all_have_it = versions.lies_in_one_of(HAVE_FILE_EXTEND_METHOD);
     let setting = Setting::new("file_extend_method", "posix_fallocate", Reload)
         .to("write_zeros")
         .because(
@@ -206,19 +265,42 @@ fn file_copy_method(sheet: &mut Sheet) {
     }
 }
 
+/// The best value depends on the clients and the processors, so none is given unless measured.
 fn commit_delay(sheet: &mut Sheet, method: Method) {
-    let cell = sheet.cell(&Pattern::commit("commits").with(METHOD, method));
-    // Ratios hold up beside other work, but a commit's own time does not.
-    let cell = cell.filter(|_| sheet.storage.busy().is_none());
-    let latency = cell.and_then(|cell| cell.latency_ns.as_ref());
-    let Some(mean) = latency.map(|ns| ns.mean).filter(|&ns| ns >= SLOW_COMMIT_NS) else {
-        return;
+    let tuned = Tuned::of(sheet.storage.record).filter(|it| it.tuning.method == method.name());
+    let Some(tuned) = tuned.filter(|it| it.decision != Decision::NotMeasured) else {
+        return sheet.note(
+            "With several clients, commit_delay can raise the rate of commits or lower it. To find \
+             out on a throwaway server, give your own numbers of clients to `syncprobe confirm DIR \
+             --clients 4,32`.",
+        );
     };
-    let micros = (mean / 2 / 1000).min(MAX_COMMIT_DELAY_MICROS);
-    let setting = Setting::new("commit_delay", 0, Reload).to(micros);
-    sheet.suggest(setting.because(format!(
-        "A commit takes {}, and the manual's starting point is half of that. It helps only when \
-         many clients commit at once, so try it under your own load.",
-        units::nanos(mean as f64)
-    )));
+    let clients = tuning::count_clients(&tuned.tuning.clients);
+    let Decision::Adopt(delay) = tuned.decision else {
+        return sheet.note(format!(
+            "No commit_delay was shown to help with {clients}, so none is written."
+        ));
+    };
+    sheet.sum_up_effect(format!("In pgbench that is {}.", tuned.speeds()));
+    let setting = Setting::new("commit_delay", Delay::DEFAULT.commit_delay, Reload);
+    sheet.set(
+        setting
+            .to(delay.commit_delay)
+            .because(format!(
+                "Measured with pgbench -N on PostgreSQL {}. {} Other loads were not measured, and \
+                 may lose by it.",
+                tuned.tuning.version,
+                tuned.rates()
+            ))
+            .costing(format!(
+                "A flush waits {} for other commits. {}",
+                units::nanos(f64::from(delay.commit_delay) * 1e3),
+                tuned.latencies()
+            )),
+    );
+    let setting = Setting::new("commit_siblings", Delay::DEFAULT.commit_siblings, Reload);
+    sheet.set(setting.to(delay.commit_siblings).because(
+        "A flush waits only while this many other transactions are open, so a lone client never \
+         does. It was measured together with commit_delay.",
+    ));
 }

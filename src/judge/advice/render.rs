@@ -76,6 +76,7 @@ impl Syntax {
                 context! {
                     setting => Serde(setting),
                     key => setting.key(),
+                    needs_option_file => setting.needs_option_file(),
                     consequences => setting.consequences(),
                 }
             })

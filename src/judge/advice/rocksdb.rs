@@ -21,6 +21,7 @@ pub(super) const ENGINE: Engine = Engine {
     file_name: "rocksdb.ini",
     matrix: "rocksdb",
     supported: &[Versions::new([7, 0, 0], [11, ANY, ANY])],
+    known_bugs: &[],
     conf: Syntax::hash(include_str!("../../../templates/settings/rocksdb.ini")),
     sql: None,
     advise,
@@ -30,8 +31,10 @@ fn advise(sheet: &mut Sheet) {
     let storage = sheet.storage;
     let method = match storage.system() {
         System::Macos => FsyncWritethrough,
+        _ if storage.refuses(storage.data_sync()) && !storage.refuses(Fsync) => Fsync,
         _ => storage.data_sync(),
     };
+    let needs_fsync = method == Fsync && storage.data_sync() != Fsync;
     sheet.commits_with(method);
     sheet.passes_over(
         Fsync,
@@ -43,21 +46,25 @@ fn advise(sheet: &mut Sheet) {
              other builds never issue F_FULLFSYNC, and leave commits in the drive's cache.",
         );
     }
-    // Its Windows port never syncs a directory.
-    if storage.record.host.feature(Feature::SyncDir) == Answer::No
-        && storage.system() != System::Windows
-    {
-        sheet.does_not_run("it must sync its directory, which this filesystem refuses");
+    if needs_fsync {
+        sheet.cannot_run_without(storage.data_sync());
     }
+    sheet.cannot_run_without_directory_sync();
+    let price =
+        sheet.price_of_waiting(&log(method).with(commit::FILE, FileState::KeepSize), method);
     sheet.needs_manual_step(
         "Write with WriteOptions::sync = true",
-        "RocksDB's default is not durable: it syncs a write only if the caller sets \
-         WriteOptions::sync = true, which an options file cannot do.",
+        &format!(
+            "RocksDB's default is not durable: it syncs a write only if the caller sets \
+             WriteOptions::sync = true and leaves disableWAL false, which an options file cannot \
+             do. {price}"
+        ),
     );
-    sheet.set(
-        Setting::new("use_fsync", false, Reopen)
-            .because("Turning it on only adds file times to what each sync must store."),
-    );
+    let setting = Setting::new("use_fsync", false, Reopen).to(needs_fsync);
+    sheet.set(setting.because(match needs_fsync {
+        true => "This directory refuses fdatasync.",
+        false => "Turning it on only adds file times to what each sync must store.",
+    }));
     // The calls behind the other options exist on Linux alone.
     if storage.is_unsafe() || storage.system() != System::Linux {
         return;

@@ -7,6 +7,8 @@ use serde::Serialize;
 pub(super) enum Applies {
     Reload,
     Restart,
+    /// As `Restart`, and SQL cannot store it either.
+    OptionFile,
     /// The running server takes it by SQL.
     Live,
     EachConnection,
@@ -21,7 +23,7 @@ impl Applies {
     fn sentence(self) -> &'static str {
         match self {
             Applies::Reload => "Needs a reload, not a restart.",
-            Applies::Restart => "Needs a restart.",
+            Applies::Restart | Applies::OptionFile => "Needs a restart.",
             Applies::Live => "Needs no restart if set by SQL.",
             Applies::EachConnection => "Needs no restart; run it on every connection.",
             Applies::Once => "Needs no restart, and stays with the database file.",
@@ -32,7 +34,7 @@ impl Applies {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Setting {
+pub(crate) struct Setting {
     pub name: &'static str,
     pub value: String,
     /// A value, or words where it depends on the version.
@@ -44,22 +46,28 @@ pub(super) struct Setting {
     /// Some of the versions asked for lack it, so an option file must say `loose_`.
     pub loose: bool,
     pub evidence: String,
+    /// What it costs in speed, if anything.
+    pub price: Option<String>,
     #[serde(skip)]
     applies: Applies,
 }
 
 impl Setting {
     /// A setting left at the engine's default.
-    pub fn new(name: &'static str, default: impl ToString, applies: Applies) -> Self {
+    pub(super) fn new(name: &'static str, default: impl ToString, applies: Applies) -> Self {
         Setting {
             name,
             value: default.to_string(),
             default: default.to_string(),
             changes_default: false,
-            restart: matches!(applies, Applies::Restart | Applies::Reopen),
+            restart: matches!(
+                applies,
+                Applies::Restart | Applies::OptionFile | Applies::Reopen
+            ),
             recommended: true,
             loose: false,
             evidence: String::new(),
+            price: None,
             applies,
         }
     }
@@ -72,6 +80,11 @@ impl Setting {
 
     pub fn because(mut self, evidence: impl ToString) -> Self {
         self.evidence = evidence.to_string();
+        self
+    }
+
+    pub fn costing(mut self, price: impl ToString) -> Self {
+        self.price = Some(price.to_string());
         self
     }
 
@@ -89,6 +102,10 @@ impl Setting {
     pub fn key(&self) -> String {
         let prefix = if self.loose { "loose_" } else { "" };
         format!("{prefix}{}", self.name)
+    }
+
+    pub fn needs_option_file(&self) -> bool {
+        self.applies == Applies::OptionFile
     }
 
     /// Whether it changes the default, and when it takes effect.

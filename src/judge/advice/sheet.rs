@@ -17,7 +17,7 @@ use crate::model::record::{Durability, Finding, Record, Safety, Severity};
 const JSON_FORMAT: u32 = 1;
 
 #[derive(Debug, Serialize)]
-pub(super) struct Advice {
+pub(crate) struct Advice {
     pub format: u32,
     pub engine: &'static str,
     pub version: Option<String>,
@@ -40,6 +40,15 @@ pub(super) struct Advice {
     /// The call that ends a commit, with these settings.
     #[serde(skip)]
     pub commits_with: Option<Method>,
+    /// The warnings of losses that no setting prevents.
+    #[serde(skip)]
+    pub beyond_settings: Vec<String>,
+    /// The warnings and notes about the version.
+    #[serde(skip)]
+    pub about_version: Vec<String>,
+    /// The warnings that the engine's defaults are not durable.
+    #[serde(skip)]
+    pub about_defaults: Vec<String>,
 }
 
 pub(super) struct Sheet<'a> {
@@ -54,6 +63,10 @@ pub(super) struct Sheet<'a> {
     warnings: Vec<String>,
     settings: Vec<Setting>,
     notes: Vec<String>,
+    /// What the changes gain or cost, to follow the summary.
+    effects: Vec<String>,
+    beyond_settings: Vec<String>,
+    about_defaults: Vec<String>,
     lacks_cells: bool,
     /// Why the engine does not commit with a method, as a clause to follow the method's name.
     passed_over: HashMap<Method, String>,
@@ -83,10 +96,17 @@ impl<'a> Sheet<'a> {
             warnings: Vec::new(),
             settings: Vec::new(),
             notes: Vec::new(),
+            effects: Vec::new(),
+            beyond_settings: Vec::new(),
+            about_defaults: Vec::new(),
             lacks_cells: false,
             passed_over: HashMap::new(),
             displaced: Vec::new(),
         }
+    }
+
+    pub fn target_names_a_version(&self) -> bool {
+        self.target.version.is_some()
     }
 
     pub fn set(&mut self, setting: Setting) {
@@ -99,6 +119,15 @@ impl<'a> Sheet<'a> {
 
     pub fn note(&mut self, note: impl ToString) {
         self.notes.push(note.to_string());
+    }
+
+    /// Adds a sentence to the summary, on what a change gains or costs.
+    pub fn sum_up_effect(&mut self, sentence: impl ToString) {
+        self.effects.push(sentence.to_string());
+    }
+
+    pub fn warn(&mut self, warning: &str) {
+        self.warnings.push(format!("WARNING: {warning}"));
     }
 
     /// The record could have decided something, had it been measured.
@@ -141,10 +170,8 @@ impl<'a> Sheet<'a> {
             return true;
         };
         self.caveat = Some(Caveat::NoDurableSetting);
-        self.warnings.insert(
-            0,
-            format!("NOT DURABLE: no setting makes {title} durable here: {fault}."),
-        );
+        let warning = format!("NOT DURABLE: no setting makes {title} durable here: {fault}.");
+        self.beyond_settings.push(warning);
         false
     }
 
@@ -156,7 +183,7 @@ impl<'a> Sheet<'a> {
             call_name(self.storage.system(), method),
             self.storage.promise(method).because,
         );
-        self.warnings.insert(0, warning);
+        self.about_defaults.push(warning);
         self.caveat.get_or_insert(Caveat::UnsafeDefault);
     }
 
@@ -173,15 +200,42 @@ impl<'a> Sheet<'a> {
         }
     }
 
+    /// For an engine that calls `method` on its other files, whatever its log is synced with.
+    pub fn cannot_run_without(&mut self, method: Method) {
+        if self.storage.refuses(method) && self.commits_with != Some(method) {
+            let call = call_name(self.storage.system(), method);
+            self.does_not_run(&format!(
+                "whatever is set, it syncs some files with {call}, which this filesystem refuses"
+            ));
+        }
+    }
+
+    pub fn cannot_run_without_directory_sync(&mut self) {
+        if self.storage.refuses_directory_sync() {
+            self.does_not_run("it must sync its directory, which this filesystem refuses");
+        }
+    }
+
+    /// For an engine that ignores the refusal.
+    pub fn relies_on_directory_sync(&mut self) {
+        if self.storage.refuses_directory_sync() {
+            self.warn(&format!(
+                "this filesystem refuses to sync a directory. {} carries on without that, so \
+                 nothing makes sure that a file it has just made or renamed survives a power cut.",
+                self.target.engine.title
+            ));
+        }
+    }
+
     /// Warns of a step that durability needs and that no settings file can take.
     pub fn needs_manual_step(&mut self, step: &'static str, warning: &str) {
-        self.warnings.push(format!("WARNING: {warning}"));
+        self.warn(warning);
         self.caveat.get_or_insert(Caveat::ManualStep(step));
     }
 
     /// Durability hangs on how the engine was built, which a record does not show.
     pub fn depends_on_build(&mut self, warning: &str) {
-        self.warnings.push(format!("WARNING: {warning}"));
+        self.warn(warning);
         if self.durability.is_durable() {
             self.durability = Durability::Unknown;
         }
@@ -189,10 +243,12 @@ impl<'a> Sheet<'a> {
 
     pub fn finish(self) -> Advice {
         let (record, engine) = (self.storage.record, self.target.engine);
-        let summary = match self.why_it_differs() {
-            Some(reason) => format!("{} {reason}", self.summary()),
-            None => self.summary(),
-        };
+        let effects = self.effects.iter().filter(|_| !self.no_setting_helps());
+        let summary: Vec<String> = ([self.summary()].into_iter())
+            .chain(effects.cloned())
+            .chain(self.why_it_differs())
+            .collect();
+        let (version_warnings, version_notes) = self.about_version();
         let (unsafe_findings, doubts) = (
             findings(record, Severity::Unsafe, "UNSAFE"),
             findings(record, Severity::Warning, "WARNING"),
@@ -216,18 +272,60 @@ impl<'a> Sheet<'a> {
             filesystem: record.host.filesystem.clone(),
             safety: record.verdict.safety,
             durability: self.durability,
-            summary,
-            warnings: [Vec::from_iter(lead), unsafe_findings, self.warnings, doubts].concat(),
+            summary: summary.join(" "),
+            warnings: [
+                &Vec::from_iter(lead)[..],
+                &unsafe_findings,
+                &self.beyond_settings,
+                &self.about_defaults,
+                &self.warnings,
+                &version_warnings,
+                &doubts,
+            ]
+            .concat(),
             settings: recommended
                 .map(|setting| (setting.key(), setting.value.clone()))
                 .collect(),
             details: self.settings,
-            notes: self.notes.into_iter().chain(busy).collect(),
+            notes: [version_notes.clone(), self.notes, Vec::from_iter(busy)].concat(),
             measure: self
                 .lacks_cells
                 .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),
             commits_with: self.commits_with,
+            beyond_settings: [unsafe_findings, self.beyond_settings].concat(),
+            about_defaults: self.about_defaults,
+            about_version: [version_warnings, version_notes].concat(),
         }
+    }
+
+    /// Warnings of the bugs that every version asked for has, and notes on the rest.
+    fn about_version(&self) -> (Vec<String>, Vec<String>) {
+        let (engine, versions) = (self.target.engine, self.versions);
+        let (mut warnings, mut notes) = (Vec::new(), Vec::new());
+        for bug in engine.known_bugs {
+            if bug.affects_all(versions) {
+                warnings.push(format!("WARNING: {}", bug.description));
+            } else if bug.affects_some(versions) {
+                notes.push(bug.description.to_owned());
+            }
+        }
+        if self.target.is_newer {
+            notes.push(format!(
+                "This version is newer than any that this syncprobe knows, so the advice is that \
+                 for {} {}. Check that its release notes remove none of these settings.",
+                engine.title,
+                versions.newest_major()
+            ));
+        }
+        (warnings, notes)
+    }
+
+    fn no_setting_helps(&self) -> bool {
+        self.storage.is_unsafe()
+            || matches!(
+                self.caveat,
+                Some(Caveat::NoDurableSetting | Caveat::DoesNotRun)
+            )
     }
 
     /// Why the engine does not use the method that the verdict names. Nothing needs saying where
@@ -237,12 +335,7 @@ impl<'a> Sheet<'a> {
         let named: Method = record.verdict.method.as_ref()?.parse().ok()?;
         let both_keep_defaults =
             named == record.default_method() && !self.displaced.contains(&named);
-        let no_setting_helps = self.storage.is_unsafe()
-            || matches!(
-                self.caveat,
-                Some(Caveat::NoDurableSetting | Caveat::DoesNotRun)
-            );
-        if self.commits_with? == named || both_keep_defaults || no_setting_helps {
+        if self.commits_with? == named || both_keep_defaults || self.no_setting_helps() {
             return None;
         }
         let clause = self

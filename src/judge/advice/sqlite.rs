@@ -1,11 +1,12 @@
 //! SQLite. Only the journal's mode is a choice: its sync call is fixed when it is compiled.
 
+use super::bugs::KnownBug;
 use super::contest::Pattern;
 use super::render::Syntax;
 use super::setting::{Applies::*, Setting};
 use super::version::{ANY, Versions};
 use super::{Engine, Sheet};
-use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough};
+use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, Msync};
 use crate::model::axis::METHOD;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};
@@ -21,6 +22,16 @@ pub(super) const ENGINE: Engine = Engine {
     matrix: "sqlite",
     // Earlier releases lack synchronous = EXTRA, and quietly take it for NORMAL.
     supported: &[Versions::new([3, 12, 0], [3, ANY, ANY])],
+    known_bugs: &[KnownBug {
+        affects: &[
+            Versions::new([3, 7, 0], [3, 44, 5]),
+            Versions::new([3, 45, 0], [3, 50, 6]),
+            Versions::new([3, 51, 0], [3, 51, 2]),
+        ],
+        description: "SQLite before 3.51.3 can, rarely, corrupt a database in WAL mode when two \
+                      connections write or checkpoint at once (the WAL-reset bug). Use 3.51.3 or \
+                      later, or the fixed 3.50.7 or 3.44.6, or write through one connection.",
+    }],
     conf: PRAGMAS,
     sql: Some(PRAGMAS),
     advise,
@@ -34,16 +45,48 @@ fn advise(sheet: &mut Sheet) {
         sheet.commits_with(storage.data_sync());
         storage.data_sync()
     };
-    // A write-ahead log needs shared memory, which remote and FUSE filesystems may not give.
-    if storage.durability(method).is_durable() && !storage.record.host.remote {
+    // A write-ahead log needs a shared mapping, which remote and FUSE filesystems may not give.
+    let shares_memory = !storage.record.host.remote && !storage.refuses(Msync);
+    if storage.durability(method).is_durable() && shares_memory {
         write_ahead_log(sheet, method);
     } else {
-        let setting = Setting::new("synchronous", "FULL", EachConnection).to("EXTRA");
-        sheet.set(setting.because(
-            "The safe value in every journal mode. With the default journal, FULL leaves the \
-             last step of a commit, the journal's removal, unsynced.",
-        ));
+        rollback_journal(sheet, method);
     }
+    sheet.relies_on_directory_sync();
+}
+
+fn frames() -> Pattern {
+    Pattern::commit("appends of one WAL frame")
+        .with(commit::FILE, FileState::Append)
+        .with(commit::SIZE, 4120)
+}
+
+/// Without a full stop. A sync of a file that has grown is the slowest kind.
+fn one_more_sync(sheet: &Sheet, method: Method) -> String {
+    let time = (sheet.nanos_to_append(method)).map_or(String::new(), |ns| {
+        format!(", and a sync takes up to {} here", units::nanos(ns))
+    });
+    format!("five syncs where the defaults make four{time}")
+}
+
+fn rollback_journal(sheet: &mut Sheet, method: Method) {
+    const WHY: &str = "A rollback journal on disk needs no shared memory. With OFF or MEMORY, a \
+                       crash can corrupt the database.";
+    let journal = Setting::new("journal_mode", "DELETE", EachConnection);
+    let synchronous = Setting::new("synchronous", "FULL", EachConnection);
+    let price = format!("A commit makes {}.", one_more_sync(sheet, method));
+    if sheet.storage.refuses_directory_sync() {
+        sheet.set(journal.to("TRUNCATE").costing(price).because(format!(
+            "{WHY} Deleting it cannot be made durable here, since a directory cannot be synced."
+        )));
+        sheet.set(synchronous.because("Syncs every step of a commit, which no lower level does."));
+        return;
+    }
+    sheet.set(journal.because(WHY));
+    sheet.set(synchronous.to("EXTRA").costing(price).because(
+        "The safe value in every journal mode that is safe. With this journal, FULL leaves the \
+         last step of a commit, the journal's removal, unsynced.",
+    ));
 }
 
 fn full_fsync(sheet: &mut Sheet) -> Method {
@@ -52,7 +95,12 @@ fn full_fsync(sheet: &mut Sheet) -> Method {
     }
     sheet.commits_with(FsyncWritethrough);
     let setting = Setting::new("fullfsync", "OFF", EachConnection).to("ON");
-    sheet.set(setting.because("Makes commits and checkpoints use F_FULLFSYNC."));
+    let price = sheet.price_of_replacing(&frames(), Fsync, FsyncWritethrough);
+    sheet.set(
+        setting
+            .because("Makes commits and checkpoints use F_FULLFSYNC.")
+            .costing(price),
+    );
     sheet.note(
         "The SQLite that comes with macOS is reported to issue a mere barrier even with fullfsync \
          on. To be sure of F_FULLFSYNC, link a build of your own.",
@@ -61,28 +109,31 @@ fn full_fsync(sheet: &mut Sheet) -> Method {
 }
 
 fn write_ahead_log(sheet: &mut Sheet, method: Method) {
-    let frames = Pattern::commit("appends of one WAL frame")
-        .with(commit::FILE, FileState::Append)
-        .with(commit::SIZE, 4120);
-    let cell = sheet.cell(&frames.with(METHOD, method));
-    let cost = match cell.and_then(|cell| cell.latency_ns.as_ref()) {
-        Some(latency) => format!(
-            " Appending a frame and syncing it took {} here.",
-            units::nanos(latency.p50 as f64)
-        ),
-        None => {
-            sheet.lacks_cells();
-            String::new()
-        }
-    };
-    let setting = Setting::new("journal_mode", "DELETE", Once).to("WAL");
-    sheet.set(setting.because(format!(
-        "A durable commit then needs one sync, where the default journal needs five.{cost} A \
-         transaction over several attached databases is no longer atomic as a whole."
+    let frames = frames();
+    if sheet.nanos_of(&frames, method).is_none() {
+        sheet.lacks_cells();
+    }
+    // Two of the three syncs saved follow an overwrite. The third, of the directory, can be free.
+    let overwrite = sheet.nanos_of(&Pattern::commit("commits"), method);
+    let saving = overwrite.map_or(String::new(), |ns| {
+        format!(", which saves {} or more here", units::nanos(2.0 * ns))
+    });
+    let setting = Setting::new("journal_mode", "DELETE", Once).to("WAL").because(format!(
+        "On a connection that stays open, a durable commit then needs one sync where the default \
+         journal makes four{saving}. A transaction over several attached databases is no longer \
+         atomic as a whole."
+    ));
+    sheet.set(setting.costing(format!(
+        "A program that opens the only connection for each commit makes {}. Keep a connection open.",
+        one_more_sync(sheet, method)
     )));
+    sheet.sum_up_effect(
+        "That is faster on a connection that stays open, and slower with one for each commit.",
+    );
     sheet.set(
         Setting::new("synchronous", "FULL", EachConnection)
-            .because("Syncs the log at every commit, which no lower level does."),
+            .because("Syncs the log at every commit, which no lower level does.")
+            .costing(sheet.price_of_waiting(&frames, method)),
     );
     if method == Fdatasync {
         let decision = sheet.contest(&frames, METHOD, Fsync, &[Fdatasync]);

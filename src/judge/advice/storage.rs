@@ -54,6 +54,16 @@ impl<'a> Storage<'a> {
         verdict::is_refused(self.record, method)
     }
 
+    /// Whether a run in this directory could give a meaningful time for `method`.
+    pub fn can_time(self, method: Method) -> bool {
+        !self.is_unsafe() && !self.refuses(method) && !self.promises_too_little(method)
+    }
+
+    /// Whether syncing a directory was tried and failed. On Windows no engine asks for it.
+    pub fn refuses_directory_sync(self) -> bool {
+        self.record.host.feature(Feature::SyncDir) == Answer::No && self.system() != System::Windows
+    }
+
     /// Of a commit that ends with `method`, in this directory.
     pub fn durability(self, method: Method) -> Durability {
         self.rule.of_commits(self.record, method.name())

@@ -37,6 +37,20 @@ impl Versions {
         (!shared.is_empty()).then(|| Versions::spanning(&shared))
     }
 
+    pub fn lies_in_one_of(self, ranges: &[Versions]) -> bool {
+        (ranges.iter()).any(|&range| self.within(&[range]) == Some(self))
+    }
+
+    /// The newest supported release, if all of this range is newer still.
+    pub fn newest_before(self, supported: &[Versions]) -> Option<Self> {
+        let newest = supported.last()?.newest;
+        (self.oldest > newest).then_some(Versions::new(newest, newest))
+    }
+
+    pub fn newest_major(self) -> u32 {
+        self.newest[0]
+    }
+
     pub fn all_from(self, release: Release) -> bool {
         self.oldest >= release
     }

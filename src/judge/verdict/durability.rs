@@ -53,6 +53,12 @@ impl DurabilityRule {
         }
     }
 
+    /// How `method` was seen not to keep its promise here, if it was.
+    pub fn shortfall_of(&self, method: Method) -> Option<&str> {
+        let found = self.shortfalls.iter().find(|(short, _)| *short == method);
+        found.map(|(_, shortfall)| shortfall.because.as_str())
+    }
+
     /// Whether any method could be called durable here.
     pub(super) fn allows_durability(&self) -> bool {
         self.not_durable_because.is_none() && self.unknown_because.is_none()
@@ -88,8 +94,8 @@ impl DurabilityRule {
         if let Some(reason) = &self.not_durable_because {
             return (Durability::NotDurable, reason.clone());
         }
-        if let Some((_, shortfall)) = self.shortfalls.iter().find(|(short, _)| *short == method) {
-            return said(Durability::NotDurable, &shortfall.because);
+        if let Some(because) = self.shortfall_of(method) {
+            return said(Durability::NotDurable, because);
         }
         match (&self.unknown_because, promise.reach) {
             (Some(reason), _) => (Durability::Unknown, reason.clone()),

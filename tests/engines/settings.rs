@@ -1,21 +1,15 @@
 //! `recommend`: the real engines must accept what it writes, and read the same values back.
-//!
-//! `ci/engines` installs them. Servers listen only on a socket in a private directory.
-#![cfg(target_os = "linux")]
-
-mod common;
-#[path = "engines/records.rs"]
-mod records;
-#[path = "engines/servers.rs"]
-mod servers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use common::{assert_exit, available, has_tool, message, stderr, stdout, syncprobe};
-use servers::{MysqlFamily, debian_postgres, installed, run, unprivileged};
+use crate::common::{self, assert_exit, has_tool, message, stderr, stdout, syncprobe};
+use crate::records;
+use crate::servers::{
+    self, MysqlFamily, debian_mariadb, debian_postgres, installed, run, unprivileged,
+};
 
 /// What `recommend` wrote for one record.
 struct Advice {
@@ -119,7 +113,7 @@ fn postgresql_takes_the_sql() {
         let script = dir.path().join("script.sql");
         fs::write(&script, sql).unwrap();
         let mut backend = unprivileged(bin.join("postgres"));
-        backend.args(["--single", "-F", "-c", "exit_on_error=on", "-D"]);
+        backend.args(["--single", "-c", "exit_on_error=on", "-D"]);
         run(backend
             .arg(&data)
             .arg("postgres")
@@ -143,9 +137,11 @@ fn postgresql_takes_the_sql() {
 fn mysql_family_reads_back(family: MysqlFamily, engines: &[&str], expected: &[(&str, &str)]) {
     let all = distinct_advice(engines);
     assert_covers(&all, expected);
+    // The server has no variable for it, so the test of `audit` reads it back.
+    let is_variable = |name: &str| name != "debug_no_sync";
     for advice in &all {
         let server = family.start(&advice.conf);
-        for (name, value) in &advice.values {
+        for (name, value) in advice.values.iter().filter(|(name, _)| is_variable(name)) {
             assert_eq!(&server.variable(name), value, "{name}:\n{}", advice.conf);
         }
     }
@@ -154,7 +150,9 @@ fn mysql_family_reads_back(family: MysqlFamily, engines: &[&str], expected: &[(&
     let exact = distinct_advice(&engines[1..]);
     for setting in exact.iter().flat_map(|advice| &advice.details) {
         let name = setting["name"].as_str().unwrap();
-        assert_eq!(setting["default"], server.variable(name), "{name}");
+        if is_variable(name) {
+            assert_eq!(setting["default"], server.variable(name), "{name}");
+        }
     }
     for advice in &all {
         server.query(&advice.sql);
@@ -166,7 +164,12 @@ fn mysql_family_reads_back(family: MysqlFamily, engines: &[&str], expected: &[(&
             let name = setting["name"].as_str().unwrap();
             let read = match setting["restart"].as_bool().unwrap() {
                 false => server.variable(name),
-                true if family.is_mariadb => continue,
+                true if advice
+                    .sql
+                    .contains(&format!("option file can set this: {name}")) =>
+                {
+                    continue;
+                }
                 true => server.query(&format!(
                     "SELECT variable_value FROM performance_schema.persisted_variables \
                      WHERE variable_name = '{name}'"
@@ -211,11 +214,10 @@ fn mysql_9_reads_its_settings_back() {
 
 #[test]
 fn mariadb_reads_its_settings_back() {
-    let program = Path::new("/usr/sbin/mariadbd");
-    if !available("MariaDB", program.exists()) || !has_tool("mariadb") {
+    let Some(bin) = debian_mariadb().filter(|_| has_tool("mariadb")) else {
         return;
-    }
-    let family = MysqlFamily::mariadb(program);
+    };
+    let family = MysqlFamily::mariadb(&bin);
     let exact = format!("mariadb@{}", family.version());
     let expected = [
         ("innodb_flush_method", "O_DSYNC"),

@@ -1,4 +1,8 @@
-//! Advice for every platform, on synthetic records. tests/engines.rs asks the real engines.
+//! Advice for every platform, on synthetic records. tests/engines asks the real engines.
+
+mod prices;
+mod refusals;
+mod versions;
 
 use proptest::prelude::*;
 
@@ -112,15 +116,11 @@ fn a_noisy_run_displaces_nothing() {
 }
 
 #[test]
-fn a_busy_machine_is_noted_and_its_slow_commits_suggest_no_delay() {
-    let mut record = Synthetic::new("linux")
-        .commits(&[(Fdatasync, 4000.0)])
-        .judged();
-    assert!(text(&record, "postgres", Format::Conf).contains("# commit_delay = "));
+fn a_busy_machine_is_noted() {
+    let mut record = plain("linux").judged();
     let busy = Finding::new(Severity::Note, Code::BusyCpu, "It is busy.", "", "");
     record.verdict.findings.push(busy);
-    let settings = text(&record, "postgres", Format::Conf);
-    assert!(settings.contains("It is busy.") && !settings.contains("commit_delay"));
+    assert!(text(&record, "postgres", Format::Conf).contains("It is busy."));
 }
 
 #[test]
@@ -249,7 +249,10 @@ fn unsafe_storage_leads_with_the_fix_and_tunes_nothing() {
         assert!(settings.text.lines().next().unwrap().contains("UNSAFE"));
         assert!(settings.text.contains("tmpfs"));
     }
-    assert_eq!(all[0].lines, ["wal_sync_method = fdatasync"]);
+    assert_eq!(wal_sync_method(&record), "fdatasync");
+    assert_eq!(value(&record, "postgres", "fsync"), "on");
+    let details = advise(&record, "postgres").details;
+    assert!(details.iter().all(|setting| !setting.changes_default));
 }
 
 #[test]
@@ -259,74 +262,7 @@ fn a_network_filesystem_keeps_the_default_method_and_the_rollback_journal() {
         .judged();
     assert_eq!(wal_sync_method(&record), "fdatasync");
     assert_eq!(advise(&record, "postgres").durability, Durability::Unknown);
-    assert_eq!(value(&record, "sqlite", "journal_mode"), "");
-}
-
-#[test]
-fn a_setting_is_written_only_for_versions_that_have_it() {
-    let btrfs = plain("linux").edit(|record| {
-        record.host.filesystem = "btrfs".into();
-        record.host.mount_options = vec!["compress=zstd:3".into()];
-    });
-    let record = btrfs.judged();
-    let has_it = |engine: &&str| !value(&record, engine, "file_extend_method").is_empty();
-    assert!(
-        ["pg@16.12", "pg@17.8", "pg@18.2", "PostgreSQL@v18.10"]
-            .iter()
-            .all(has_it)
-    );
-    assert!(
-        !["pg", "pg@15.20", "pg@16", "pg@16.11", "pg@17.7", "pg@18.1"]
-            .iter()
-            .any(has_it)
-    );
-
-    let redo = |method| {
-        commit(method)
-            .with(commit::SIZE, 512)
-            .with(commit::ADVANCE, Advance::Tail)
-    };
-    let record = plain("linux")
-        .cell(Workload::Commit, redo(Fdatasync), 100.0)
-        .cell(Workload::Commit, redo(Fsync), 200.0)
-        .judged();
-    assert!(!text(&record, "mysql@8.0.25", Format::Conf).contains("use_fdatasync"));
-    assert_eq!(value(&record, "mysql@8.0.26", "innodb_use_fdatasync"), "ON");
-    assert_eq!(value(&record, "mysql", "loose_innodb_use_fdatasync"), "ON");
-    assert!(text(&record, "mysql", Format::Sql).contains("-- SET PERSIST innodb_use_fdatasync"));
-}
-
-#[test]
-fn mariadb_writes_through_by_the_name_that_its_version_knows() {
-    let mut synthetic = plain("linux");
-    for (method, micros) in [(Fdatasync, 100.0), (OpenDatasync, 50.0)] {
-        let direct = commit(method).with(commit::DIRECT, true);
-        let redo = direct
-            .clone()
-            .with(commit::SIZE, 4096)
-            .with(commit::ADVANCE, Advance::Tail);
-        synthetic = synthetic.cell(Workload::Commit, redo, micros).cell(
-            Workload::Commit,
-            direct.with(commit::WRITES, 4),
-            200.0,
-        );
-    }
-    let record = synthetic.judged();
-    assert_eq!(
-        value(&record, "mariadb@11.4", "innodb_log_file_write_through"),
-        "ON"
-    );
-    assert_eq!(value(&record, "mariadb@11.4", "innodb_flush_method"), "");
-    assert_eq!(
-        value(&record, "mariadb@10.11", "innodb_flush_method"),
-        "O_DSYNC"
-    );
-    // These buffer their log, and nothing here says that it wins buffered.
-    assert_eq!(
-        value(&record, "mariadb@10.6", "innodb_flush_method"),
-        "O_DIRECT"
-    );
-    assert_eq!(value(&record, "mariadb", "innodb_flush_method"), "");
+    assert_eq!(value(&record, "sqlite", "journal_mode"), "DELETE");
 }
 
 #[test]

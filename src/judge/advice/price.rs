@@ -1,0 +1,57 @@
+//! What a durable setting costs, from the record's own figures.
+
+use super::contest::Pattern;
+use super::sheet::Sheet;
+use crate::Method;
+use crate::model::axis::METHOD;
+use crate::model::promise::call_name;
+use crate::model::workloads::commit::{self, FileState};
+use crate::support::units;
+
+impl Sheet<'_> {
+    /// The median time of a commit like `pattern`. Storage that keeps nothing sets no price.
+    pub fn nanos_of(&self, pattern: &Pattern, method: Method) -> Option<f64> {
+        let cell = self.cell(&pattern.with(METHOD, method))?;
+        let median = cell.latency_ns.as_ref()?.p50;
+        (median > 0 && !self.storage.is_unsafe()).then_some(median as f64)
+    }
+
+    /// As [`Sheet::nanos_of`], or else that of the usual commit.
+    pub fn nanos_to_commit(&self, pattern: &Pattern, method: Method) -> Option<f64> {
+        (self.nanos_of(pattern, method))
+            .or_else(|| self.nanos_of(&Pattern::commit("commits"), method))
+    }
+
+    /// A write of any size that makes a file longer, which also commits the filesystem's journal.
+    pub fn nanos_to_append(&self, method: Method) -> Option<f64> {
+        let appends = Pattern::commit("appends").with(commit::FILE, FileState::Append);
+        self.nanos_of(&appends.of_any_size(), method)
+    }
+
+    /// The price of a setting without which no commit waits for the drive.
+    pub fn price_of_waiting(&self, pattern: &Pattern, method: Method) -> String {
+        match self.nanos_to_commit(pattern, method) {
+            Some(ns) => format!(
+                "Each commit waits for a sync, which takes {} here, so one client gets at most {} \
+                 commits a second.",
+                units::nanos(ns),
+                units::three_figures(1e9 / ns)
+            ),
+            None => "Each commit waits for a sync, for which this record has no time.".to_owned(),
+        }
+    }
+
+    /// The price of `safe` where the engine's default is a call that stops short of the medium.
+    pub fn price_of_replacing(&self, pattern: &Pattern, default: Method, safe: Method) -> String {
+        let time = |method| self.nanos_to_commit(pattern, method).map(units::nanos);
+        let call = |method| call_name(self.storage.system(), method);
+        match (time(safe), time(default)) {
+            (Some(slow), Some(fast)) => format!(
+                "A commit takes {slow} here with {}, against {fast} with {}.",
+                call(safe),
+                call(default)
+            ),
+            _ => self.price_of_waiting(pattern, safe),
+        }
+    }
+}
