@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod audit;
 mod check;
 mod compare;
 mod completions;
@@ -51,6 +52,8 @@ enum Command {
     Report(report::Args),
     /// Print the settings for a database engine
     Recommend(recommend::Args),
+    /// Say whether a PostgreSQL, MySQL or MariaDB config can lose data
+    Audit(audit::Args),
     /// Pass or fail a directory or a record, as a gate in CI
     Check(check::Args),
     /// Test the answer in a throwaway PostgreSQL, and tune its commit_delay
@@ -84,6 +87,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Configure(args) => configure::run(args),
         Command::Report(args) => report::run(args),
         Command::Recommend(args) => recommend::run(args),
+        Command::Audit(args) => audit::run(args),
         Command::Check(args) => check::run(args),
         Command::Confirm(args) => confirm::run(args),
         Command::Powercut(args) => powercut::run(args),

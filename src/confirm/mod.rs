@@ -2,6 +2,7 @@
 
 mod bench;
 mod cluster;
+pub(crate) mod config;
 mod load;
 mod process;
 mod programs;

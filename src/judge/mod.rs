@@ -2,6 +2,7 @@
 //! one OS is judged on any other.
 
 pub(crate) mod advice;
+pub(crate) mod audit;
 pub(crate) mod check;
 pub(crate) mod clients;
 pub(crate) mod comparisons;

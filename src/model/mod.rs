@@ -1,6 +1,7 @@
 //! The record, and the tables of facts that both measuring and judging rely on.
 
 pub(crate) mod axis;
+pub(crate) mod config;
 pub(crate) mod engines;
 pub(crate) mod families;
 pub(crate) mod findings;

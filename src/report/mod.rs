@@ -2,6 +2,7 @@
 //!
 //! `content` decides what a report says, as a `Page`; each format only decides how a page looks.
 
+mod audit;
 mod chart;
 mod check;
 mod comparison;
@@ -24,6 +25,7 @@ use crate::model::record::Record;
 use crate::support::failure::Result;
 use crate::support::text::WIDTH;
 
+pub(crate) use audit::audit;
 pub(crate) use check::check;
 pub(crate) use comparison::comparison_json;
 pub(crate) use redact::redact;

@@ -10,17 +10,25 @@ use crate::support::units;
 
 /// Reads a file of at most `limit` bytes; `-` is standard input. `kind` names it in errors.
 pub(crate) fn read_text(path: &Path, kind: &str, limit: u64) -> Result<String> {
-    let fact = format!("cannot read the {kind} {}", path.display());
-    let bytes = read_at_most(path, limit).map_err(|error| {
-        let failure = Failure::input(&fact).why(&error);
+    decode(&read_bytes(path, kind, limit)?)
+        .map_err(|why| cannot_read(path, kind).why(why).remedy("save it as UTF-8"))
+}
+
+/// As [`read_text`], for a file that another program is to decode.
+pub(crate) fn read_bytes(path: &Path, kind: &str, limit: u64) -> Result<Vec<u8>> {
+    read_at_most(path, limit).map_err(|error| {
+        let failure = cannot_read(path, kind).why(&error);
         match error.kind() {
             io::ErrorKind::FileTooLarge => failure
                 .why(format!("it is over the limit of {}", units::size(limit)))
                 .remedy(format!("check that this file is a {kind}")),
             _ => failure.remedy("check the path, and that you may read the file"),
         }
-    })?;
-    decode(&bytes).map_err(|why| Failure::input(fact).why(why).remedy("save it as UTF-8"))
+    })
+}
+
+fn cannot_read(path: &Path, kind: &str) -> Failure {
+    Failure::input(format!("cannot read the {kind} {}", path.display()))
 }
 
 fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {

@@ -7,6 +7,7 @@ mod common;
 #[path = "../common/drive.rs"]
 mod drive;
 
+mod audit;
 mod records;
 mod servers;
 mod settings;

@@ -1,0 +1,45 @@
+//! Asking an engine's own program what a config file comes to. It starts no server.
+
+mod file;
+mod messages;
+mod mysql;
+mod postgres;
+mod program;
+
+use std::path::Path;
+
+pub(crate) use file::ConfigFile;
+pub(crate) use program::Program;
+
+use crate::model::config::{Config, Server};
+use crate::support::failure::Result;
+
+/// The engine, and perhaps its version, that `--for` names.
+pub(crate) type Named<'a> = (Server, Option<&'a str>);
+
+/// The program that reads `file`: from `bindir` alone, if that is given.
+pub(crate) fn find_program(
+    file: &ConfigFile,
+    named: Option<Named<'_>>,
+    bindir: Option<&Path>,
+) -> Result<Program> {
+    let servers = match named {
+        Some((server, _)) => vec![server],
+        None => file.likely_servers()?,
+    };
+    let version = named.and_then(|(_, version)| version);
+    program::find(&servers, version, file.cluster_version().as_deref(), bindir)
+}
+
+/// The values that the settings of these names have under `file`.
+pub(crate) fn read(file: &ConfigFile, program: &Program, names: &[&str]) -> Result<Config> {
+    let config = match program.server {
+        Server::Postgres => postgres::read(file, program, names),
+        Server::Mysql | Server::Mariadb => mysql::read(file, program, names),
+    };
+    Ok(Config {
+        file: file.path.display().to_string(),
+        program: program.path.display().to_string(),
+        ..config?
+    })
+}
