@@ -8,6 +8,7 @@ mod common;
 mod drive;
 
 mod audit;
+mod cuts;
 mod records;
 mod servers;
 mod settings;
