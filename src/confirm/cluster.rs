@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::Programs;
 use super::load::{self, Slice};
-use super::process::{Ending, Process};
+use super::process::{Ending, Process, remove_variables};
 use super::transactions::{self, Steady};
 use crate::Method;
 use crate::measure::fault::{Blame, Fault};
@@ -246,11 +246,7 @@ impl Cluster {
             .child_dir
             .command(&self.recipe.programs.path(program), stop);
         // Any of these could lead a client to a cluster that is not ours.
-        for (name, _) in std::env::vars_os() {
-            if name.to_string_lossy().to_uppercase().starts_with("PG") {
-                command.env_remove(name);
-            }
-        }
+        remove_variables(&mut command, &["PG"]);
         command
             .env("PGHOST", self.child_dir.path(SOCKETS))
             .env("PGUSER", "syncprobe")

@@ -10,6 +10,16 @@ use crate::sys::child::{self, Stop};
 /// How long a program that was asked to end may take.
 const GRACE: Duration = Duration::from_millis(1500);
 
+/// Keeps from `command` every environment variable that begins with one of these, in any case.
+pub(super) fn remove_variables(command: &mut Command, prefixes: &[&str]) {
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy().to_uppercase();
+        if prefixes.iter().any(|prefix| text.starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+}
+
 pub(super) struct Process {
     child: Child,
     stop: Stop,

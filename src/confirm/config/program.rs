@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use crate::confirm::process::remove_variables;
 use crate::confirm::programs::postgres_dirs;
 use crate::model::config::Server;
 use crate::support::failure::{Failure, Result};
@@ -76,12 +77,7 @@ impl Program {
 fn command(path: &Path) -> Command {
     let mut command = Command::new(path);
     // Any of these could stand in for a setting of the file's.
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy().to_uppercase();
-        if text.starts_with("PG") || text.starts_with("MYSQL_") || text.starts_with("MARIADB_") {
-            command.env_remove(name);
-        }
-    }
+    remove_variables(&mut command, &["PG", "MYSQL_", "MARIADB_"]);
     command.env("LC_ALL", "C").stdin(Stdio::null());
     command
 }
