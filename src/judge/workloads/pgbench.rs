@@ -53,7 +53,7 @@ impl Prediction {
 pub(crate) fn conclude(record: &mut Record, version: &str) {
     let mut answers = Vec::from_iter(Tuned::of(record).map(|tuned| tuned.headline()));
     // The user's own numbers of clients take the place of the later loads.
-    let loads = if answers.is_empty() {
+    let loads = if record.tuning.is_none() {
         Load::ALL
     } else {
         &[Load::OneClient]
