@@ -1,9 +1,9 @@
 //! What `audit` prints.
 
 use super::page::{Block, facts};
-use super::wording::counted;
 use crate::judge::audit::{Audit, Remedy};
 use crate::support::text::{self, WIDTH, hang};
+use crate::support::units::counted;
 
 pub(crate) fn audit(audit: &Audit) -> String {
     let heading = format!(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::wording::{self, counted, joined, rate};
+use super::wording::{self, joined, rate};
 use crate::model::axis::{METHOD, Value};
 use crate::model::families;
 use crate::model::name::Name;
@@ -12,6 +12,7 @@ use crate::model::record::{Cell, Durability, Record, Status};
 use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
 use crate::stats::{Outcome, Ratio};
+use crate::support::units::counted;
 
 /// By workload. No list is empty.
 pub(super) type Families<'a> = BTreeMap<&'a Name<Workload>, Vec<Family<'a>>>;

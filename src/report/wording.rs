@@ -34,11 +34,6 @@ pub(super) fn joined(parts: impl IntoIterator<Item: AsRef<str>>, between: &str) 
 }
 
 /// `1 cell`, `3 cells`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    let plural = if count == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", units::count(count as u64))
-}
-
 pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);

@@ -86,6 +86,12 @@ pub(crate) fn count(number: u64) -> String {
     }
 }
 
+/// `1 round`, `1,200 rounds`.
+pub(crate) fn counted(number: usize, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", count(number as u64))
+}
+
 /// A ratio above one in words: `12%`, `2.1×`, `85×`.
 pub(crate) fn gap(ratio: f64) -> String {
     match ratio {

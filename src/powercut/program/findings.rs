@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::support::failure::Exit;
 use crate::support::text::{WIDTH, hang};
+use crate::support::units::counted;
 
 const JSON_FORMAT: u32 = 1;
 
@@ -159,11 +160,5 @@ impl Verification {
 }
 
 fn lines(count: usize) -> String {
-    match count {
-        1 => "1 acknowledgement".to_owned(),
-        _ => format!(
-            "{} acknowledgements",
-            crate::support::units::count(count as u64)
-        ),
-    }
+    counted(count, "acknowledgement")
 }

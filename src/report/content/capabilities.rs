@@ -10,6 +10,7 @@ use crate::report::family::{Families, Standing};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
+use crate::support::units::counted;
 use crate::{Answer, Method};
 
 pub(super) fn blocks(record: &Record, families: &Families) -> Vec<Block> {
@@ -102,7 +103,7 @@ fn methods(record: &Record, families: &Families) -> Table {
 }
 
 fn effect(effect: &Effect) -> Option<String> {
-    let commits = wording::counted(effect.commits as usize, "commit");
+    let commits = counted(effect.commits as usize, "commit");
     match (effect.left_dirty, effect.flushes) {
         (Some(dirty @ 1..), _) => Some(format!("{dirty} of {commits} left in memory")),
         (_, Some(1)) => Some(format!("1 flush, {commits}")),

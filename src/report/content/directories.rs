@@ -12,11 +12,11 @@ use crate::model::workloads::commit;
 use crate::report::chart::{self, Bar};
 use crate::report::page::{Banner, Block, Notice, Page, Section};
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, counted, rate};
+use crate::report::wording::{self, rate};
 use crate::stats::Outcome;
 use crate::support::failure::Result;
 use crate::support::text::listed;
-use crate::support::units;
+use crate::support::units::{self, counted};
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
     let (ranking, names) = (Ranking::of(records), merged::names(records));

@@ -3,8 +3,8 @@
 use crate::model::record::{Drive, Ending, Host, Record, Run, WriteCache};
 use crate::model::systems::System;
 use crate::report::page::{Block, facts};
-use crate::report::wording::{counted, joined};
-use crate::support::units;
+use crate::report::wording::joined;
+use crate::support::units::{self, counted};
 
 pub(super) fn byline(record: &Record) -> Vec<String> {
     let host = &record.host;

@@ -11,8 +11,9 @@ use crate::model::workloads::Workload;
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Notice, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, counted, joined};
+use crate::report::wording::{self, joined};
 use crate::support::failure::Result;
+use crate::support::units::counted;
 use crate::{Answer, Method};
 
 /// As many as fit across a sheet of paper.

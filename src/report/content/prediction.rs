@@ -9,6 +9,7 @@ use crate::report::family::{self, Families, Family};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
+use crate::support::units::counted;
 
 /// `confirm` has a handful of loads and methods; only a damaged record has more than this.
 const MOST: usize = 16;
@@ -38,7 +39,7 @@ pub(super) fn tables(record: &Record, families: &Families) -> Vec<Block> {
 
 fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Option<Table> {
     let title = |load: &&Family| wording::joined(["pgbench", load.params.text(pgbench::LOAD)], " ");
-    let writes = wording::counted(predicted.params.number(commit::WRITES) as usize, "write");
+    let writes = counted(predicted.params.number(commit::WRITES) as usize, "write");
     let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
     let columns = ["Method", "Predicted"]
         .map(str::to_owned)

@@ -7,7 +7,7 @@ use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
 use crate::report::wording;
 use crate::stats::Ratio;
-use crate::support::units;
+use crate::support::units::{self, counted};
 
 /// The search has some tens of rows; only a damaged record has more than this.
 const MOST_ROWS: usize = 200;
@@ -42,7 +42,7 @@ pub(super) fn search(record: &Record) -> Option<Block> {
 }
 
 fn rounds(speed: &Ratio) -> String {
-    wording::counted(speed.rounds as usize, "round")
+    counted(speed.rounds as usize, "round")
 }
 
 fn table<'a>(

@@ -12,7 +12,8 @@ use crate::report::chart;
 use crate::report::family::{Families, Family, main_value};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
-use crate::report::wording::{self, counted, joined};
+use crate::report::wording::{self, joined};
+use crate::support::units::counted;
 
 /// More patterns than this are folded away.
 const PATTERNS_IN_THE_OPEN: usize = 16;
