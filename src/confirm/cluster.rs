@@ -222,7 +222,9 @@ impl Cluster {
             .child_dir
             .take_files(LOGS)
             .blame("reading pgbench's log")?;
-        transactions::steady_part(&log).ok_or_else(|| failure("pgbench logged nothing", &output))
+        transactions::check_whole(&log, slice.transactions())?;
+        transactions::steady_part(&log)
+            .ok_or_else(|| failure("pgbench's log cannot be read", &output))
     }
 
     /// Keeps the log and the loaded table within [`SPACE`].

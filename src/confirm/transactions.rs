@@ -5,6 +5,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::measure::fault::Fault;
+
 /// What a slice did while every client was warm and at work.
 #[derive(Debug, PartialEq)]
 pub(super) struct Steady {
@@ -32,6 +34,17 @@ impl Transaction {
             ended_us,
         })
     }
+}
+
+/// pgbench ignores a failure to write its log, so a full disk shows only as missing lines.
+pub(super) fn check_whole(log: &str, transactions: u64) -> Result<(), Fault> {
+    let logged = log.matches('\n').count() as u64;
+    if logged >= transactions {
+        return Ok(());
+    }
+    Err(Fault::NoSpace(format!(
+        "pgbench could log only {logged} of its {transactions} transactions"
+    )))
 }
 
 /// `None` if the log holds no transaction.
@@ -91,6 +104,16 @@ mod tests {
     fn a_slice_with_no_steady_part_counts_whole() {
         assert_eq!(steady_part(&log(&[&[5000]])).unwrap().ops_per_s, 200.0);
         assert_eq!(steady_part("0 1 failed 0 1700000000 5\n"), None);
+    }
+
+    #[test]
+    fn a_log_that_is_cut_short_anywhere_gives_no_rate_and_blames_the_space() {
+        let whole = log(&[&[5000, 4000], &[6000, 4000]]);
+        assert!(check_whole(&whole, 4).is_ok());
+        for length in 0..whole.len() {
+            let outcome = check_whole(&whole[..length], 4);
+            assert!(matches!(outcome, Err(Fault::NoSpace(_))), "{length}");
+        }
     }
 
     proptest! {

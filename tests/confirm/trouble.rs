@@ -152,7 +152,8 @@ fn space_that_runs_out_under_the_server_is_told_with_the_amount() {
     };
     drive.shell(r#"fallocate -l 2G "$MNT/ballast""#);
     let (record, said) = run.finish(3);
-    assert!(said.contains("ran out of space") && said.contains("the run needs"));
+    let is_told = said.contains("ran out of space") && said.contains("the run needs");
+    assert!(is_told, "{said}");
     assert_ne!(record["verdict"]["safety"], "unsafe");
     assert!(!family.iter().any(is_running));
     assert_eq!(drive.names(), ["ballast"]);
