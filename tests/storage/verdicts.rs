@@ -189,7 +189,8 @@ fn syncs_that_do_nothing_are_unsafe_even_beside_a_neighbour_that_flushes() {
             .unwrap()
     };
     let (check, run) = (
-        muted("check", "--cache protected --time 1s"),
+        // Too short for the trials that a verdict can usually do without.
+        muted("check", "--cache protected --time 400ms"),
         muted("run", ""),
     );
     neighbour.kill().unwrap();

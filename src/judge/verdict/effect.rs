@@ -66,14 +66,10 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
     let effect = host
         .effect(method.name())
         .filter(|effect| effect.commits >= LEAST_COMMITS)?;
-    // Pages rightly stay dirty once they are in a journal. A file with journalled data of its own
-    // refuses direct I/O.
-    let cleans_pages = ["ext4", "xfs", "btrfs"].contains(&host.filesystem.as_str())
-        && filesystem.option(&["data=journal"]).is_none()
-        && host.feature(Feature::Direct) == Answer::Yes;
-    let dirty = effect
-        .left_dirty
-        .filter(|&dirty| cleans_pages && dirty.saturating_mul(2) > effect.commits);
+    let dirty = host
+        .left_pages_dirty(method)
+        .filter(|_| host.feature(Feature::Direct) == Answer::Yes)
+        .and_then(|effect| effect.left_dirty);
     let written = effect.commits.saturating_mul(Effect::COMMIT_BYTES);
     let sent = effect.bytes_sent.filter(|&sent| {
         counted_devices(host.system(), filesystem).is_some() && !effect.is_fair_share(sent)
@@ -98,6 +94,29 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
         evidence,
         remedy: "Look for what intercepts the call: LD_PRELOAD (eatmydata), a seccomp filter or a sandbox.",
     })
+}
+
+/// A sync left pages dirty, and the run ended before it could tell whether that is a fault.
+pub(super) fn unexplained_dirty_pages(record: &Record) -> Option<Impact> {
+    let host = &record.host;
+    let direct = host.feature(Feature::Direct);
+    let (method, effect) = Method::ALL.iter().find_map(|&method| {
+        let effect = host.left_pages_dirty(method)?;
+        let is_settled = match direct {
+            Answer::Yes => effect.commits >= LEAST_COMMITS,
+            other => other == Answer::No,
+        };
+        (!is_settled).then_some((method, effect))
+    })?;
+    Some(Impact::unknown(
+        Code::NotTried,
+        format!("{method} left data in memory, and the run ended before it could tell why."),
+        format!(
+            "After {} of {} commits the pages were still dirty.",
+            effect.left_dirty?, effect.commits
+        ),
+        "Run again, and give it a few seconds.",
+    ))
 }
 
 fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<Shortfall> {

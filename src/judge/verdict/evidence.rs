@@ -47,7 +47,11 @@ impl Evidence {
         if evidence.rule.not_durable_because.is_none() {
             evidence.weigh_effects(record);
         }
-        for doubt in [untried, effect::implausible_speed] {
+        for doubt in [
+            untried,
+            effect::unexplained_dirty_pages,
+            effect::implausible_speed,
+        ] {
             if let Some(impact) = doubt(record).filter(|_| evidence.rule.allows_durability()) {
                 evidence.apply(impact);
             }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Layer;
 use crate::Answer;
 use crate::model::name::named_enum;
-use crate::model::promise::{self, Promise};
+use crate::model::promise::{self, Promise, Reach};
 use crate::model::systems::System;
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
@@ -253,6 +253,22 @@ impl Host {
     /// What `method` was seen to do when it was tried.
     pub fn effect(&self, method: &str) -> Option<&Effect> {
         self.methods.get(method)?.effect.as_ref()
+    }
+
+    /// The trial of `method`, if most of its commits left pages dirty where it should clean them.
+    ///
+    /// That may still be right for a file that journals its data, which refuses direct I/O.
+    pub fn left_pages_dirty(&self, method: crate::Method) -> Option<&Effect> {
+        let stack = self.layers();
+        // Pages rightly stay dirty once they are in a journal.
+        let cleans_pages = ["ext4", "xfs", "btrfs"].contains(&self.filesystem.as_str())
+            && stack
+                .storing_filesystem()
+                .option(&["data=journal"])
+                .is_none()
+            && self.promise(method).reach == Reach::Flushed;
+        let effect = self.effect(method.name()).filter(|_| cleans_pages)?;
+        (effect.left_dirty?.saturating_mul(2) > effect.commits).then_some(effect)
     }
 
     /// Whether `method` was tried in the directory, and refused.

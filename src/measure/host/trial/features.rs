@@ -12,8 +12,8 @@ use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Feature, Host, Trial};
 use crate::{Answer, sys};
 
-/// Fills in `host.features` and `host.direct_alignment`.
-pub(super) fn try_all(
+/// Fills in `host.direct_alignment`, and whether direct I/O works.
+pub(super) fn try_direct(
     host: &mut Host,
     work_dir: &mut WorkDir<'_>,
     log: &Path,
@@ -29,7 +29,7 @@ pub(super) fn try_all(
         Trial::yes()
     }))?;
     host.features.insert(Feature::Direct.to_string(), direct);
-    try_features(host, work_dir, log)
+    Ok(())
 }
 
 /// The smallest direct write that is taken and really goes round the cache.
@@ -68,7 +68,12 @@ fn direct_alignment(log: &Path, work_dir: &mut WorkDir<'_>, least: u64) -> Resul
     Err(refusal)
 }
 
-fn try_features(host: &mut Host, work_dir: &mut WorkDir<'_>, log: &Path) -> Result<(), Fault> {
+/// Fills in the rest of `host.features`.
+pub(super) fn try_others(
+    host: &mut Host,
+    work_dir: &mut WorkDir<'_>,
+    log: &Path,
+) -> Result<(), Fault> {
     let source = watched("open", || File::open(log))?;
     let empty_file = |work_dir: &mut WorkDir<'_>| files::create(&work_dir.new_path("trial"));
     let is_on_zfs = host.storing_filesystem() == "zfs";

@@ -102,8 +102,14 @@ pub(crate) fn try_all(
             }
         }
     }
-    if (schedule.has_time_for)(None) {
-        features::try_all(host, work_dir, &log)?;
+    let has_time = (schedule.has_time_for)(None);
+    // The verdict needs this trial to tell a sync that does nothing from journalled data.
+    let left_dirty = |&method: &Method| host.left_pages_dirty(method).is_some();
+    if has_time || Method::ALL.iter().any(left_dirty) {
+        features::try_direct(host, work_dir, &log)?;
+    }
+    if has_time {
+        features::try_others(host, work_dir, &log)?;
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Verdicts on made-up machines.
 
+mod effects;
+
 use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
@@ -157,80 +159,6 @@ fn both_spellings_of_a_volatile_overlay_are_unsafe() {
 }
 
 #[test]
-fn missing_flushes_condemn_only_a_counted_write_back_drive() {
-    let with = |change: fn(&mut Record)| {
-        linux(|record| {
-            flushes_per_op(record, 0.01);
-            change(record);
-        })
-    };
-    assert!(has(&with(|_| ()), Code::NoFlush));
-    assert_eq!(answer(&with(|_| ())), UNSAFE);
-    assert_eq!(
-        answer(&with(|record| record.host.idle_flushes_per_s = Some(100.0))),
-        UNSAFE
-    );
-    assert_eq!(
-        answer(&with(|record| record.host.drives[0].counts_flushes = false)),
-        KEPT
-    );
-    assert_eq!(
-        answer(&with(
-            |record| record.host.drives[0].write_cache = Some(WriteCache::WriteThrough)
-        )),
-        KEPT
-    );
-    assert_eq!(answer(&with(|record| record.host.drives.clear())), DOUBTED);
-}
-
-#[test]
-fn one_method_that_does_nothing_is_never_chosen_for_its_speed() {
-    let record = Synthetic::new("linux")
-        .commits(&[(Fdatasync, 100.0), (OpenDatasync, 9.0)])
-        .edit(|record| {
-            record.run.cache_protected = true;
-            record
-                .host
-                .features
-                .insert("direct".to_owned(), Trial::yes());
-            let effect = Effect {
-                commits: 16,
-                flushes: Some(16),
-                left_dirty: Some(16),
-                ..Effect::default()
-            };
-            record.host.methods.insert(
-                "open_datasync".to_owned(),
-                Trial {
-                    effect: Some(effect),
-                    ..Trial::yes()
-                },
-            );
-        })
-        .judged();
-    assert_eq!(answer(&record), DOUBTED);
-    assert_eq!(durability(&record, OpenDatasync), Durability::NotDurable);
-}
-
-#[test]
-fn a_neighbours_flushes_are_not_taken_for_ours() {
-    let with_idle_flushes = |rate| {
-        linux(|record| {
-            record.host.idle_flushes_per_s = Some(rate);
-            for cell in &mut record.cells {
-                cell.flushes = Some(cell.ops);
-            }
-        })
-    };
-    // As on a `sync` mount, where a plain write flushes too.
-    assert!(!has(&with_idle_flushes(0.0), Code::Busy));
-    let record = with_idle_flushes(100.0);
-    assert!(answer(&record) == KEPT && has(&record, Code::Busy));
-    assert_eq!(durability(&record, Fdatasync), Durability::Documented);
-    assert_eq!(durability(&record, None), Durability::NotDurable);
-}
-
-#[test]
 fn storage_that_is_decided_elsewhere_is_never_ok_and_keeps_the_default() {
     for filesystem in ["nfs4", "cifs", "9p", "virtiofs", "fuse.sshfs", "zfs", ""] {
         let record = Synthetic::new("linux")
@@ -248,27 +176,6 @@ fn instance_storage_is_a_warning_and_a_persistent_disk_is_not() {
     assert_eq!(answer(&with("Amazon EC2 NVMe Instance Storage")), DOUBTED);
     assert_eq!(answer(&with("Amazon Elastic Block Store")), KEPT);
     assert_eq!(answer(&with("nvme_card-pd")), KEPT);
-}
-
-#[test]
-fn only_a_physical_disk_can_be_too_fast_for_its_spindle() {
-    let with = |is_virtual| {
-        linux(|record| {
-            record.host.drives[0].rotational = Some(true);
-            record.host.drives[0].is_virtual = is_virtual;
-        })
-    };
-    assert!(answer(&with(false)) == DOUBTED && has(&with(false), Code::FasterThanItTurns));
-    assert_eq!(answer(&with(true)), KEPT);
-}
-
-#[test]
-fn syncs_at_the_speed_of_memory_are_doubted_where_nothing_is_counted() {
-    let record = Synthetic::new("linux")
-        .commits(&[(Fdatasync, 3.0)])
-        .edit(|record| record.host.drives[0].counts_flushes = false)
-        .judged();
-    assert!(answer(&record) == DOUBTED && has(&record, Code::TooFast));
 }
 
 #[test]
@@ -377,31 +284,6 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
 }
 
 #[test]
-fn cells_that_each_have_too_few_commits_condemn_together() {
-    let growing = |file| {
-        Params::default()
-            .with(METHOD, Fdatasync)
-            .with(commit::FILE, file)
-    };
-    let with_commits = |each| {
-        let machine =
-            Synthetic::new("linux").cell(Workload::Commit, growing(FileState::Append), 100.0);
-        let cells = |record: &mut Record| {
-            record
-                .cells
-                .iter_mut()
-                .for_each(|cell| (cell.ops, cell.flushes) = (each, Some(0)))
-        };
-        machine
-            .cell(Workload::Commit, growing(FileState::Sparse), 100.0)
-            .edit(cells)
-            .judged()
-    };
-    assert_eq!(answer(&with_commits(7)), UNSAFE);
-    assert_eq!(answer(&with_commits(3)), KEPT);
-}
-
-#[test]
 fn a_finding_from_a_newer_release_survives_being_judged_again() {
     for (severity, expected) in [
         (Severity::Unsafe, UNSAFE),
@@ -416,7 +298,7 @@ fn a_finding_from_a_newer_release_survives_being_judged_again() {
 
 #[test]
 fn the_manual_explains_every_finding() {
-    let manual = include_str!("../../../docs/verdicts.md");
+    let manual = include_str!("../../../../docs/verdicts.md");
     for code in Code::ALL
         .iter()
         .filter(|code| code.topic() != Topic::PowerCuts)
