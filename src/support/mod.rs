@@ -1,6 +1,7 @@
 //! What any command needs: errors, text, units, and ways to notice interrupts and hangs.
 
 pub(crate) mod failure;
+pub(crate) mod file_kind;
 pub(crate) mod input;
 pub(crate) mod interrupt;
 pub(crate) mod names;

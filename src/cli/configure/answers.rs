@@ -8,6 +8,7 @@ use crate::configure::catalogue::files::MAX_FILE_BYTES;
 use crate::configure::error::Problem;
 use crate::configure::{Build, Config, Error, Outcome};
 use crate::support::failure::{Exit, Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::input;
 
 const HOST: &str = env!("SYNCPROBE_TARGET");
@@ -30,7 +31,13 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         let text = input::read_text(path, "catalogue", MAX_FILE_BYTES)?;
         build.catalogues.push((path.to_owned(), Some(text)));
     }
-    let (probes, _) = build.gather().map_err(|error| explain(&error, request))?;
+    let (probes, _) = build.gather().map_err(|error| {
+        let text = build
+            .catalogues
+            .last()
+            .and_then(|(_, text)| text.as_deref());
+        FileKind::Catalogue.expected(text.unwrap_or_default(), explain(&error, request))
+    })?;
     if request.command.is_none() && request.target.is_none() && request.catalogue.is_none() {
         let probed = probes
             .into_iter()

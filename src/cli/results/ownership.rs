@@ -5,11 +5,9 @@ use std::io;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use crate::configure::config::WRITTEN_BY;
-use crate::model::record::Build;
 use crate::model::record::MAX_RECORD_BYTES;
+use crate::support::file_kind::FileKind;
 use crate::support::input;
 
 /// A report embeds its records, and can merge many.
@@ -26,15 +24,9 @@ pub(super) enum Content {
     Settings(Option<u32>),
 }
 
-/// What a record of any format has.
+/// A record of any format.
 #[derive(Deserialize)]
 struct AnyRecord {
-    #[serde(rename = "format")]
-    _format: u64,
-    #[serde(rename = "cells")]
-    _cells: IgnoredAny,
-    #[serde(rename = "verdict")]
-    _verdict: IgnoredAny,
     #[serde(default)]
     run: Run,
 }
@@ -87,57 +79,23 @@ pub(super) fn may_replace(path: &Path, content: Content) -> Result<(), String> {
         Ok(_) => {}
     }
     let text = read(path).unwrap_or_default();
-    let is_record = serde_json::from_str::<AnyRecord>(&text).is_ok();
-    match content {
-        Content::Record if is_record => Ok(()),
-        _ if is_record => Err(format!("{name} is a record, which would be lost")),
-        Content::Report if is_report(&text) => Ok(()),
-        Content::Config if is_config(&text) => Ok(()),
-        Content::Settings(Some(expected)) if checksum(&text) == expected => Ok(()),
-        Content::Settings(None) if starts_as_settings(&text) => Ok(()),
-        Content::Settings(_) if starts_as_settings(&text) => {
+    match (content, FileKind::of(&text)) {
+        (Content::Record, Some(FileKind::Record))
+        | (Content::Report, Some(FileKind::Report))
+        | (Content::Config, Some(FileKind::Answers))
+        | (Content::Settings(None), Some(FileKind::Settings)) => Ok(()),
+        (_, Some(FileKind::Record)) => Err(format!("{name} is a record, which would be lost")),
+        (Content::Settings(Some(expected)), _) if checksum(&text) == expected => Ok(()),
+        (Content::Settings(_), Some(FileKind::Settings)) => {
             Err(format!("{name} has been changed since syncprobe wrote it"))
+        }
+        (_, Some(kind @ (FileKind::Report | FileKind::Answers | FileKind::CheckResult))) => {
+            Err(format!("{name} is {}, which would be lost", kind.title()))
         }
         _ => Err(format!(
             "{name} is already there, and syncprobe did not write it"
         )),
     }
-}
-
-fn is_config(text: &str) -> bool {
-    let mut lines = text.lines();
-    let first = lines.next().unwrap_or_default();
-    first.contains(WRITTEN_BY)
-        || (first.starts_with("target: ")
-            && lines
-                .next()
-                .is_some_and(|line| line.starts_with("default method: ")))
-        || serde_json::from_str::<Build>(text).is_ok()
-        || toml::from_str::<Build>(text).is_ok()
-}
-
-/// By how each format starts.
-fn is_report(text: &str) -> bool {
-    let mut head = text.lines().take(16);
-    let starts_as = |start: &str| text.trim_start().starts_with(start);
-    (starts_as("<!DOCTYPE html>") && head.any(|line| line.starts_with("<title>syncprobe: ")))
-        || (starts_as("syncprobe:") && head.any(|line| line.starts_with("==========")))
-        || starts_as("# syncprobe: ")
-        || starts_as("label,started,target,os,")
-}
-
-/// Ours say where they are from in their first paragraph, and a config that has had them
-/// appended does not.
-fn starts_as_settings(text: &str) -> bool {
-    let is_comment = |line: &&str| line.starts_with('#') || line.starts_with("--");
-    let opening = text
-        .lines()
-        .take_while(is_comment)
-        .flat_map(|line| line.split_whitespace().skip(1));
-    opening
-        .collect::<Vec<_>>()
-        .join(" ")
-        .contains(", from syncprobe.")
 }
 
 #[cfg(test)]
@@ -161,21 +119,18 @@ mod tests {
             let records = [machine.judged(), Synthetic::new("macos").judged()];
             for &format in report::Format::value_variants() {
                 for records in [&records[..1], &records[..]] {
-                    assert!(
-                        is_report(&report::draw(records, format).unwrap()),
-                        "{format:?}"
-                    );
+                    let kind = FileKind::of(&report::draw(records, format).unwrap());
+                    assert_eq!(kind, Some(FileKind::Report), "{format:?}");
                 }
             }
             for settings in records
                 .iter()
                 .flat_map(|record| advice::for_every_engine(record).unwrap())
             {
-                assert!(starts_as_settings(&settings.text), "{}", settings.text);
-                assert!(!starts_as_settings(&format!(
-                    "# Mine\nport = 1\n{}",
-                    settings.text
-                )));
+                let text = settings.text;
+                assert_eq!(FileKind::of(&text), Some(FileKind::Settings), "{text}");
+                let appended = format!("# Mine\nport = 1\n{text}");
+                assert_eq!(FileKind::of(&appended), Some(FileKind::Config));
             }
         }
     }

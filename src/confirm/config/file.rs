@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::program::Program;
 use crate::model::config::Server;
 use crate::support::failure::{Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::input;
 use crate::support::units::MIB;
 
@@ -44,6 +45,10 @@ impl ConfigFile {
                 refuse("its lines end in CR alone, so a server takes it for one line")
                     .remedy("save it with LF or CRLF line ends"),
             );
+        }
+        let is_other = |kind: &FileKind| ![FileKind::Config, FileKind::Settings].contains(kind);
+        if let Some(kind) = FileKind::of(&String::from_utf8_lossy(&bytes)).filter(is_other) {
+            return Err(kind.in_place_of("a server's config", refuse("")));
         }
         Ok(ConfigFile { path, bytes })
     }

@@ -10,6 +10,7 @@ pub(crate) use parse::parse;
 
 use crate::model::record::{Cell, MAX_ROUNDS};
 use crate::support::failure::Result;
+use crate::support::file_kind::FileKind;
 use crate::support::input;
 use crate::support::units::MIB;
 
@@ -59,10 +60,10 @@ pub(crate) fn load(name: &str) -> Result<Matrix> {
         Err(unknown) if !path.exists() && !name.contains(['/', '\\', '.']) && name != "-" => {
             Err(unknown)
         }
-        Err(_) => parse(
-            &input::read_text(path, "matrix file", MAX_MATRIX_BYTES)?,
-            name,
-        ),
+        Err(_) => {
+            let text = input::read_text(path, "matrix file", MAX_MATRIX_BYTES)?;
+            parse(&text, name).map_err(|failure| FileKind::Matrix.expected(&text, failure))
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! Reading and writing `result.json`.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
 use super::{FORMAT, MAX_CELLS, Record};
 
 use crate::support::failure::{Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::input;
 use crate::support::units::{self, MIB};
 
@@ -27,13 +30,20 @@ impl Record {
     }
 
     pub fn parse(text: &str, origin: &str) -> Result<Record> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u64,
-        }
+        Record::parse_strictly(text, origin).map_err(|failure| match FileKind::of(text) {
+            Some(FileKind::Record) => failure,
+            Some(kind) => kind.in_place_of("a record", failure),
+            None if is_foreign_json(text) && !is_newer(text) => {
+                failure.why("it is JSON, but not syncprobe's")
+            }
+            None => failure,
+        })
+    }
+
+    fn parse_strictly(text: &str, origin: &str) -> Result<Record> {
         #[derive(Deserialize)]
         struct Outline {
-            cells: Vec<serde::de::IgnoredAny>,
+            cells: Vec<IgnoredAny>,
         }
         let refuse = |why: String| {
             Failure::input(format!("cannot read the record {origin}"))
@@ -44,8 +54,8 @@ impl Record {
             refuse(match error.classify() {
                 Category::Eof if text.trim().is_empty() => "it is empty".to_owned(),
                 Category::Eof => format!("it is cut short at line {}", error.line()),
-                Category::Data => format!("it is damaged, or is not a record: {error}"),
-                _ => format!("it is damaged, or is not JSON: {error}"),
+                _ if text.trim_start().starts_with('{') => format!("it is damaged: {error}"),
+                _ => "it is not JSON".to_owned(),
             })
         };
         let Version { format } = serde_json::from_str(text).map_err(explain)?;
@@ -119,6 +129,22 @@ impl Record {
     }
 }
 
+#[derive(Deserialize)]
+struct Version {
+    format: u64,
+}
+
+fn is_newer(text: &str) -> bool {
+    serde_json::from_str(text).is_ok_and(|Version { format }| format > u64::from(FORMAT))
+}
+
+/// Whether it is JSON with nothing of a record about it.
+fn is_foreign_json(text: &str) -> bool {
+    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(text).unwrap_or_default();
+    let is_ours = ["cells", "verdict", "build"].map(|key| keys.contains_key(key));
+    serde_json::from_str::<IgnoredAny>(text).is_ok() && !is_ours.contains(&true)
+}
+
 /// The JSON Schema of a record.
 pub(crate) fn schema() -> String {
     format!("{:#}\n", schemars::schema_for!(Record).as_value())
@@ -162,7 +188,7 @@ mod tests {
     #[test]
     fn a_newer_format_is_told_from_damage() {
         assert!(refusal(r#"{"format": 2, "cells": {"new": "shape"}}"#).contains("newer format 2"));
-        assert!(refusal(r#"{"format": 1}"#).contains("damaged"));
+        assert!(refusal(r#"{"format": 1, "cells": []}"#).contains("damaged"));
         assert!(
             refusal(&format!(
                 r#"{{"format": 1, "cells": [{}0]}}"#,
