@@ -44,7 +44,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         program.server,
         &program.version,
         &record,
-        args.record.is_some(),
+        args.record.is_some() && !record.platform_only,
     )?;
     let audit = auditor.judge(config::read(&file, &program, &auditor.names())?);
     output::print(&match args.json {

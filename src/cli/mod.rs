@@ -50,7 +50,7 @@ enum Command {
     Configure(configure::Args),
     /// Draw a record again, or merge several into a platform matrix
     Report(report::Args),
-    /// Print the settings for a database engine
+    /// Print the settings for a database engine, on one platform or several
     Recommend(recommend::Args),
     /// Say whether a PostgreSQL, MySQL or MariaDB config can lose data
     Audit(audit::Args),

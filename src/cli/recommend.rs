@@ -2,20 +2,29 @@
 
 use std::path::PathBuf;
 
-use crate::judge::advice::{self, Format, Target};
+use super::results;
+use crate::judge::advice::{self, Format, Platforms, Target};
 use crate::model::record::Record;
 use crate::support::failure::{Exit, Result};
 use crate::support::output;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A result.json, or the directory that holds it
-    result: PathBuf,
+    /// A result.json or its directory, or the JSON of `configure`. Give one for each platform
+    #[arg(value_name = "RESULT", required = true)]
+    results: Vec<PathBuf>,
     #[arg(long = "for", value_name = "ENGINE[@VERSION]", help = engine_help())]
-    engine: String,
-    /// How to write the settings
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    format: Format,
+    #[arg(required_unless_present = "out")]
+    engine: Option<String>,
+    /// Give the platform's safe settings, whatever the measured disk was like
+    #[arg(long)]
+    platform: bool,
+    /// How to write the settings [default: conf; json for several RESULTs without --out]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Write a file for each platform into DIR: without --for, every engine's
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
 fn engine_help() -> String {
@@ -28,8 +37,37 @@ fn engine_help() -> String {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let target = Target::parse(&args.engine)?;
-    let record = Record::load(&args.result)?;
-    output::print(&advice::recommend(&record, &target, args.format)?)?;
+    let format = match (args.format, args.results.len(), &args.out) {
+        (Some(format), ..) => format,
+        (None, 2.., None) => Format::Json,
+        (None, ..) => Format::Conf,
+    };
+    let targets = match &args.engine {
+        Some(engine) => vec![Target::parse(engine)?],
+        None => Target::every_engine(format),
+    };
+    let mut records = Record::load_all(&args.results)?;
+    if args.platform {
+        records = records.iter().map(Record::platform).collect();
+    }
+    let platforms = |target: &Target| {
+        let origins = args.results.iter().map(|path| path.display().to_string());
+        Platforms::of(origins.zip(&records), target)
+    };
+    let text = match (&args.out, records.as_slice()) {
+        (None, [record]) => advice::recommend(record, &targets[0], format)?,
+        (None, _) => platforms(&targets[0])?.in_one_file(format)?,
+        (Some(out), _) => {
+            let mut files = Vec::new();
+            for target in &targets {
+                files.extend(platforms(target)?.files(format)?);
+            }
+            files.sort();
+            results::write_settings(out, &files)?;
+            let line = |(name, _): &(String, String)| format!("{}\n", out.join(name).display());
+            files.iter().map(line).collect()
+        }
+    };
+    output::print(&text)?;
     Ok(Exit::Done)
 }

@@ -9,14 +9,12 @@ use crate::cli::results;
 use crate::measure::matrix;
 use crate::model::record::Record;
 use crate::report::{self, Format};
-use crate::support::failure::{Exit, Failure, Result};
+use crate::support::failure::{Exit, Result};
 use crate::support::output;
-
-const MAX_RECORDS: usize = 200;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A result.json or its directory; - reads standard input
+    /// A result.json or its directory, or the JSON of `configure`; - reads standard input
     #[arg(value_name = "RESULT", required = true)]
     results: Vec<PathBuf>,
     /// [default: by the extension of FILE; text on a terminal; otherwise html]
@@ -31,22 +29,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    if args.results.len() > MAX_RECORDS {
-        return Err(
-            Failure::input(format!("cannot merge {} records", args.results.len()))
-                .why(format!("the limit is {MAX_RECORDS}"))
-                .remedy("merge them in groups"),
-        );
-    }
     let file = args
         .output
         .as_deref()
         .filter(|file| *file != Path::new("-"));
-    let load = |path: &PathBuf| match Record::load(path)? {
-        record if args.redact => report::redact(record, &matrix::built_in::names()),
-        record => Ok(record),
-    };
-    let records = args.results.iter().map(load).collect::<Result<Vec<_>>>()?;
+    let mut records = Record::load_all(&args.results)?;
+    if args.redact {
+        let redact = |record| report::redact(record, &matrix::built_in::names());
+        records = records.into_iter().map(redact).collect::<Result<_>>()?;
+    }
     let drawn = report::draw(
         &records,
         args.format.unwrap_or_else(|| implied_format(file)),

@@ -72,7 +72,7 @@ pub(crate) mod error;
 mod outcome;
 mod probe;
 mod prober;
-mod toolchain;
+pub(crate) mod toolchain;
 pub(crate) mod typed;
 
 pub use answer::Answer;

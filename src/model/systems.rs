@@ -2,6 +2,7 @@
 
 use super::name::{Named, named_enum};
 use crate::Method;
+use crate::configure::toolchain::platform;
 
 named_enum! {
     /// Named as in `std::env::consts::OS`.
@@ -43,6 +44,16 @@ const NOTHING_KNOWN: SystemFacts = SystemFacts {
     devices_in_memory: &[],
     devices_in_memory_or_file: &[],
 };
+
+/// The name of the OS in a target triple, as a record has it.
+pub(crate) fn os_of_target(triple: &str) -> &'static str {
+    // A compiler's macros take these for Linux, macOS and illumos.
+    let relatives = [System::Android, System::Ios, System::Solaris].map(System::name);
+    let [system, _] = platform::system_and_processor(triple);
+    (relatives.into_iter().find(|name| triple.contains(name)))
+        .or(system.map(|row| row.0))
+        .unwrap_or("an unknown system")
+}
 
 impl System {
     pub fn named(name: &str) -> Self {

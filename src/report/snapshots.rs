@@ -64,7 +64,11 @@ fn assert_reports(name: &str, records: &[Record]) {
 fn assert_everything(name: &str, record: Record) {
     let mut settings = String::new();
     for engine in advice::engine_names() {
-        for &format in advice::Format::value_variants() {
+        for format in [
+            advice::Format::Conf,
+            advice::Format::Sql,
+            advice::Format::Json,
+        ] {
             let text = advice::recommend(&record, &Target::parse(engine).unwrap(), format);
             let text = text.unwrap_or_else(|failure| format!("{failure}\n"));
             settings += &format!("==== {engine}, {format:?}\n{text}\n");

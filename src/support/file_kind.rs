@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::IgnoredAny;
 
 use super::failure::Failure;
-use crate::configure::config::WRITTEN_BY;
+use crate::configure::config::c::WRITTEN_BY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {

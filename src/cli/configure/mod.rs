@@ -41,7 +41,7 @@ enum Format {
     Text,
     /// The same fields as the JSON
     Toml,
-    /// The `build` object of a record
+    /// The platform's answer, which report, check and recommend take as a RESULT
     Json,
     /// A C header in the style of autoconf's config.h
     #[value(alias = "h")]

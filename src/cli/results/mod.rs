@@ -2,6 +2,7 @@
 
 mod out_dir;
 mod ownership;
+mod settings_dir;
 
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use out_dir::{OutDir, REPORT_FILE, Results};
 pub(crate) use ownership::checksum;
+pub(crate) use settings_dir::write_settings;
 
 use crate::support::failure::{Failure, Result};
 use crate::sys;

@@ -96,7 +96,7 @@ fn new_dated_dir(parent: &Path) -> PathBuf {
 
 /// Keeps other runs out while the files are replaced, which takes moments. A longer hold is not
 /// another run's, but such as that of `flock DIR syncprobe …`.
-fn lock(dir: &Path) -> Option<File> {
+pub(super) fn lock(dir: &Path) -> Option<File> {
     for _ in 0..500 {
         match sys::try_lock_dir(dir) {
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),

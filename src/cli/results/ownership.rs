@@ -22,6 +22,8 @@ pub(super) enum Content {
     Config,
     /// With the checksum that the record beside it gives for the present file, if it gives one.
     Settings(Option<u32>),
+    /// A file of `recommend --out`, with its checksum if the list beside it has one.
+    Listed(Option<u32>),
 }
 
 /// A record of any format.
@@ -50,7 +52,7 @@ pub(super) fn settings_checksums(path: &Path) -> BTreeMap<String, u32> {
         .unwrap_or_default()
 }
 
-fn read(path: &Path) -> Option<String> {
+pub(super) fn read(path: &Path) -> Option<String> {
     input::read_text(path, "file", LONGEST_FILE).ok()
 }
 
@@ -85,8 +87,12 @@ pub(super) fn may_replace(path: &Path, content: Content) -> Result<(), String> {
         | (Content::Config, Some(FileKind::Answers))
         | (Content::Settings(None), Some(FileKind::Settings)) => Ok(()),
         (_, Some(FileKind::Record)) => Err(format!("{name} is a record, which would be lost")),
-        (Content::Settings(Some(expected)), _) if checksum(&text) == expected => Ok(()),
-        (Content::Settings(_), Some(FileKind::Settings)) => {
+        (Content::Settings(Some(expected)) | Content::Listed(Some(expected)), _)
+            if checksum(&text) == expected =>
+        {
+            Ok(())
+        }
+        (Content::Settings(_), Some(FileKind::Settings)) | (Content::Listed(Some(_)), _) => {
             Err(format!("{name} has been changed since syncprobe wrote it"))
         }
         (_, Some(kind @ (FileKind::Report | FileKind::Answers | FileKind::CheckResult))) => {

@@ -140,7 +140,7 @@ fn description(probe: &Probe, outcome: &Outcome) -> String {
 }
 
 /// Text that can neither end a comment nor start one.
-fn comment(text: &str) -> String {
+pub(crate) fn comment(text: &str) -> String {
     let line = one_line(text);
     // `??/` is a backslash to a strict compiler, and draws a warning from the others.
     line.replace("*/", "* /")

@@ -1,6 +1,6 @@
 //! The answers, and the forms in which a build takes them.
 
-mod c;
+pub(crate) mod c;
 mod rust;
 
 use std::fs;
@@ -11,8 +11,6 @@ use super::error::Error;
 use super::outcome::Outcome;
 use super::probe::Probe;
 use super::typed::one_line;
-
-pub(crate) use c::WRITTEN_BY;
 
 /// What the probes found for the target.
 ///

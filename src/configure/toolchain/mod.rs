@@ -4,7 +4,7 @@ pub(super) mod compiler;
 pub(super) mod complaint;
 mod diagnostics;
 mod jobs;
-pub(super) mod platform;
+pub(crate) mod platform;
 
 use std::fs::{self, File};
 use std::io::Write;

@@ -99,15 +99,21 @@ impl Platform {
 
     /// False when `triple` names another system or processor.
     pub(crate) fn fits(self, triple: &str) -> bool {
-        let (processor, rest) = triple.split_once('-').unwrap_or((triple, ""));
-        let named = |rows: &[Row], is_named: &dyn Fn(&str) -> bool| {
-            let mut rows = rows.iter();
-            rows.find(|row| row.2.iter().any(|spelling| is_named(spelling)))
-                .map_or(UNKNOWN, |row| row.0)
-        };
-        self.os == named(SYSTEMS, &|spelling| rest.contains(spelling))
-            && self.processor == named(PROCESSORS, &|spelling| processor.starts_with(spelling))
+        let named = system_and_processor(triple).map(|row| row.map_or(UNKNOWN, |row| row.0));
+        named == [self.os, self.processor]
     }
+}
+
+/// The rows that a target triple names.
+pub(crate) fn system_and_processor(triple: &str) -> [Option<&'static Row>; 2] {
+    let (processor, rest) = triple.split_once('-').unwrap_or((triple, ""));
+    let named = |rows: &'static [Row], is_named: &dyn Fn(&str) -> bool| {
+        (rows.iter()).find(|row| row.2.iter().any(|spelling| is_named(spelling)))
+    };
+    [
+        named(SYSTEMS, &|spelling| rest.contains(spelling)),
+        named(PROCESSORS, &|spelling| processor.starts_with(spelling)),
+    ]
 }
 
 impl fmt::Display for Platform {

@@ -102,7 +102,7 @@ impl<'a> Sheet<'a> {
         let are_all_ruled_out =
             |cells: &[&Cell]| !cells.is_empty() && cells.iter().all(is_ruled_out);
         let method = rival.params.method();
-        if self.storage.is_unsafe()
+        if !self.storage.is_tunable()
             || are_all_ruled_out(&rivals)
             || are_all_ruled_out(&defaults)
             || method.is_some_and(|method| !self.storage.durability(method).is_durable())

@@ -31,7 +31,7 @@ const COMMITS: &str = "8 KiB commits";
 
 fn advise(sheet: &mut Sheet) {
     let method = sync_method(sheet);
-    if sheet.storage.is_unsafe() {
+    if !sheet.storage.is_tunable() {
         return;
     }
     let commits = Pattern::commit(COMMITS).with(METHOD, method);
@@ -74,7 +74,7 @@ fn sync_method(sheet: &mut Sheet) -> Method {
     let contest = Contest::of(sheet.comparisons, storage.rule);
     let chosen = match &contest {
         Some(contest) => contest.chosen().params.method(),
-        None if storage.is_unsafe() => None,
+        None if !storage.is_tunable() => None,
         None => record
             .verdict
             .method

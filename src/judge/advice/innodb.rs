@@ -38,7 +38,7 @@ pub(super) fn sync_binlog(sheet: &mut Sheet, redo: &Redo, default: u32) -> (Sett
         if sheet.storage.can_time(sheet.storage.data_sync()) {
             sheet.lacks_cells();
         }
-        let price = format!("{lead}, for which this record has no time.");
+        let price = format!("{lead}, which was not timed.");
         return (setting.costing(price), None);
     };
     let price = format!(

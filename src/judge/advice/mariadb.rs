@@ -45,7 +45,7 @@ fn advise(sheet: &mut Sheet) {
     let has_direct_log = matches!(storage.system(), System::Linux | System::Windows)
         && !sheet.versions.all_before(DIRECT_LOG);
     let direct_log = has_direct_log && no_direct.is_none();
-    let tunable = !storage.is_unsafe() && !storage.promises_too_little(sync);
+    let tunable = storage.is_tunable() && !storage.promises_too_little(sync);
     let mut decision = match tunable {
         true => log_method(sheet, sync, direct_log),
         false => unmeasured(sync, "It syncs every file."),

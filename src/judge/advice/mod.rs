@@ -2,8 +2,11 @@
 
 mod bugs;
 mod contest;
+mod finished;
 mod generic;
+mod header;
 mod innodb;
+mod platforms;
 mod price;
 mod render;
 mod setting;
@@ -21,9 +24,10 @@ use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
 
 use bugs::KnownBug;
+pub(super) use finished::Advice;
+pub(crate) use platforms::Platforms;
 pub(crate) use render::Format;
 use render::Syntax;
-pub(super) use sheet::Advice;
 use sheet::Sheet;
 use storage::Storage;
 use version::Versions;
@@ -70,6 +74,15 @@ impl Target {
             versions: Versions::spanning(engine.supported),
             is_newer: false,
         }
+    }
+
+    /// Every engine that has settings in `format`.
+    pub fn every_engine(format: Format) -> Vec<Self> {
+        let engines = ENGINES.iter().copied();
+        engines
+            .filter(|engine| format != Format::Sql || engine.sql.is_some())
+            .map(Target::every_version_of)
+            .collect()
     }
 
     /// Reads `ENGINE` or `ENGINE@VERSION`.
@@ -163,7 +176,12 @@ fn describes_a_directory(record: &Record) -> bool {
 /// The settings for `target` on the record's platform, ready to print.
 pub(crate) fn recommend(record: &Record, target: &Target, format: Format) -> Result<String> {
     check_fit_for_advice(record)?;
-    render::render(&target.advise(record), target.engine, format)
+    match format {
+        Format::Toml | Format::Header => {
+            Platforms::of([(record.label.clone(), record)], target)?.in_one_file(format)
+        }
+        _ => render::render(&target.advise(record), target.engine, format),
+    }
 }
 
 pub(crate) fn check_fit_for_advice(record: &Record) -> Result<()> {
@@ -174,7 +192,7 @@ pub(crate) fn check_fit_for_advice(record: &Record) -> Result<()> {
         };
         return Err(Failure::input("cannot advise from this record")
             .why(why)
-            .remedy("give the record of `syncprobe run DIR`"));
+            .remedy("give the record of `syncprobe run DIR`, or add --platform"));
     }
     Ok(())
 }
@@ -184,7 +202,7 @@ pub(crate) fn wal_sync_method_to_tune(record: &Record) -> Option<crate::Method> 
     let advice = Target::every_version_of(&postgres::ENGINE).advise(record);
     advice
         .commits_with
-        .filter(|_| advice.safety != Safety::Unsafe)
+        .filter(|_| advice.safety != Some(Safety::Unsafe))
 }
 
 /// The calls that end a commit under the record's settings, for any engine.

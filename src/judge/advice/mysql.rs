@@ -43,7 +43,7 @@ const USE_FDATASYNC_ADDED: Release = [8, 0, 26];
 const NEW_DEFAULTS: Release = [8, 4, 0];
 
 fn advise(sheet: &mut Sheet) {
-    let tunable = !sheet.storage.is_unsafe() && !sheet.storage.promises_too_little(Fsync);
+    let tunable = sheet.storage.is_tunable() && !sheet.storage.promises_too_little(Fsync);
     let (method, choice) = if tunable {
         use_fdatasync(sheet)
     } else {

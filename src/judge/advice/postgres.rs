@@ -55,7 +55,7 @@ fn advise(sheet: &mut Sheet) {
         FsyncWritethrough => method,
         _ => Fsync,
     });
-    if sheet.storage.is_unsafe() {
+    if !sheet.storage.is_tunable() {
         return;
     }
     new_segments(sheet, method);
@@ -136,7 +136,7 @@ fn wal_sync_method(sheet: &mut Sheet) -> (Method, Option<Setting>) {
     };
     safe.retain(|&method| !loses_in_the_server(sheet, method, first_safe));
     let pattern = wal_pattern(sheet, first_safe);
-    let (method, mut evidence) = if safe.len() == 1 || storage.is_unsafe() {
+    let (method, mut evidence) = if safe.len() == 1 || !storage.is_tunable() {
         let because = storage.promise(first_safe).because;
         (first_safe, format!("The platform's safe value: {because}."))
     } else {

@@ -37,7 +37,7 @@ impl Sheet<'_> {
                 units::nanos(ns),
                 units::three_figures(1e9 / ns)
             ),
-            None => "Each commit waits for a sync, for which this record has no time.".to_owned(),
+            None => "Each commit waits for a sync, which was not timed.".to_owned(),
         }
     }
 

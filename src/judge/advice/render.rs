@@ -3,23 +3,26 @@
 use minijinja::context;
 use minijinja::value::Serde;
 
-use super::sheet::Advice;
-use super::{Engine, version};
+use super::{Advice, Engine, version};
 use crate::support::failure::{Failure, Result};
 use crate::support::{templates, text};
 
 /// What every settings file shares. A syntax's template extends it.
 const FRAME: &str = include_str!("../../../templates/settings/frame.txt");
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     /// The engine's own settings file
-    #[default]
     Conf,
     /// ALTER SYSTEM, or the engine's equivalent
     Sql,
     /// For Ansible and the like
     Json,
+    /// The fields of the JSON, keyed by target
+    Toml,
+    /// A C header, with an #if for each platform
+    #[value(alias = "h")]
+    Header,
 }
 
 #[derive(Clone, Copy)]
@@ -92,9 +95,12 @@ impl Syntax {
     }
 }
 
+/// In the engine's own syntax, or else as JSON.
 pub(super) fn render(advice: &Advice, engine: &Engine, format: Format) -> Result<String> {
     let syntax = match format {
-        Format::Json => return Ok(crate::model::record::to_json(advice)),
+        Format::Json | Format::Toml | Format::Header => {
+            return Ok(crate::model::record::to_json(advice));
+        }
         Format::Conf => engine.conf,
         Format::Sql => engine.sql.ok_or_else(|| {
             Failure::input(format!("{} has no settings in SQL", engine.name))

@@ -66,7 +66,7 @@ fn advise(sheet: &mut Sheet) {
         false => "Turning it on only adds file times to what each sync must store.",
     }));
     // The calls behind the other options exist on Linux alone.
-    if storage.is_unsafe() || storage.system() != System::Linux {
+    if !storage.is_tunable() || storage.system() != System::Linux {
         return;
     }
     allow_fallocate(sheet, method);

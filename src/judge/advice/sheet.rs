@@ -1,10 +1,9 @@
-//! The advice for one engine while it is being drawn up, and when it is done.
+//! The advice for one engine while it is being drawn up.
 
-use std::collections::{BTreeMap, HashMap};
-
-use serde::Serialize;
+use std::collections::HashMap;
 
 use super::Target;
+use super::finished::{Advice, JSON_FORMAT};
 use super::setting::Setting;
 use super::storage::Storage;
 use super::version::Versions;
@@ -13,43 +12,9 @@ use crate::judge::comparisons::Comparisons;
 use crate::model::promise::call_name;
 use crate::model::record::{Durability, Finding, Record, Safety, Severity};
 
-/// Of `recommend --format json`.
-const JSON_FORMAT: u32 = 1;
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Advice {
-    pub format: u32,
-    pub engine: &'static str,
-    pub version: Option<String>,
-    pub label: String,
-    pub os: String,
-    pub filesystem: String,
-    /// Of the directory.
-    pub safety: Safety,
-    /// Of the engine's commits there, with these settings.
-    pub durability: Durability,
-    pub summary: String,
-    /// Worst first.
-    pub warnings: Vec<String>,
-    /// The recommended part of `details`, as a settings file names it.
-    pub settings: BTreeMap<String, String>,
-    pub details: Vec<Setting>,
-    pub notes: Vec<String>,
-    /// The command that would measure what the record lacks.
-    pub measure: Option<String>,
-    /// The call that ends a commit, with these settings.
-    #[serde(skip)]
-    pub commits_with: Option<Method>,
-    /// The warnings of losses that no setting prevents.
-    #[serde(skip)]
-    pub beyond_settings: Vec<String>,
-    /// The warnings and notes about the version.
-    #[serde(skip)]
-    pub about_version: Vec<String>,
-    /// The warnings that the engine's defaults are not durable.
-    #[serde(skip)]
-    pub about_defaults: Vec<String>,
-}
+const PLATFORM_ONLY: &str = "These are the platform's safe settings, and nothing is tuned. They \
+    cannot make up for storage that drops a sync: `syncprobe run DIR` judges the directory that \
+    will hold the data.";
 
 pub(super) struct Sheet<'a> {
     pub storage: Storage<'a>,
@@ -161,11 +126,16 @@ impl<'a> Sheet<'a> {
         } else if storage.refuses(method) {
             format!("it needs {call}, which this volume refuses. Keep the data on another volume")
         } else {
-            if self.durability == Durability::Unknown {
-                self.warnings.push(format!(
-                    "WARNING: nothing shows that {call} is durable in this directory, so the way \
-                     of committing is not tuned."
-                ));
+            match (self.durability, storage.record.platform_only) {
+                (Durability::Unknown, true) => self.warn(&format!(
+                    "this OS does not promise on every filesystem that {call} empties the drive's \
+                     cache."
+                )),
+                (Durability::Unknown, false) => self.warn(&format!(
+                    "nothing shows that {call} is durable in this directory, so the way of \
+                     committing is not tuned."
+                )),
+                _ => {}
             }
             return true;
         };
@@ -262,6 +232,7 @@ impl<'a> Sheet<'a> {
             .storage
             .busy()
             .map(|finding| format!("{} Measure again when it is quiet.", finding.message));
+        let scope = record.platform_only.then(|| PLATFORM_ONLY.to_owned());
         let recommended = self.settings.iter().filter(|setting| setting.recommended);
         Advice {
             format: JSON_FORMAT,
@@ -270,7 +241,7 @@ impl<'a> Sheet<'a> {
             label: record.label.clone(),
             os: record.host.os.clone(),
             filesystem: record.host.filesystem.clone(),
-            safety: record.verdict.safety,
+            safety: (!record.platform_only).then_some(record.verdict.safety),
             durability: self.durability,
             summary: summary.join(" "),
             warnings: [
@@ -287,9 +258,13 @@ impl<'a> Sheet<'a> {
                 .map(|setting| (setting.key(), setting.value.clone()))
                 .collect(),
             details: self.settings,
-            notes: [version_notes.clone(), self.notes, Vec::from_iter(busy)].concat(),
-            measure: self
-                .lacks_cells
+            notes: [
+                version_notes.clone(),
+                self.notes,
+                Vec::from_iter(busy.or(scope)),
+            ]
+            .concat(),
+            measure: (self.lacks_cells && !record.platform_only)
                 .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix)),
             commits_with: self.commits_with,
             beyond_settings: [unsafe_findings, self.beyond_settings].concat(),

@@ -47,7 +47,7 @@ fn advise(sheet: &mut Sheet) {
     };
     // A write-ahead log needs a shared mapping, which remote and FUSE filesystems may not give.
     let shares_memory = !storage.record.host.remote && !storage.refuses(Msync);
-    if storage.durability(method).is_durable() && shares_memory {
+    if storage.is_tunable() && storage.durability(method).is_durable() && shares_memory {
         write_ahead_log(sheet, method);
     } else {
         rollback_journal(sheet, method);

@@ -22,6 +22,12 @@ impl<'a> Storage<'a> {
         self.record.verdict.safety == Safety::Unsafe
     }
 
+    /// Whether settings may follow what was seen in the directory. If not, they are the
+    /// platform's safe ones.
+    pub fn is_tunable(self) -> bool {
+        !self.is_unsafe() && !self.record.platform_only
+    }
+
     /// The finding that other work slowed the run, if it did.
     pub fn busy(self) -> Option<&'a Finding> {
         let verdict = &self.record.verdict;
@@ -56,7 +62,7 @@ impl<'a> Storage<'a> {
 
     /// Whether a run in this directory could give a meaningful time for `method`.
     pub fn can_time(self, method: Method) -> bool {
-        !self.is_unsafe() && !self.refuses(method) && !self.promises_too_little(method)
+        self.is_tunable() && !self.refuses(method) && !self.promises_too_little(method)
     }
 
     /// Whether syncing a directory was tried and failed. On Windows no engine asks for it.

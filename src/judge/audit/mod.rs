@@ -118,7 +118,10 @@ impl<'a> Auditor<'a> {
         checked.retain(|name| config.values.contains_key(*name));
         checked.dedup();
         let mut beyond_settings = self.advice.beyond_settings.clone();
-        if self.is_measured && self.advice.safety == Safety::Unsafe && beyond_settings.is_empty() {
+        if self.is_measured
+            && self.advice.safety == Some(Safety::Unsafe)
+            && beyond_settings.is_empty()
+        {
             beyond_settings.push("UNSAFE: the record calls its directory unsafe.".to_owned());
         }
         Audit {
@@ -234,7 +237,7 @@ impl<'a> Auditor<'a> {
         };
         let of_directory = advice.warnings.iter().filter(|it| !is_told_elsewhere(it));
         let of_directory =
-            of_directory.filter(|_| self.is_measured && advice.safety != Safety::Unsafe);
+            of_directory.filter(|_| self.is_measured && advice.safety != Some(Safety::Unsafe));
         advice
             .about_version
             .iter()

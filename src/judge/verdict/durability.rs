@@ -33,6 +33,9 @@ impl DurabilityRule {
     /// From the record's own verdict, which a newer release may have reached on evidence that this
     /// one cannot read. Where the verdict's parts disagree, the least safe one holds.
     pub fn as_recorded(record: &Record) -> Self {
+        if record.platform_only {
+            return DurabilityRule::from_promises(record);
+        }
         let verdict = &record.verdict;
         let is_unsafe = verdict.safety == Safety::Unsafe
             || verdict.durability == Some(Durability::NotDurable)

@@ -1,7 +1,7 @@
 //! Reading and writing `result.json`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -16,9 +16,10 @@ use crate::support::units::{self, MIB};
 
 pub(crate) const RECORD_FILE: &str = "result.json";
 pub(crate) const MAX_RECORD_BYTES: u64 = 64 * MIB;
+const MAX_RECORDS: usize = 200;
 
 impl Record {
-    /// Reads a record, given its file or the directory that holds it.
+    /// Reads a record, given its file or the directory that holds it, or the JSON of `configure`.
     pub fn load(path: &Path) -> Result<Record> {
         let file = if path.is_dir() {
             path.join(RECORD_FILE)
@@ -29,8 +30,31 @@ impl Record {
         Record::parse(&text, &file.display().to_string())
     }
 
+    pub fn load_all(paths: &[PathBuf]) -> Result<Vec<Record>> {
+        if paths.len() > MAX_RECORDS {
+            return Err(
+                Failure::input(format!("cannot merge {} records", paths.len()))
+                    .why(format!("the limit is {MAX_RECORDS}"))
+                    .remedy("merge them in groups"),
+            );
+        }
+        paths.iter().map(|path| Record::load(path)).collect()
+    }
+
     pub fn parse(text: &str, origin: &str) -> Result<Record> {
-        Record::parse_strictly(text, origin).map_err(|failure| match FileKind::of(text) {
+        let failure = match Record::parse_strictly(text, origin) {
+            Ok(record) => return Ok(record),
+            Err(failure) => failure,
+        };
+        Err(match FileKind::of(text) {
+            Some(FileKind::Answers) if text.trim_start().starts_with('{') => {
+                match serde_json::from_str(text) {
+                    Ok(build) => return Ok(Record::of_platform(build)),
+                    Err(error) => failure
+                        .why(format!("it is `configure`'s JSON, with a mistake: {error}"))
+                        .remedy("make it again with `syncprobe configure --format json`"),
+                }
+            }
             Some(FileKind::Record) => failure,
             Some(kind) => kind.in_place_of("a record", failure),
             None if is_foreign_json(text) && !is_newer(text) => {
@@ -141,7 +165,7 @@ fn is_newer(text: &str) -> bool {
 /// Whether it is JSON with nothing of a record about it.
 fn is_foreign_json(text: &str) -> bool {
     let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(text).unwrap_or_default();
-    let is_ours = ["cells", "verdict", "build"].map(|key| keys.contains_key(key));
+    let is_ours = ["cells", "verdict", "build", "capabilities"].map(|key| keys.contains_key(key));
     serde_json::from_str::<IgnoredAny>(text).is_ok() && !is_ours.contains(&true)
 }
 

@@ -32,6 +32,7 @@ pub(crate) use verdict::*;
 use crate::Method;
 use crate::model::findings::Code;
 use crate::model::params::Params;
+use crate::model::systems;
 use crate::model::workloads::{Workload, commit};
 use crate::stats::{Outcome, Ratio};
 
@@ -66,6 +67,9 @@ pub(crate) struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
     pub verdict: Verdict,
+    /// It holds the platform's answer alone: no directory was measured or judged.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub platform_only: bool,
 }
 
 /// How the measuring was asked for, and how it went.
@@ -185,7 +189,33 @@ impl Record {
             power_cuts: None,
             tuning: None,
             verdict: Verdict::default(),
+            platform_only: false,
         }
+    }
+
+    /// What the output of `configure` comes to.
+    pub fn of_platform(build: Build) -> Self {
+        let host = Host {
+            os: systems::os_of_target(&build.target).to_owned(),
+            arch: build.target.split('-').next().unwrap_or("").to_owned(),
+            ..Host::default()
+        };
+        let blank = Record::new(build.target.clone(), host);
+        Record {
+            run: Run::default(),
+            build,
+            platform_only: true,
+            ..blank
+        }
+    }
+
+    /// The platform's answer, without anything that was seen of a machine or a directory.
+    pub fn platform(&self) -> Self {
+        let mut platform = Record::of_platform(self.build.clone());
+        if !self.host.os.is_empty() {
+            platform.host.os.clone_from(&self.host.os);
+        }
+        platform
     }
 
     /// The present time, as `started` has it.

@@ -1,0 +1,55 @@
+//! One engine's finished advice. Its fields are those of `recommend --format json`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::setting::Setting;
+use crate::Method;
+use crate::model::record::{Durability, Safety};
+
+pub(super) const JSON_FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Advice {
+    pub format: u32,
+    pub engine: &'static str,
+    pub version: Option<String>,
+    pub label: String,
+    pub os: String,
+    pub filesystem: String,
+    /// Of the directory. Null in a platform's settings, which judge none.
+    pub safety: Option<Safety>,
+    /// Of the engine's commits there, with these settings.
+    pub durability: Durability,
+    pub summary: String,
+    /// Worst first.
+    pub warnings: Vec<String>,
+    /// The recommended part of `details`, as a settings file names it.
+    pub settings: BTreeMap<String, String>,
+    pub details: Vec<Setting>,
+    pub notes: Vec<String>,
+    /// The command that would measure what the record lacks.
+    pub measure: Option<String>,
+    /// The call that ends a commit, with these settings.
+    #[serde(skip)]
+    pub commits_with: Option<Method>,
+    /// The warnings of losses that no setting prevents.
+    #[serde(skip)]
+    pub beyond_settings: Vec<String>,
+    /// The warnings and notes about the version.
+    #[serde(skip)]
+    pub about_version: Vec<String>,
+    /// The warnings that the engine's defaults are not durable.
+    #[serde(skip)]
+    pub about_defaults: Vec<String>,
+}
+
+impl Advice {
+    /// Whether either could stand for the other, without hiding a danger.
+    pub fn agrees_with(&self, other: &Advice) -> bool {
+        self.settings == other.settings
+            && self.safety == other.safety
+            && self.durability.is_durable() == other.durability.is_durable()
+    }
+}
