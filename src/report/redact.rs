@@ -30,6 +30,7 @@ const HARMLESS_FLAGS: &[&str] = &[
     "--max-write",
     "--min-rate",
     "--p99",
+    "--pace",
     "--profile",
     "--seed",
     "--time",

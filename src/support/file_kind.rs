@@ -50,8 +50,11 @@ impl FileKind {
         }
         Some(match () {
             () if is_report(text) => FileKind::Report,
+            () if is_check_result(text) => FileKind::CheckResult,
             () if is_answers(text) => FileKind::Answers,
-            () if starts_as_settings(text) => FileKind::Settings,
+            () if starts_as_settings(text) || text.contains("\"changes_default\"") => {
+                FileKind::Settings
+            }
             // fio prints its warnings above the JSON.
             () if text.contains("\"fio version\"") || has_line("Run status group ") => {
                 FileKind::FioOutput
@@ -130,6 +133,13 @@ fn is_answers(text: &str) -> bool {
     first.contains(WRITTEN_BY)
         || (first.starts_with("target: ") && second.starts_with("default method: "))
         || (first.starts_with("target = ") && second.starts_with("default_method = "))
+}
+
+fn is_check_result(text: &str) -> bool {
+    let mut head = text.lines().take(2);
+    text.starts_with("# HELP syncprobe_check_")
+        || text.starts_with("result       criterion ")
+        || head.any(|line| line.starts_with("<testsuites name=\"syncprobe check\""))
 }
 
 /// By how each format starts.

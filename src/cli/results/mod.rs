@@ -21,7 +21,21 @@ pub(crate) fn write_report(path: &Path, text: &str) -> Result<()> {
     write_output(path, text, "report", Content::Report)
 }
 
-/// The same for the answers of `configure`. An unchanged file keeps its timestamp, so that `make`
+/// The same for the result of `check`.
+pub(crate) fn write_check(path: &Path, text: &str) -> Result<()> {
+    write_output(path, text, "result", Content::CheckResult)
+}
+
+/// Fails as [`write_check`] would, and changes nothing.
+pub(crate) fn may_write_check(path: &Path) -> Result<()> {
+    if sys::is_stream(path) {
+        return Ok(());
+    }
+    may_replace(path, "result", Content::CheckResult)?;
+    (Draft::new(path, "").map(drop)).map_err(|error| cannot_write(path, &error))
+}
+
+/// As [`write_report`], for the answers of `configure`. An unchanged file keeps its timestamp, so that `make`
 /// rebuilds nothing for it.
 pub(crate) fn write_config(path: &Path, text: &str) -> Result<()> {
     let is_as_long = |file: Metadata| file.is_file() && file.len() == text.len() as u64;
@@ -41,14 +55,18 @@ fn write_output(path: &Path, text: &str, what: &str, content: Content) -> Result
             .open(path)
             .and_then(|mut stream| stream.write_all(text.as_bytes()))
     } else {
-        ownership::may_replace(path, content).map_err(|why| {
-            Failure::input(format!("cannot write the {what} to {}", path.display()))
-                .why(why)
-                .remedy("give -o another name, or remove that file")
-        })?;
+        may_replace(path, what, content)?;
         Draft::new(path, text).and_then(Draft::put_in_place)
     };
     written.map_err(|error| cannot_write(path, &error))
+}
+
+fn may_replace(path: &Path, what: &str, content: Content) -> Result<()> {
+    ownership::may_replace(path, content).map_err(|why| {
+        Failure::input(format!("cannot write the {what} to {}", path.display()))
+            .why(why)
+            .remedy("give -o another name, or remove that file")
+    })
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> Failure {

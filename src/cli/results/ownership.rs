@@ -18,6 +18,7 @@ const LONGEST_FILE: u64 = 4 * MAX_RECORD_BYTES;
 pub(super) enum Content {
     Record,
     Report,
+    CheckResult,
     /// The answers of `configure`.
     Config,
     /// With the checksum that the record beside it gives for the present file, if it gives one.
@@ -84,6 +85,7 @@ pub(super) fn may_replace(path: &Path, content: Content) -> Result<(), String> {
     match (content, FileKind::of(&text)) {
         (Content::Record, Some(FileKind::Record))
         | (Content::Report, Some(FileKind::Report))
+        | (Content::CheckResult, Some(FileKind::CheckResult))
         | (Content::Config, Some(FileKind::Answers))
         | (Content::Settings(None), Some(FileKind::Settings)) => Ok(()),
         (_, Some(FileKind::Record)) => Err(format!("{name} is a record, which would be lost")),

@@ -98,6 +98,9 @@ fn sync_method(sheet: &mut Sheet) -> Method {
             }
         });
     sheet.commits_with(method);
+    if method == platform_default {
+        sheet.sum_up_effect(format!("Commit with {method}."));
+    }
     let setting = Setting::new("sync_method", platform_default, InCode);
     sheet.set(setting.to(method).because(evidence));
     method

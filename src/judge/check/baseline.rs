@@ -3,17 +3,19 @@
 use super::{Criterion, Grade, durability_of, own_method};
 use crate::Answer;
 use crate::model::findings::Code;
-use crate::model::record::{Durability, Record};
+use crate::model::record::{Durability, Feature, Record};
 use crate::support::text::listed;
+use crate::support::units::counted;
 
 pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
-    let built = earlier
-        .build
-        .capabilities
-        .keys()
-        .filter(|name| earlier.build.has(name));
-    let mut lost: Vec<&String> = built.filter(|name| !now.build.has(name)).collect();
-    let mut not_tried = Vec::new();
+    // Every run asks the built-in probes, but `configure` asks whichever it is given.
+    let may_ask_others = now.platform_only || earlier.platform_only;
+    let had = (earlier.build.capabilities.keys()).filter(|name| earlier.build.has(name));
+    let (not_probed, mut lost): (Vec<&str>, Vec<&str>) = had
+        .filter(|name| !now.build.has(name))
+        .map(String::as_str)
+        .partition(|name| may_ask_others && !now.build.capabilities.contains_key(*name));
+    let mut not_tried = 0;
     for (before, after) in [
         (&earlier.host.methods, &now.host.methods),
         (&earlier.host.features, &now.host.features),
@@ -24,23 +26,28 @@ pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
         {
             match after.get(name).map(|trial| trial.answer) {
                 Some(Answer::Yes) => {}
-                Some(Answer::No) => lost.push(name),
-                Some(Answer::Unknown) => not_tried.push(name),
+                Some(Answer::No) => lost.push(Feature::title_of(name)),
+                Some(Answer::Unknown) => not_tried += 1,
                 // It began its trials and did not get to these. An older record merely lacks some.
-                None if after.is_empty() && now.host.first_sync_ns.is_some() => {
-                    not_tried.push(name)
-                }
+                None if after.is_empty() && now.host.first_sync_ns.is_some() => not_tried += 1,
                 None => {}
             }
         }
     }
     lost.sort();
     lost.dedup();
-    let (result, measured) = match (lost.as_slice(), not_tried.len()) {
-        ([], 0) => (Grade::Pass, "none lost".to_owned()),
-        ([], count) => (
+    let (result, measured) = match (lost.as_slice(), not_probed.as_slice(), not_tried) {
+        ([], [], 0) => (Grade::Pass, "none lost".to_owned()),
+        ([], [], count) => (
             Grade::CannotJudge,
-            format!("{count} calls were not tried; give a longer --time"),
+            format!("{} not tried; give a longer --time", counted(count, "call")),
+        ),
+        ([], names, _) => (
+            Grade::CannotJudge,
+            format!(
+                "only the baseline probes for {}; make both with the same --probes and --builtin",
+                listed(names)
+            ),
         ),
         _ => (Grade::Fail, format!("lost {}", listed(&lost))),
     };

@@ -9,7 +9,7 @@ use crate::stats::{Latency, binomial_rank};
 use crate::support::units;
 
 /// With so many timings all under a limit, under 1% are over it with 95% confidence.
-const ENOUGH_IF_NONE_OVER: u64 = 299;
+pub(super) const ENOUGH_IF_NONE_OVER: u64 = 299;
 const ENOUGH_FOR_A_RATE: u64 = 50;
 /// One or two slow calls could be anyone's fault.
 pub(super) const ENOUGH_TO_FAIL: u64 = 3;
@@ -77,13 +77,7 @@ pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
         format!("under {}", shown(limit_ns)),
         cell,
         |cell| {
-            // Where the write itself waits, or was timed in batches, the whole commit stands in.
-            let whole = cell.latency_ns.as_ref()?;
-            let sync = cell
-                .phases_ns
-                .get(commit::SYNC_PHASE)
-                .filter(|sync| count(sync) == cell.ops)
-                .unwrap_or(whole);
+            let sync = sync_times(cell)?;
             let calls = cell.ops;
             Some(match sync.p99 {
                 Some(p99) if calls >= ENOUGH_IF_NONE_OVER => {
@@ -111,6 +105,12 @@ pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
             })
         },
     )
+}
+
+/// Where the write itself waits, or was timed in batches, the whole commit stands in.
+pub(super) fn sync_times(cell: &Cell) -> Option<&Latency> {
+    let sync = cell.phases_ns.get(commit::SYNC_PHASE);
+    (sync.filter(|sync| count(sync) == cell.ops)).or(cell.latency_ns.as_ref())
 }
 
 fn count(latency: &Latency) -> u64 {

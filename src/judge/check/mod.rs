@@ -1,6 +1,7 @@
 //! The gate: a record held to limits.
 
 mod baseline;
+mod demands;
 mod limits;
 mod notes;
 mod slowdown;
@@ -11,55 +12,17 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub(crate) use demands::{Demands, USUAL_TOLERANCE, profile};
+pub(crate) use notes::cut_short;
+
 use crate::judge::verdict::DurabilityRule;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::{Cell, CommitPath, Durability, Record};
 use crate::model::workloads::{Workload, commit};
-use crate::support::failure::{Exit, Failure, Result};
+use crate::stats::Latency;
+use crate::support::failure::Exit;
 use crate::support::text::listed;
-use crate::support::{names, units};
-
-/// Separate runs on one idle machine differ by a factor of two and more.
-pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
-
-/// An engine's published demands on its log's disk.
-#[derive(Debug)]
-pub(crate) struct Profile {
-    /// Also the built-in matrix whose one cell is its write pattern.
-    pub name: &'static str,
-    p99: Duration,
-    min_rate: f64,
-}
-
-const PROFILES: &[Profile] = &[Profile {
-    name: "etcd",
-    p99: Duration::from_millis(10),
-    min_rate: 50.0,
-}];
-
-pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
-    PROFILES
-        .iter()
-        .find(|profile| profile.name == names::fold(name))
-        .ok_or_else(|| {
-            let known: Vec<&str> = PROFILES.iter().map(|profile| profile.name).collect();
-            Failure::input(format!("there is no profile `{name}`"))
-                .remedy(names::suggest(name, &known))
-        })
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Demands {
-    pub profile: Option<&'static Profile>,
-    /// The write pattern that the limits apply to, if it is not the usual commit.
-    pub pattern: Option<Params>,
-    pub p99: Option<Duration>,
-    pub min_rate: Option<f64>,
-    /// An earlier record, and how many times slower than it is still a pass.
-    pub baseline: Option<(Record, f64)>,
-    pub allow_unknown: bool,
-}
 
 /// Ordered so that the worst is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -85,11 +48,49 @@ pub(crate) struct Check {
     pub longest_sync_ns: Option<u64>,
     pub path: Option<CommitPath>,
     pub notes: Vec<String>,
+    #[serde(skip)]
+    pub figures: Option<Figures>,
+    /// Why the measuring did not get to its end, if it did not.
+    #[serde(skip)]
+    pub cut_short: Option<String>,
+}
+
+/// Of the commits that the limits apply to.
+#[derive(Debug)]
+pub(crate) struct Figures {
+    pub commits: u64,
+    pub commits_per_s: Option<f64>,
+    pub sync: Latency,
+    pub p99_limit: Option<Duration>,
+}
+
+impl Check {
+    fn of(criteria: Vec<Criterion>, notes: Vec<String>) -> Self {
+        let grades = criteria.iter().map(|criterion| criterion.result);
+        Check {
+            result: grades.max().unwrap_or(Grade::CannotJudge),
+            criteria,
+            longest_sync_ns: None,
+            path: None,
+            notes,
+            figures: None,
+            cut_short: None,
+        }
+    }
 }
 
 impl Grade {
     fn passing_if(passed: bool) -> Self {
         if passed { Grade::Pass } else { Grade::Fail }
+    }
+
+    /// As in the JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Grade::Pass => "pass",
+            Grade::CannotJudge => "cannot-judge",
+            Grade::Fail => "fail",
+        }
     }
 
     pub fn exit(self) -> Exit {
@@ -98,49 +99,6 @@ impl Grade {
             Grade::CannotJudge => Exit::CannotJudge,
             Grade::Fail => Exit::Failed,
         }
-    }
-}
-
-impl Demands {
-    fn p99(&self) -> Option<Duration> {
-        self.p99.or(self.profile.map(|profile| profile.p99))
-    }
-
-    fn min_rate(&self) -> Option<f64> {
-        self.min_rate
-            .or(self.profile.map(|profile| profile.min_rate))
-    }
-
-    pub fn has_limits(&self) -> bool {
-        self.p99().is_some() || self.min_rate().is_some()
-    }
-
-    /// The write pattern that the limits apply to, but for its method.
-    fn pattern(&self) -> Params {
-        match &self.pattern {
-            Some(pattern) => pattern.clone().without(METHOD),
-            None => commit::usual_pattern().with(commit::LOG_SIZE, 4 * units::MIB),
-        }
-    }
-
-    /// The fewest cells that answer these demands on this platform.
-    pub fn cells(&self) -> Vec<Cell> {
-        let own = self.pattern().with(METHOD, crate::DEFAULT_METHOD);
-        let mut wanted: Vec<Params> = (self.baseline.iter())
-            .flat_map(|(record, _)| cells_relied_on(record))
-            .map(|cell| cell.params.clone())
-            .filter(|params| commit::DESCRIPTOR.allows(params))
-            .collect();
-        let served = wanted
-            .iter()
-            .any(|params| params.includes(&own.clone().without(commit::LOG_SIZE)));
-        if wanted.is_empty() || (self.has_limits() && !served) {
-            wanted.insert(0, own);
-        }
-        wanted
-            .into_iter()
-            .map(|params| Cell::new(Workload::Commit, params))
-            .collect()
     }
 }
 
@@ -160,15 +118,42 @@ fn main_cell(record: &Record) -> Option<&Cell> {
         .or_else(|| record.commit_with(&record.build.default_method))
 }
 
-fn cells_relied_on(record: &Record) -> Vec<&Cell> {
-    let methods = slowdown::methods_relied_on(record);
-    methods
-        .iter()
-        .filter_map(|method| record.commit_with(method))
-        .collect()
+pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
+    let earlier = demands.baseline.as_ref().map(|(earlier, _)| earlier);
+    match earlier {
+        Some(earlier) if demands.only_capabilities => Check::of(
+            vec![baseline::capabilities(record, earlier)],
+            notes::platform_differences(record, earlier),
+        ),
+        _ if record.platform_only => check_platform(record, demands),
+        _ => check_directory(record, demands),
+    }
 }
 
-pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
+/// With no directory, a lost capability still fails, but nothing can pass.
+fn check_platform(record: &Record, demands: &Demands) -> Check {
+    const NOT_MEASURED: &str = "no directory was measured";
+    let mut criteria = vec![Criterion {
+        name: "durability",
+        result: Grade::CannotJudge,
+        limit: "durable".to_owned(),
+        measured: NOT_MEASURED.to_owned(),
+    }];
+    criteria.extend((demands.p99()).map(|limit| limits::p99(Err(NOT_MEASURED), limit)));
+    criteria.extend((demands.min_rate()).map(|limit| limits::rate(Err(NOT_MEASURED), limit)));
+    let mut notes = vec![
+        "This file holds only what the platform has. To judge just that, give --baseline and \
+         --only capabilities. To judge storage, name a directory."
+            .to_owned(),
+    ];
+    if let Some((earlier, _)) = &demands.baseline {
+        criteria.push(baseline::capabilities(record, earlier));
+        notes.extend(notes::platform_differences(record, earlier));
+    }
+    Check::of(criteria, notes)
+}
+
+fn check_directory(record: &Record, demands: &Demands) -> Check {
     let pattern = demands.pattern().without(commit::LOG_SIZE);
     let cell_of =
         |method: &str| record.find(Workload::Commit, &pattern.clone().with_method_named(method));
@@ -191,15 +176,14 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
     criteria.extend(held_to_limits(record, demands, &wanted));
     let mut notes: Vec<String> = notes::findings(record).collect();
     let mut cells: Vec<&Cell> = cell.or(main_cell(record)).into_iter().collect();
-    if let Some((earlier, tolerance)) = &demands.baseline {
+    if let Some((earlier, _)) = &demands.baseline {
+        criteria.push(baseline::capabilities(record, earlier));
+        notes.extend(notes::differences(record, earlier));
+    }
+    if let Some((earlier, tolerance)) = demands.measured_baseline() {
         let methods = slowdown::methods_relied_on(earlier);
         let (slowdown, not_compared) = slowdown::criterion(record, earlier, &methods, *tolerance);
-        criteria.extend([
-            baseline::capabilities(record, earlier),
-            baseline::durability(record, earlier, &methods),
-            slowdown,
-        ]);
-        notes.extend(notes::differences(record, earlier));
+        criteria.extend([baseline::durability(record, earlier, &methods), slowdown]);
         if !not_compared.is_empty() {
             notes.push(format!(
                 "The baseline's settings also rely on {}, which one of the records did not time.",
@@ -212,19 +196,26 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
                 .filter_map(|method| record.commit_with(method)),
         );
     }
-    notes.extend(
-        cell.filter(|_| demands.has_limits())
-            .map(notes::what_the_limits_were_held_to),
-    );
+    match record.run.pace {
+        Some(pace) => notes.extend(notes::how_the_pace_was_kept(record, pace)),
+        None if demands.has_limits() => notes.extend(cell.map(notes::what_the_limits_were_held_to)),
+        None => {}
+    }
     let longest_sync_ns = notes::longest_sync_ns(record, &cells);
     notes.extend(longest_sync_ns.map(notes::longest_sync));
-    let grades = criteria.iter().map(|criterion| criterion.result);
+    let figures = cells.first().and_then(|cell| {
+        Some(Figures {
+            commits: cell.ops,
+            commits_per_s: cell.ops_per_s,
+            sync: limits::sync_times(cell)?.clone(),
+            p99_limit: demands.p99(),
+        })
+    });
     Check {
-        result: grades.max().unwrap_or(Grade::CannotJudge),
-        criteria,
         longest_sync_ns,
         path: record.verdict.path.clone(),
-        notes,
+        figures,
+        ..Check::of(criteria, notes)
     }
 }
 
@@ -241,7 +232,7 @@ fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Cr
             cell.reason.as_deref().unwrap_or_default()
         ),
         None => format!(
-            "the record lacks that cell; `syncprobe check DIR{}` measures it",
+            "the record did not time such commits; `syncprobe check DIR{}` does",
             demands
                 .profile
                 .map(|profile| format!(" --profile {}", profile.name))

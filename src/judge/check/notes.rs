@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::model::findings::{Code, Topic};
-use crate::model::record::{Cell, Finding, Record, Severity};
+use crate::model::record::{Build, Cell, Ending, Finding, Record, Severity};
 use crate::model::workloads::commit;
 use crate::support::units;
 
@@ -55,15 +55,82 @@ pub(super) fn longest_sync(ns: u64) -> String {
 pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
     let busy_ns = cell.ops as f64 * 1e9 / cell.ops_per_s.unwrap_or(f64::INFINITY);
     format!(
-        "The limits were held to {} commits ({}) over {}. A cloud volume can live on burst credit for far longer, and then slow down.",
+        "The limits were judged on {} commits ({}) over {}. A cloud volume can live on burst credit for far longer, and then slow down.",
         units::count(cell.ops),
         commit::DESCRIPTOR.describe(&cell.params.clone().without(commit::LOG_SIZE)),
         units::nanos(busy_ns)
     )
 }
 
+/// A stall delays the commits that were due during it, and only one of them is timed.
+pub(super) fn how_the_pace_was_kept(record: &Record, pace: f64) -> Option<String> {
+    let commits: u64 = record.cells.iter().map(|cell| cell.ops).sum();
+    let mut note = format!(
+        "{} commits were made over {}, at a pace of {pace} a second. The commit rate is what \
+         their times would allow without the pauses.",
+        units::count(commits),
+        units::nanos(record.run.elapsed_ms as f64 * 1e6)
+    );
+    if record.run.missed_commits > 0 {
+        note += &format!(
+            " Another {} fell due while the storage was still busy, and were not made. A server's \
+             clients would have waited for those too.",
+            units::count(record.run.missed_commits)
+        );
+    }
+    (commits > 0).then_some(note)
+}
+
+/// Why a run ended before its work or its time did.
+pub(crate) fn cut_short(record: &Record) -> Option<String> {
+    let why = match record.run.ended {
+        Ending::Complete | Ending::Time | Ending::MaxWrite => return None,
+        Ending::Interrupted => "it was interrupted",
+        Ending::NoSpace => "free space ran out",
+        Ending::Failed | Ending::Newer(_) => "a call failed",
+    };
+    Some(record.run.trouble.as_deref().unwrap_or(why).to_owned())
+}
+
+/// What has changed in the platform's answers, other than a capability that is lost.
+pub(super) fn platform_differences(now: &Record, earlier: &Record) -> Vec<String> {
+    let (was, is) = (&earlier.build, &now.build);
+    let values = was.capabilities.iter().filter_map(|(name, before)| {
+        let after = is.capabilities.get(name)?;
+        let texts = [before.value.as_ref()?, after.value.as_ref()?].map(ToString::to_string);
+        Some((name.as_str(), texts))
+    });
+    let texts = |of: fn(&Build) -> &String| [was, is].map(|build| of(build).clone());
+    [
+        ("The platform", texts(|build| &build.target)),
+        ("The default method", texts(|build| &build.default_method)),
+    ]
+    .into_iter()
+    .chain(values)
+    .filter(|(_, [was, is])| was != is)
+    .map(|(what, [was, is])| format!("{what} was {was}, and is {is}."))
+    .collect()
+}
+
+/// What makes the two records hard to compare.
+pub(super) fn differences(now: &Record, earlier: &Record) -> Vec<String> {
+    if earlier.platform_only {
+        let scope =
+            "The baseline measured no directory, so only capabilities are compared with it.";
+        return [vec![scope.to_owned()], platform_differences(now, earlier)].concat();
+    }
+    let pace = (now.run.pace != earlier.run.pace).then(|| {
+        "The baseline was made at another pace, and a drive that has been idle is often slower."
+            .to_owned()
+    });
+    other_storage(now, earlier)
+        .into_iter()
+        .chain(pace)
+        .collect()
+}
+
 /// What sets the two records' machines and filesystems apart, if anything does.
-pub(super) fn differences(now: &Record, earlier: &Record) -> Option<String> {
+fn other_storage(now: &Record, earlier: &Record) -> Option<String> {
     let facts = |record: &Record| {
         let host = &record.host;
         let models: Vec<&str> = host

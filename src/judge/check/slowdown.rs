@@ -69,7 +69,7 @@ pub(super) fn criterion(
             (None, _) if place == 0 => found.push(Slowdown {
                 grade: Grade::CannotJudge,
                 factor: 0.0,
-                text: format!("the records share no commit cell of {method}; make both with `syncprobe check DIR` or `syncprobe run DIR`, and time enough"),
+                text: format!("the two records did not time the same commits with {method}; make both with `syncprobe check DIR` or `syncprobe run DIR`, and time enough"),
             }),
             (None, None) => not_compared.push(method.clone()),
             (None, Some(_)) => {}

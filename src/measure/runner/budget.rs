@@ -15,10 +15,14 @@ use crate::sys;
 /// For the file, for its directory, and for one operation.
 pub(super) const SYNCS_TO_PREPARE: u32 = 3;
 
+/// An interrupt is noticed between sleeps.
+const LONGEST_SLEEP: Duration = Duration::from_millis(100);
+
 /// What the runner reads from the world, so that tests can make it up.
 pub(super) trait World {
     /// Since the start of the run, less any time that the process was paused.
     fn now(&self) -> Duration;
+    fn sleep(&self, time: Duration);
     fn interrupted(&self) -> bool;
     fn free_space(&self) -> Option<u64>;
 }
@@ -31,6 +35,10 @@ pub(super) struct RealWorld {
 impl World for RealWorld {
     fn now(&self) -> Duration {
         self.start.elapsed()
+    }
+
+    fn sleep(&self, time: Duration) {
+        std::thread::sleep(time);
     }
 
     fn interrupted(&self) -> bool {
@@ -118,6 +126,14 @@ impl<'a> Budget<'a> {
         Usage {
             time: self.world.now(),
             bytes: self.run.written.get(),
+        }
+    }
+
+    /// Sleeps until `time` into the run, or until an interrupt.
+    pub fn wait_until(&self, time: Duration) {
+        while self.world.now() < time && !self.world.interrupted() {
+            let left = time.saturating_sub(self.world.now());
+            self.world.sleep(left.min(LONGEST_SLEEP));
         }
     }
 

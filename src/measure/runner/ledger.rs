@@ -107,12 +107,17 @@ impl Ledger {
             cell.flushes = Some(0);
         }
         let (ops, ns) = (seen.timed.ops(), seen.timed.ns);
-        cell.samples.push(Sample {
-            round,
-            at_ms: at.as_millis() as u64,
-            ops,
-            ns,
-        });
+        let at_ms = at.as_millis() as u64;
+        match cell.samples.last_mut().filter(|last| last.round == round) {
+            // A paced run has many slices in a round.
+            Some(last) => (last.at_ms, last.ops, last.ns) = (at_ms, last.ops + ops, last.ns + ns),
+            None => cell.samples.push(Sample {
+                round,
+                at_ms,
+                ops,
+                ns,
+            }),
+        }
         cell.ops += ops;
         cell.flushes = cell
             .flushes

@@ -5,6 +5,7 @@ mod directory;
 mod follow_up;
 mod goal;
 mod ledger;
+mod pace;
 mod plan;
 mod progress;
 mod renewal;
@@ -38,6 +39,7 @@ use rounds::{ReliedOn, Rounds};
 use scratch::Scratch;
 
 pub(crate) const USUAL_MAX_WRITE: u64 = 8 * units::GIB;
+pub(crate) const NO_MAX_WRITE: u64 = 0;
 /// How long to watch the drives for other people's work.
 const LISTENING: Duration = Duration::from_millis(120);
 
@@ -55,8 +57,16 @@ pub(crate) struct Job {
     pub seed: u64,
     /// What repeats the run, starting with the subcommand.
     pub arguments: Vec<String>,
-    /// In place of comparing, run each cell without a break for this many operations.
-    pub unbroken: Option<u64>,
+    pub unbroken: Option<Unbroken>,
+}
+
+/// In place of comparing cells, times every operation of each, as `check` does.
+#[derive(Clone, Copy)]
+pub(crate) enum Unbroken {
+    /// This many, one straight after another.
+    Operations(u64),
+    /// This many a second, until the time is spent.
+    Paced(f64),
 }
 
 /// Small enough for any JSON reader to keep exactly.
@@ -168,7 +178,10 @@ fn directories<'a>(
     // What is held back is for judging and for writing the report.
     let limit = Usage {
         time: time - (time / 30).min(Duration::from_secs(1)),
-        bytes: jobs[0].max_write,
+        bytes: match jobs[0].max_write {
+            NO_MAX_WRITE => u64::MAX / 2,
+            bytes => bytes,
+        },
     };
     let shared = Budget::new(&worlds[0], limit);
     let started = Record::timestamp();

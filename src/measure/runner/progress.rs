@@ -6,6 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::support::output;
+use crate::support::units::counted;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
@@ -36,14 +37,18 @@ impl Progress {
     }
 
     pub fn round(&self, now: Duration, what: &str, cells: usize, round: u32) {
-        let plural = if cells == 1 { "" } else { "s" };
-        let message = format!("{what}: {cells} cell{plural}, round {round}");
+        let message = format!("{what}: {}, round {round}", counted(cells, "case"));
+        self.show(now, message, round == 1);
+    }
+
+    /// A log gets the message only now and then, unless it `is_news`.
+    pub fn show(&self, now: Duration, message: String, is_news: bool) {
         match self {
             Progress::Bar(bar) => {
                 bar.set_position(now.as_millis() as u64);
                 bar.set_message(message);
             }
-            Progress::Lines { last } if round == 1 || now >= last.get() + LINE_EVERY => {
+            Progress::Lines { last } if is_news || now >= last.get() + LINE_EVERY => {
                 last.set(now);
                 output::note(&format!("[{:5.1}s] {message}", now.as_secs_f64()));
             }

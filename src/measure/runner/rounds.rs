@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use super::Unbroken;
 use super::budget::{Budget, Usage};
 use super::directory::Directory;
 use super::goal::{Goal, LEAST_ROUNDS, Pair};
@@ -38,8 +39,7 @@ pub(super) struct Rounds<'a> {
     pub shuffler: fastrand::Rng,
     /// Numbers continue from stage to stage, so that slices of different stages are never paired.
     pub next_round: u32,
-    /// In place of comparing, run each cell for this many operations.
-    pub unbroken: Option<u64>,
+    pub unbroken: Option<Unbroken>,
     pub relied_on: ReliedOn,
     /// Of the run's time. The rest is for a follow-up.
     pub share_of_time: f64,
@@ -63,6 +63,11 @@ impl Rounds<'_> {
 
     /// Runs one stage, which should end by `end`.
     pub fn stage(&mut self, cells: Vec<RunningCell>, work_dirs: &mut WorkDirs<'_>, end: Usage) {
+        let goal = match self.unbroken {
+            Some(Unbroken::Paced(pace)) => return self.keep_pace(cells, work_dirs, pace),
+            Some(Unbroken::Operations(count)) => Goal::Operations(count),
+            None => Goal::Figures(self.matrix.until, self.matrix.rounds),
+        };
         let start = self.budget().used().time;
         let (mut running, others): (Vec<RunningCell>, Vec<RunningCell>) =
             cells.into_iter().partition(|cell| cell.leads);
@@ -73,8 +78,6 @@ impl Rounds<'_> {
             return;
         }
         running.extend(others);
-        let figures = Goal::Figures(self.matrix.until, self.matrix.rounds);
-        let goal = self.unbroken.map_or(figures, Goal::Operations);
         self.series(&mut running, work_dirs, &goal, end);
 
         if matches!(goal, Goal::Figures(Until::Settled, _)) {
@@ -169,16 +172,16 @@ impl Rounds<'_> {
 
     fn describe(&self, goal: &Goal, cell: &RunningCell) -> String {
         let ledger = self.directories[cell.directory].ledger.lock();
-        let workload = &ledger.record.cells[cell.index].workload;
+        let workload = (ledger.record.cells[cell.index].workload.title()).to_lowercase();
         match goal {
-            Goal::Verdict => "the main question".to_owned(),
-            Goal::Answers(_) => format!("{workload}, close calls"),
-            Goal::Figures(..) | Goal::Operations(_) => workload.to_string(),
+            Goal::Verdict => "comparing sync methods".to_owned(),
+            Goal::Answers(_) => format!("{workload}, where it is close"),
+            Goal::Figures(..) | Goal::Operations(_) => workload,
         }
     }
 
     /// Runs `step` on each cell that is needed, and drops the cells that cannot continue.
-    fn for_each_cell(
+    pub fn for_each_cell(
         &self,
         cells: &mut Vec<RunningCell>,
         work_dirs: &mut WorkDirs<'_>,
@@ -209,7 +212,7 @@ impl Rounds<'_> {
         cells.retain(|cell| !self.directories[cell.directory].has_ended());
     }
 
-    fn turn(
+    pub fn turn(
         &self,
         directory: &Directory<'_>,
         cell: &mut RunningCell,

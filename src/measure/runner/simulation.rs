@@ -84,6 +84,10 @@ impl World for Drive {
         self.now.get()
     }
 
+    fn sleep(&self, time: Duration) {
+        self.now.set(self.now() + time);
+    }
+
     fn interrupted(&self) -> bool {
         self.now() >= self.interrupt_at
     }

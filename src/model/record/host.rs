@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Layer;
 use crate::Answer;
-use crate::model::name::named_enum;
+use crate::model::name::{Named, named_enum};
 use crate::model::promise::{self, Promise, Reach};
 use crate::model::systems::System;
 
@@ -227,6 +227,26 @@ named_enum! {
         CopyFileRange = "copy_file_range",
         Clone = "clone",
         SyncDir = "sync_dir",
+    }
+}
+
+impl Feature {
+    pub fn title(self) -> &'static str {
+        match self {
+            Feature::Direct => "direct I/O",
+            Feature::WritebackHint => "early writeback (sync_file_range)",
+            Feature::Clone => "cloning a file",
+            Feature::SyncDir => "syncing a directory",
+            Feature::Fallocate
+            | Feature::PosixFallocate
+            | Feature::PosixFadvise
+            | Feature::CopyFileRange => self.name(),
+        }
+    }
+
+    /// What to call the trial that a record keeps under `name`.
+    pub fn title_of(name: &str) -> &str {
+        Feature::from_name(name).map_or(name, |feature| feature.title())
     }
 }
 

@@ -89,6 +89,7 @@ pub(crate) struct Run {
     pub seed: u64,
     pub time_limit_ms: u64,
     pub elapsed_ms: u64,
+    /// Zero if there was no limit.
     pub max_write: u64,
     /// All that was handed to the OS, preparing files included.
     pub bytes_written: u64,
@@ -106,6 +107,12 @@ pub(crate) struct Run {
     /// How many slices were left out because the process was stopped or frozen during them.
     #[serde(skip_serializing_if = "is_zero")]
     pub pauses: u64,
+    /// With `check --pace`, the commits a second that were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pace: Option<f64>,
+    /// How many of those were left out, because an earlier one was still waiting.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub missed_commits: u64,
     pub ended: Ending,
     /// What went wrong, when something did.
     #[serde(skip_serializing_if = "Option::is_none")]

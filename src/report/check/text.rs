@@ -1,11 +1,11 @@
 //! What `check` prints: its criteria as a table, the path of a commit, and its notes.
 
-use super::content;
 use crate::judge::check::{Check, Grade};
 use crate::model::record::Record;
+use crate::report::{content, text};
 use crate::support::text::{WIDTH, hang};
 
-pub(crate) fn check(check: &Check, record: &Record) -> String {
+pub(super) fn table(check: &Check, record: &Record) -> String {
     let word = |grade| match grade {
         Grade::Pass => "pass",
         Grade::CannotJudge => "cannot judge",
@@ -26,9 +26,8 @@ pub(crate) fn check(check: &Check, record: &Record) -> String {
             .map(|each| row(word(each.result), each.name, &each.limit, &each.measured)),
     );
     lines.push(String::new());
-    let path = super::text::blocks(&content::brief_path(record), WIDTH);
-    if !path.is_empty() {
-        lines.push(path);
+    if check.path.is_some() {
+        lines.push(text::blocks(&content::brief_path(record), WIDTH));
     }
     lines.extend(
         check

@@ -1,0 +1,126 @@
+//! What a check asks for, and what must be measured to answer it.
+
+use std::time::Duration;
+
+use super::{limits, slowdown};
+use crate::model::axis::METHOD;
+use crate::model::params::Params;
+use crate::model::record::{Cell, Record};
+use crate::model::workloads::{Workload, commit};
+use crate::support::failure::{Failure, Result};
+use crate::support::{names, units};
+
+/// Separate runs on one idle machine differ by a factor of two and more.
+pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
+
+/// An engine's published demands on its log's disk.
+#[derive(Debug)]
+pub(crate) struct Profile {
+    /// Also the built-in matrix whose one cell is its write pattern.
+    pub name: &'static str,
+    p99: Duration,
+    min_rate: f64,
+}
+
+const PROFILES: &[Profile] = &[Profile {
+    name: "etcd",
+    p99: Duration::from_millis(10),
+    min_rate: 50.0,
+}];
+
+pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
+    PROFILES
+        .iter()
+        .find(|profile| profile.name == names::fold(name))
+        .ok_or_else(|| {
+            let known: Vec<&str> = PROFILES.iter().map(|profile| profile.name).collect();
+            Failure::input(format!("there is no profile `{name}`"))
+                .remedy(names::suggest(name, &known))
+        })
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Demands {
+    pub profile: Option<&'static Profile>,
+    /// The write pattern that the limits apply to, if it is not the usual commit.
+    pub pattern: Option<Params>,
+    pub p99: Option<Duration>,
+    pub min_rate: Option<f64>,
+    /// An earlier record, and how many times slower than it is still a pass.
+    pub baseline: Option<(Record, f64)>,
+    pub allow_unknown: bool,
+    /// Only what the baseline has is looked for, and the storage is not judged.
+    pub only_capabilities: bool,
+}
+
+impl Demands {
+    pub(super) fn p99(&self) -> Option<Duration> {
+        self.p99.or(self.profile.map(|profile| profile.p99))
+    }
+
+    pub(super) fn min_rate(&self) -> Option<f64> {
+        self.min_rate
+            .or(self.profile.map(|profile| profile.min_rate))
+    }
+
+    pub fn has_limits(&self) -> bool {
+        self.p99().is_some() || self.min_rate().is_some()
+    }
+
+    /// The baseline, if its speed and durability are to be compared too.
+    pub(super) fn measured_baseline(&self) -> Option<&(Record, f64)> {
+        (self.baseline.as_ref()).filter(|(it, _)| !it.platform_only && !self.only_capabilities)
+    }
+
+    pub fn needs_speed(&self) -> bool {
+        self.has_limits() || self.measured_baseline().is_some()
+    }
+
+    /// A warning, if `pace` commits a second for `time` cannot show that a p99 limit is met.
+    pub fn too_few_commits(&self, pace: f64, time: Duration) -> Option<String> {
+        let commits = (pace * time.as_secs_f64()) as u64;
+        (self.p99().is_some() && commits < limits::ENOUGH_IF_NONE_OVER).then(|| {
+            format!(
+                "That pace and time make about {}, and a p99 needs 300 to 500 to pass. Raise \
+                 --pace or --time.",
+                units::counted(commits as usize, "commit")
+            )
+        })
+    }
+
+    /// The write pattern that the limits apply to, but for its method.
+    pub(super) fn pattern(&self) -> Params {
+        match &self.pattern {
+            Some(pattern) => pattern.clone().without(METHOD),
+            None => commit::usual_pattern().with(commit::LOG_SIZE, 4 * units::MIB),
+        }
+    }
+
+    /// The fewest cells that answer these demands on this platform.
+    pub fn cells(&self) -> Vec<Cell> {
+        let own = self.pattern().with(METHOD, crate::DEFAULT_METHOD);
+        let mut wanted: Vec<Params> = (self.measured_baseline().into_iter())
+            .flat_map(|(record, _)| cells_relied_on(record))
+            .map(|cell| cell.params.clone())
+            .filter(|params| commit::DESCRIPTOR.allows(params))
+            .collect();
+        let served = wanted
+            .iter()
+            .any(|params| params.includes(&own.clone().without(commit::LOG_SIZE)));
+        if wanted.is_empty() || (self.has_limits() && !served) {
+            wanted.insert(0, own);
+        }
+        wanted
+            .into_iter()
+            .map(|params| Cell::new(Workload::Commit, params))
+            .collect()
+    }
+}
+
+fn cells_relied_on(record: &Record) -> Vec<&Cell> {
+    let methods = slowdown::methods_relied_on(record);
+    methods
+        .iter()
+        .filter_map(|method| record.commit_with(method))
+        .collect()
+}

@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+{% set counts %}tests="{{ cases | length }}" failures="{{ failures }}" errors="{{ errors }}" time="{{ seconds }}"{% endset %}
+<testsuites name="syncprobe check" {{ counts }}>
+  <testsuite name="{{ subject | text }}" {{ counts }}
+    {%- if started %} timestamp="{{ started | text }}"{% endif %}
+    {%- if hostname %} hostname="{{ hostname | text }}"{% endif %}>
+{% for case in cases %}
+{% set outcome = (case.measured ~ " (limit: " ~ case.limit ~ ")") | text %}
+    <testcase classname="{{ subject | text }}" name="{{ case.name }}" time="0">
+{% if case.result == "fail" %}
+      <failure type="fail" message="{{ outcome }}">{{ outcome }}</failure>
+{% elif case.result == "cannot-judge" %}
+      <error type="cannot-judge" message="{{ outcome }}">{{ outcome }}</error>
+{% else %}
+      <system-out>{{ outcome }}</system-out>
+{% endif %}
+    </testcase>
+{% endfor %}
+    <system-out>{{ notes | map("text") | join("\n") }}</system-out>
+  </testsuite>
+</testsuites>
