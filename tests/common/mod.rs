@@ -2,7 +2,7 @@
 #![allow(dead_code)]
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 pub const SYNCPROBE: &str = env!("CARGO_BIN_EXE_syncprobe");
@@ -31,6 +31,15 @@ pub fn available(what: &str, present: bool) -> bool {
 
 pub fn has_tool(name: &str) -> bool {
     available(name, which::which(name).is_ok())
+}
+
+/// A path in the directory where `ci/test` keeps what it installs.
+pub fn installed_tool(path: &str) -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let tools = variable("SYNCPROBE_TOOLS").or_else(|| Some(cache?.join("syncprobe-tools")));
+    let tool = tools.unwrap_or_default().join(path);
+    available(&format!("{path} from ci/test"), tool.exists()).then_some(tool)
 }
 
 pub fn is_root() -> bool {

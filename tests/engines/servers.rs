@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::common::{assert_exit, available, stdout};
+use crate::common::{assert_exit, available, installed_tool, stdout};
 
 const NOBODY: u32 = 65534;
 
@@ -25,13 +25,9 @@ const LEAN_MYSQL: &[&str] = &[
     "--caching-sha2-password-auto-generate-rsa-keys=OFF",
 ];
 
-/// The `bin` directory of a conda-forge package, where `ci/lib.sh` keeps it.
+/// The `bin` directory of a conda-forge package.
 pub fn installed(name: &str) -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let tools = variable("SYNCPROBE_TOOLS").or_else(|| Some(cache?.join("syncprobe-tools")));
-    let bin = tools.unwrap_or_default().join(name).join("bin");
-    available(&format!("{name} from ci/engines"), bin.exists()).then_some(bin)
+    installed_tool(&format!("{name}/bin"))
 }
 
 pub fn debian_postgres() -> Option<PathBuf> {

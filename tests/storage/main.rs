@@ -14,6 +14,7 @@ mod compare;
 mod injection;
 mod library;
 mod limits;
+mod pace;
 mod rings;
 mod stopping;
 mod verdicts;

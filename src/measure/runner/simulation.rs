@@ -1,11 +1,13 @@
 //! The rounds, the statistics and the verdict together, on made-up drives and a made-up clock.
 
+mod paced;
 mod tests;
 
 use std::cell::{Cell as Shared, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::Unbroken;
 use super::budget::{Budget, Usage, World};
 use super::directory::Directory;
 use super::ledger::SharedLedger;
@@ -33,6 +35,7 @@ const METHODS: [Method; 4] = [
     Method::OpenSync,
 ];
 const SLICE: Duration = Duration::from_millis(10);
+const LONG_STALL: Duration = Duration::from_secs(3);
 
 /// A drive whose speed swings threefold, with 5% noise on each slice and a stall in one of twenty.
 struct Drive {
@@ -46,6 +49,9 @@ struct Drive {
     interrupt_at: Duration,
     full_at: Duration,
     fails_at: Duration,
+    /// The first slice from then on takes `LONG_STALL`.
+    stalls_at: Shared<Duration>,
+    unbroken: Option<Unbroken>,
 }
 
 impl Drive {
@@ -60,6 +66,8 @@ impl Drive {
             interrupt_at: Duration::MAX,
             full_at: Duration::MAX,
             fails_at: Duration::MAX,
+            stalls_at: Shared::new(Duration::MAX),
+            unbroken: None,
         }
     }
 
@@ -132,7 +140,12 @@ impl Subject for Fake {
         if self.drive.now() > self.drive.fails_at {
             return Err(Fault::Io("fdatasync: EIO".to_owned()));
         }
-        let ns = (1e6 * self.cost * self.placement_factor * self.drive.slowness()) as u64;
+        let mut ns = (1e6 * self.cost * self.placement_factor * self.drive.slowness()) as u64;
+        if self.drive.now() >= self.drive.stalls_at.get() {
+            self.drive.stalls_at.set(Duration::MAX);
+            self.drive.sleep(LONG_STALL);
+            ns = LONG_STALL.as_nanos() as u64;
+        }
         Ok(Timed {
             laps: vec![Lap {
                 ops: 1,
@@ -196,7 +209,7 @@ fn simulate_matrix(drive: Drive, matrix: &Matrix, costs: &[f64], limit: Usage) -
         progress: &Progress::Silent,
         shuffler: fastrand::Rng::with_seed(seed),
         next_round: 0,
-        unbroken: None,
+        unbroken: drive.unbroken,
         relied_on: comparisons_relied_on,
     };
     let work_dir = WorkDir::new("unused".into(), &|_| Ok(()), Method::None, 0);

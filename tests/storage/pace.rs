@@ -1,0 +1,40 @@
+//! `check --pace` on a drive that stalls.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::Bench;
+use crate::common::*;
+use crate::drive::Drive;
+
+#[test]
+fn a_stall_late_in_a_paced_check_is_seen_and_an_interrupt_is_no_pass() {
+    let Some(drive) = Drive::start("") else {
+        return;
+    };
+    let bench = Bench::new("");
+    let flags = "--pace 100 --time 1h --format prometheus";
+    let mut check = bench.arm(drive.syncprobe(), "check", &drive.mnt, flags);
+    let running = check.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    // Well after the calls have been tried.
+    drive.wait_for("flushes", 300);
+    drive.order("hang");
+    drive.wait_for("hung_flushes", 1);
+    std::thread::sleep(Duration::from_secs(1));
+    drive.order("release");
+    drive.wait_for("flushes", drive.counter("flushes") + 5);
+    let running = running.unwrap();
+    signal(running.id(), "INT");
+
+    let output = running.wait_with_output().unwrap();
+    assert_exit(&output, 130);
+    let metrics = stdout(&output);
+    let value = |name: &str| -> f64 {
+        let line = metrics.lines().find(|line| line.starts_with(name));
+        line.unwrap().rsplit(' ').next().unwrap().parse().unwrap()
+    };
+    assert!(value("syncprobe_sync_max_seconds") >= 1.0, "{metrics}");
+    assert!(value("syncprobe_missed_commits") >= 80.0, "{metrics}");
+    assert_eq!(value("syncprobe_check_passed"), 0.0);
+    assert_eq!(drive.names(), [""; 0]);
+}
