@@ -1,6 +1,7 @@
 //! Preparing files, and the data to write to them.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use super::fault::{Blame, Fault, SYNC_DIR, watched};
@@ -139,6 +140,19 @@ pub(crate) fn sync_dir_if_possible(path: &Path) -> Result<(), Fault> {
 
 pub(crate) fn sync_dir(path: &Path) -> Result<(), Fault> {
     watched(SYNC_DIR, || sys::sync_dir(path))
+}
+
+#[inline]
+pub(crate) fn pread_all(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !buffer.is_empty() {
+        match sys::pread(file, buffer, offset) {
+            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+            Ok(read) => (buffer, offset) = (&mut buffer[read..], offset + read as u64),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

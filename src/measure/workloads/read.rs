@@ -67,19 +67,6 @@ fn build(work_dir: &mut WorkDir<'_>, path: &Path, length: u64) -> Result<(), Fau
     work_dir.settle_file(&file)
 }
 
-#[inline]
-fn pread_all(file: &File, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
-    while !buffer.is_empty() {
-        match sys::pread(file, buffer, offset) {
-            Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
-            Ok(read) => (buffer, offset) = (&mut buffer[read..], offset + read as u64),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
-}
-
 pub(super) fn subject(values: Values, host: &Host) -> Result<Read, Fault> {
     let Values {
         call,
@@ -212,7 +199,7 @@ impl Read {
             }
             let offset = offsets[done];
             match self.call {
-                ReadCall::Pread => pread_all(file, buffer, offset).blame("pread")?,
+                ReadCall::Pread => files::pread_all(file, buffer, offset).blame("pread")?,
                 ReadCall::LseekRead | ReadCall::Read => {
                     let position = match &mut alone {
                         Some(position) => position,

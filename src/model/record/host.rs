@@ -72,7 +72,7 @@ pub(crate) struct Host {
     /// How long the first sync of a small new file took.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_sync_ns: Option<u64>,
-    /// Other calls, tried in the directory: `direct`, `fallocate` (or the OS's own call),
+    /// Other calls, tried in the directory: `direct`, `pread` and `fallocate` (or the OS's own calls),
     /// `posix_fallocate`, `writeback_hint` (`sync_file_range` that only starts writing),
     /// `posix_fadvise`, `copy_file_range`, `clone`, `sync_dir` (syncing a directory).
     pub features: BTreeMap<String, Trial>,
@@ -142,6 +142,9 @@ pub(crate) struct Trial {
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// What a call other than a sync was seen to do, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<String>,
 }
 
 /// What a few serial, buffered commits did.
@@ -202,6 +205,15 @@ impl Trial {
             answer: Answer::Yes,
             reason: None,
             effect: None,
+            seen: None,
+        }
+    }
+
+    /// It works, and did this.
+    pub fn seen_to(did: Option<impl ToString>) -> Self {
+        Trial {
+            seen: did.map(|did| did.to_string()),
+            ..Trial::yes()
         }
     }
 
@@ -210,6 +222,7 @@ impl Trial {
             answer,
             reason: Some(reason.to_string()),
             effect: None,
+            seen: None,
         }
     }
 }
@@ -217,6 +230,8 @@ impl Trial {
 named_enum! {
     /// A call that is tried in the directory, other than a sync method.
     enum Feature {
+        /// Or the OS's own call for reading at an offset.
+        Pread = "pread",
         Direct = "direct",
         /// The OS's own call for allocating space.
         Fallocate = "fallocate",
@@ -237,7 +252,8 @@ impl Feature {
             Feature::WritebackHint => "early writeback (sync_file_range)",
             Feature::Clone => "cloning a file",
             Feature::SyncDir => "syncing a directory",
-            Feature::Fallocate
+            Feature::Pread
+            | Feature::Fallocate
             | Feature::PosixFallocate
             | Feature::PosixFadvise
             | Feature::CopyFileRange => self.name(),

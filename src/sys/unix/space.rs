@@ -134,3 +134,9 @@ probed! {
             .map(drop)
     }
 }
+
+/// The space that the filesystem says it has given to the file.
+pub(crate) fn allocated_bytes(file: &File) -> Option<u64> {
+    // `st_blocks` counts units of 512 bytes, whatever the filesystem's block size.
+    Some(std::os::unix::fs::MetadataExt::blocks(&file.metadata().ok()?) * 512)
+}

@@ -60,12 +60,7 @@ pub(crate) fn clone_file(from: &File, to: &Path) -> io::Result<File> {
     /// One request must stay under 4 GiB and end on a cluster's edge.
     const PIECE: i64 = 1 << 30;
 
-    let mut sizes = FILE_STANDARD_INFO::default();
-    let (source, size) = (from.as_raw_handle(), size_of_val(&sizes) as u32);
-    // SAFETY: the handle is open, and `sizes` is the structure that this class fills in.
-    checked(unsafe {
-        GetFileInformationByHandleEx(source, FileStandardInfo, (&raw mut sizes).cast(), size)
-    })?;
+    let (source, sizes) = (from.as_raw_handle(), sizes_of(from)?);
     let copy = File::create_new(to)?;
     copy.set_len(sizes.EndOfFile.cast_unsigned())?;
     let whole_clusters = sizes.AllocationSize.max(sizes.EndOfFile);
@@ -79,4 +74,19 @@ pub(crate) fn clone_file(from: &File, to: &Path) -> io::Result<File> {
         control(&copy, FSCTL_DUPLICATE_EXTENTS_TO_FILE, &[request], &mut [])?;
     }
     Ok(copy)
+}
+
+/// The space that the filesystem says it has given to the file.
+pub(crate) fn allocated_bytes(file: &File) -> Option<u64> {
+    Some(sizes_of(file).ok()?.AllocationSize.cast_unsigned())
+}
+
+fn sizes_of(file: &File) -> io::Result<FILE_STANDARD_INFO> {
+    let mut sizes = FILE_STANDARD_INFO::default();
+    let (handle, size) = (file.as_raw_handle(), size_of_val(&sizes) as u32);
+    // SAFETY: the handle is open, and `sizes` is the structure that this class fills in.
+    checked(unsafe {
+        GetFileInformationByHandleEx(handle, FileStandardInfo, (&raw mut sizes).cast(), size)
+    })?;
+    Ok(sizes)
 }

@@ -77,35 +77,33 @@ pub(super) fn try_others(
     let source = watched("open", || File::open(log))?;
     let empty_file = |work_dir: &mut WorkDir<'_>| files::create(&work_dir.new_path("trial"));
     let is_on_zfs = host.storing_filesystem() == "zfs";
-    let mut note = |feature: Feature, outcome: Result<(), Fault>| {
-        let trial = answer(outcome.map(|()| Trial::yes()))?;
-        host.features.insert(feature.to_string(), trial);
+    let mut note = |feature: Feature, outcome: Result<Trial, Fault>| {
+        host.features.insert(feature.to_string(), answer(outcome)?);
         Ok::<(), Fault>(())
     };
     (work_dir.ask_to_write)(3 * LENGTH)?;
+    note(Feature::Pread, read_back(&empty_file(work_dir)?))?;
     let file = empty_file(work_dir)?;
-    note(
-        Feature::Fallocate,
-        watched(sys::ALLOCATE_CALL, || sys::allocate(&file, LENGTH, false)),
-    )?;
+    let allocated = watched(sys::ALLOCATE_CALL, || sys::allocate(&file, LENGTH, false));
+    note(Feature::Fallocate, allocated.map(|()| space_taken(&file)))?;
     let file = empty_file(work_dir)?;
+    let allocated = watched(fault::POSIX_FALLOCATE, || {
+        sys::posix_fallocate(&file, LENGTH)
+    });
     note(
         Feature::PosixFallocate,
-        watched(fault::POSIX_FALLOCATE, || {
-            sys::posix_fallocate(&file, LENGTH)
-        }),
+        allocated.map(|()| space_taken(&file)),
     )?;
-    note(
-        Feature::PosixFadvise,
-        watched(sys::ADVISE_CALL, || {
-            sys::advise(&file, 0..0, sys::Advice::DontNeed)
-        }),
-    )?;
+    note(Feature::PosixFadvise, drop_from_cache(log))?;
     let hint = watched(WRITEBACK_HINT, || sys::sync_file_range(&file, 0..0, false));
     let on_zfs = Fault::unsupported("on ZFS, sync_file_range succeeds but starts no writing");
     note(
         Feature::WritebackHint,
-        hint.and(if is_on_zfs { Err(on_zfs) } else { Ok(()) }),
+        hint.and(if is_on_zfs {
+            Err(on_zfs)
+        } else {
+            Ok(Trial::yes())
+        }),
     )?;
     let file = empty_file(work_dir)?;
     note(
@@ -113,15 +111,18 @@ pub(super) fn try_others(
         watched(fault::COPY_RANGE, || {
             sys::copy_range(&source, &file, BLOCK as usize)
         })
-        .map(drop),
+        .map(|_| Trial::yes()),
     )?;
     let clone = work_dir.new_path("trial");
     note(
         Feature::Clone,
-        watched(fault::CLONE, || sys::clone_file(&source, &clone)).map(drop),
+        watched(fault::CLONE, || sys::clone_file(&source, &clone)).map(|_| Trial::yes()),
     )?;
     work_dir.check_for_stop()?;
-    note(Feature::SyncDir, files::sync_dir(&work_dir.path))?;
+    note(
+        Feature::SyncDir,
+        files::sync_dir(&work_dir.path).map(|()| Trial::yes()),
+    )?;
 
     let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature(Feature::Fallocate) == Answer::No;
     if let Some(trial) = host
@@ -135,4 +136,40 @@ pub(super) fn try_others(
         );
     }
     Ok(())
+}
+
+fn read_back(file: &File) -> Result<Trial, Fault> {
+    const WRITTEN: &[u8] = b"syncprobe";
+    watched(sys::PWRITE_CALL, || write_all_at(file, WRITTEN, BLOCK))?;
+    let mut read = [0; WRITTEN.len()];
+    watched("pread", || files::pread_all(file, &mut read, BLOCK))?;
+    match read == WRITTEN {
+        true => Ok(Trial::seen_to(Some("read back what was written"))),
+        false => Err(Fault::Io("pread gave the wrong data".to_owned())),
+    }
+}
+
+fn space_taken(file: &File) -> Trial {
+    Trial::seen_to(
+        sys::allocated_bytes(file).map(|bytes| match bytes >= LENGTH {
+            true => "reserved the space",
+            false => "the file shows no space reserved",
+        }),
+    )
+}
+
+fn drop_from_cache(log: &Path) -> Result<Trial, Fault> {
+    let log = &watched("open", || sys::open(log, sys::Open::default()))?;
+    let mut contents = vec![0; LENGTH as usize];
+    watched("pread", || files::pread_all(log, &mut contents, 0))?;
+    let is_cached = || sys::cached_share(log, LENGTH).ok().map(|share| share > 0.5);
+    let was_cached = is_cached() == Some(true);
+    watched(sys::ADVISE_CALL, || {
+        sys::advise(log, 0..0, sys::Advice::DontNeed)
+    })?;
+    let seen = is_cached().filter(|_| was_cached);
+    Ok(Trial::seen_to(seen.map(|is_cached| match is_cached {
+        true => "none: the file stayed in memory",
+        false => "dropped the file from memory",
+    })))
 }
