@@ -50,10 +50,26 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 fn implied_format(file: Option<&Path>) -> Format {
-    let by_extension = |file: &Path| Format::from_str(file.extension()?.to_str()?, true).ok();
-    match file {
-        Some(file) => by_extension(file).unwrap_or(Format::Html),
-        None if std::io::stdout().is_terminal() => Format::Text,
-        None => Format::Html,
-    }
+    let Some(file) = file else {
+        return match std::io::stdout().is_terminal() {
+            true => Format::Text,
+            false => Format::Html,
+        };
+    };
+    let extension = file.extension().unwrap_or_default().to_string_lossy();
+    Format::from_str(&extension, true).unwrap_or_else(|_| {
+        let hint = match extension.to_lowercase().as_str() {
+            "xml" => " JUnit XML comes from `syncprobe check --format junit`.",
+            "prom" => " Metrics come from `syncprobe check --format prometheus`.",
+            "json" => " The JSON is the record itself.",
+            _ => "",
+        };
+        let note = format!(
+            "writing HTML to {}, since its name implies no format. --format also takes text, \
+             markdown and csv.{hint}",
+            file.display()
+        );
+        output::wrapped_note("note: ", &note);
+        Format::Html
+    })
 }
