@@ -48,7 +48,7 @@ enum Command {
     Compare(compare::Args),
     /// Show what the C probes found, or run them against another compiler
     Configure(configure::Args),
-    /// Draw a record again, or merge several into a platform matrix
+    /// Draw the report of a result again, or one page for several
     Report(report::Args),
     /// Print the settings for a database engine, on one platform or several
     Recommend(recommend::Args),
@@ -60,7 +60,7 @@ enum Command {
     Confirm(confirm::Args),
     /// Test durability by cutting the power, for real or in simulation
     Powercut(powercut::Args),
-    /// List the built-in matrices, or print one to copy
+    /// List the built-in matrices (what a run measures), or print one to copy
     Matrix(matrix::Args),
     /// Print the JSON Schema of result.json
     Schema,

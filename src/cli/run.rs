@@ -18,7 +18,7 @@ pub(super) struct Args {
     /// A directory on the filesystem that will hold the database
     #[arg(default_value = ".")]
     dir: PathBuf,
-    /// A built-in matrix (`syncprobe matrix` lists them) or a matrix file
+    /// What to measure: a built-in matrix (`syncprobe matrix` lists them) or a matrix file
     #[arg(long, default_value = "default", value_name = "NAME|FILE")]
     matrix: String,
     #[command(flatten)]
@@ -35,7 +35,7 @@ pub(super) struct Args {
     /// Print the record in place of the summary
     #[arg(long)]
     json: bool,
-    /// List the cells, the space and the bytes to be written, and stop
+    /// List what would be measured, the space and the bytes to be written, and stop
     #[arg(long)]
     dry_run: bool,
 }
@@ -168,7 +168,7 @@ fn dry_run(job: &Job, json: bool) -> Result<Exit> {
         }
         let runnable = plan.cells.iter().flatten().count();
         format!(
-            "{text}\nCells:    {}, of which {runnable} can run on this platform\nSpace:    {} at most\n\
+            "{text}\nCases:    {}, of which {runnable} can run on this platform\nSpace:    {} at most\n\
              Written:  {} at most\nTime:     {} s at most\n",
             plan.cells.len(),
             units::size(space),

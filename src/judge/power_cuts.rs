@@ -25,7 +25,7 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
     let (safety, exit, summary) = if let Some(control) = cuts.failed_control() {
         findings.push(rig_broken(control));
         let summary =
-            "The rig is broken: a cut that must lose data lost none, so nothing was tested.";
+            "The test is broken: a cut that must lose data lost none, so nothing was tested.";
         (Safety::Warning, Exit::Broken, summary.to_owned())
     } else if !broken.is_empty() {
         findings.push(data_lost(&broken, &cuts.mount_options));
@@ -76,7 +76,7 @@ fn rig_broken(control: &CutControl) -> Finding {
     Finding::new(
         Severity::Warning,
         Code::RigBroken,
-        "The rig cannot see lost data here.",
+        "The simulation cannot see lost data here.",
         format!(
             "The control `{}` kept all of its {} records.",
             control.name, control.acknowledged

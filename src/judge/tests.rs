@@ -234,10 +234,10 @@ fn a_comparison_is_settled_everywhere_or_nowhere() {
         let in_conclusion = !record.verdict.conclusions[0]
             .answers
             .join(" ")
-            .contains("not settled");
+            .contains("perhaps");
         let in_settings = advice(&record, "generic")["details"]
             .to_string()
-            .contains("append 2.0× slower");
+            .contains("a growing log is 2.0× slower");
         let in_record = record.comparisons[0].speed.outcome == crate::stats::Outcome::Slower;
         assert_eq!(
             [in_conclusion, in_settings],

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{content, wording};
 use crate::model::axis::Value;
-use crate::model::record::{Cell, Record};
+use crate::model::record::{Cell, Record, Safety};
 use crate::model::workloads::Workload;
 use crate::stats::{Latency, Ratio};
 use crate::support::failure::{Failure, Result};
@@ -85,7 +85,10 @@ fn record_columns(name: &str, record: &Record) -> Row {
         ),
         ("filesystem", text(&record.host.filesystem)),
         ("default_method", text(&record.build.default_method)),
-        ("safety", record.verdict.safety.name().to_owned()),
+        (
+            "safety",
+            number(wording::safety_of(record).map(Safety::name)),
+        ),
         (
             "chosen_method",
             text(record.verdict.method.as_deref().unwrap_or_default()),

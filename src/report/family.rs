@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::wording::{self, joined, rate};
+use crate::judge::comparisons::in_words;
 use crate::model::axis::{METHOD, Value};
 use crate::model::families;
 use crate::model::name::Name;
@@ -80,15 +81,6 @@ pub(super) fn main_value(cell: &Cell) -> String {
     let axis = cell.workload.descriptor().main_axis();
     let value = cell.params.value(axis);
     value.map_or_else(|| cell.workload.to_string(), |value| value.show(axis))
-}
-
-/// As a matrix file would have it, in one word.
-fn parameter((axis, value): (&str, &Value)) -> String {
-    match value {
-        Value::Flag(true) => axis.to_owned(),
-        Value::Number(_) => format!("{axis}={}", value.show(axis).replace(' ', "")),
-        _ => format!("{axis}={value}"),
-    }
 }
 
 /// The workloads that have cells, in the record's order.
@@ -195,12 +187,20 @@ impl<'a> Family<'a> {
     /// What sets it apart from `lead`. Empty for `lead` itself.
     pub fn unlike(&self, lead: &Family) -> String {
         let differs = |(axis, value): &(&str, &Value)| lead.params.value(axis) != Some(*value);
-        joined(self.parameters().filter(differs).map(parameter), ", ")
+        self.in_words(self.parameters().filter(differs))
     }
 
     /// Every parameter, the usual ones too.
     pub fn described(&self) -> String {
-        joined(self.parameters().map(parameter), ", ")
+        self.in_words(self.parameters())
+    }
+
+    fn in_words<'p>(&self, parameters: impl Iterator<Item = (&'p str, &'p Value)>) -> String {
+        let workload = self.workload.descriptor();
+        joined(
+            parameters.map(|(axis, value)| workload.phrase(axis, value)),
+            ", ",
+        )
     }
 
     /// In the order of the workload's axes.
@@ -279,9 +279,9 @@ impl Member<'_> {
     /// How it compares with its baseline, in words.
     pub fn outcome(&self) -> String {
         match &self.speed {
-            Some(speed) => wording::settled(speed),
+            Some(speed) => in_words(speed),
             None if self.is_baseline => "baseline".to_owned(),
-            None => String::new(),
+            None => self.pace.map(wording::by_rates).unwrap_or_default(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! One HTML file, with its styles, charts and data inside it and no script.
+//! One HTML file, with its styles, charts and data inside it. It reads the same without script.
 
 use minijinja::value::{Serde, Value};
 use minijinja::{HtmlEscape, context};
@@ -25,6 +25,7 @@ const TEMPLATES: &[(&str, &str)] = &[
         "charts.html",
         include_str!("../../templates/report/charts.html"),
     ),
+    ("copy.js", include_str!("../../templates/report/copy.js")),
     (
         "style.css",
         include_str!("../../templates/report/style.css"),

@@ -52,7 +52,7 @@ fn verdict(banner: &Banner) -> String {
         let text = joined([&tile.value, &tile.detail], " — ");
         format!("- **{}:** {}", tile.label, escaped(&text))
     });
-    let safety = banner.safety.name().to_uppercase();
+    let safety = banner.lead();
     joined(
         [
             format!("**{safety}:** {}", prose(&banner.sentence)),
@@ -80,7 +80,7 @@ fn notice(notice: &Notice) -> String {
 }
 
 fn card(card: &Card) -> String {
-    let head = format!("**{}:** {}", escaped(card.title), prose(&card.summary));
+    let head = format!("**{}:** {}", escaped(&card.title), prose(&card.summary));
     match card.lines.as_slice() {
         [] => head,
         lines => format!("{head}\n\n{}", fenced(lines)),
@@ -135,20 +135,13 @@ fn entry(entry: &Entry) -> String {
         Tone::No | Tone::Danger => "✗",
         Tone::Unknown => "?",
         Tone::Warning => "⚠",
+        Tone::Best => "★",
         _ => "",
     };
-    let line = |line: &str| {
-        if line.contains(['`', '|']) {
-            escaped(line)
-        } else {
-            format!("`{}`", one_line(line))
-        }
-    };
-    let text = match entry.tone {
-        Tone::Code => joined(entry.text.lines().map(line), "<br>"),
-        _ => escaped(&entry.text),
-    };
-    let text = joined([symbol, &text, &escaped(&entry.note_marks())], " ");
+    let text = joined(
+        [symbol, &escaped(&entry.text), &escaped(&entry.note_marks())],
+        " ",
+    );
     joined([text, escaped(&entry.detail)], "<br>")
 }
 

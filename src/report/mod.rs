@@ -36,6 +36,7 @@ const MAIL_WIDTH: usize = 72;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     /// One page that opens offline
+    #[value(alias = "htm")]
     Html,
     /// 72 columns wide, for a mailing list
     #[value(alias = "txt")]
@@ -43,7 +44,7 @@ pub(crate) enum Format {
     /// For a CI job's summary
     #[value(alias = "md")]
     Markdown,
-    /// One row for each cell, for a spreadsheet
+    /// One row for each case that was measured, for a spreadsheet
     Csv,
 }
 

@@ -58,7 +58,8 @@ pub(super) enum Block {
 
 #[derive(Serialize)]
 pub(super) struct Banner {
-    pub safety: Safety,
+    /// `None` if no directory was judged.
+    pub safety: Option<Safety>,
     pub sentence: String,
     pub tiles: Vec<Tile>,
 }
@@ -86,11 +87,20 @@ pub(super) struct Notice {
 /// One engine's settings.
 #[derive(Serialize)]
 pub(super) struct Card {
-    pub title: &'static str,
+    pub title: String,
     pub summary: String,
+    /// The engine takes these as they are.
     pub lines: Vec<String>,
     pub file_name: &'static str,
+    /// With the evidence. Empty where that differs among the records that share the card.
     pub file: String,
+}
+
+impl Banner {
+    /// The word that leads it.
+    pub fn lead(&self) -> String {
+        self.safety.map_or("platform", Safety::name).to_uppercase()
+    }
 }
 
 impl Section {

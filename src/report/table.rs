@@ -18,6 +18,8 @@ pub(super) struct Table {
     pub is_overview: bool,
     /// Every entry is a tile, as in a heat map.
     pub tiled: bool,
+    /// On a narrow screen each row becomes a list, so that no column is out of sight.
+    pub stacks: bool,
     #[serde(skip)]
     note_numbers: HashMap<String, usize>,
 }
@@ -54,8 +56,6 @@ pub(super) enum Tone {
     Plain,
     /// A name from a program or a manual.
     Name,
-    /// Lines to paste, which are never wrapped.
-    Code,
     Yes,
     Partial,
     No,
@@ -65,6 +65,8 @@ pub(super) enum Tone {
     /// Not durable, so outside the comparison.
     Apart,
     Best,
+    /// Not clearly slower than the best.
+    Level,
     Slow,
     Slower,
     Slowest,
@@ -74,7 +76,7 @@ impl Tone {
     /// For a time that is `multiple` times the best.
     pub fn heat(multiple: f64) -> Tone {
         match multiple {
-            ..1.15 => Tone::Best,
+            ..1.15 => Tone::Level,
             ..1.6 => Tone::Slow,
             ..3.0 => Tone::Slower,
             _ => Tone::Slowest,
@@ -145,6 +147,11 @@ impl Table {
         self
     }
 
+    pub fn stacking(mut self) -> Self {
+        self.stacks = true;
+        self
+    }
+
     /// Later rows go under this title.
     pub fn group(&mut self, title: impl ToString, apart: bool) {
         self.groups.push(Group {
@@ -200,6 +207,7 @@ impl Table {
             key: self.key.clone(),
             is_overview: self.is_overview,
             tiled: self.tiled,
+            stacks: self.stacks,
             ..Table::new(&self.caption, [])
         }
     }

@@ -3,7 +3,7 @@
 use textwrap::core::display_width;
 
 use super::page::{Banner, Block, Card, Fact, Notice, Page, severity_name};
-use super::table::{Entry, Table, Tone};
+use super::table::{Entry, Table};
 use super::wording::joined;
 use crate::support::text::one_line;
 
@@ -89,7 +89,7 @@ fn underlined(title: &str, rule: char, width: usize) -> String {
 }
 
 fn verdict(banner: &Banner, width: usize) -> String {
-    let lead = format!("{}: ", banner.safety.name().to_uppercase());
+    let lead = format!("{}: ", banner.lead());
     let tiles = banner.tiles.iter().map(|tile| Fact {
         label: tile.label.to_owned(),
         text: match tile.detail.as_str() {
@@ -144,7 +144,7 @@ fn command(words: &[String], width: usize) -> String {
 
 fn entry_text(entry: &Entry) -> String {
     let detail = match entry.detail.as_str() {
-        detail if detail.is_empty() || detail.starts_with('×') => detail.to_owned(),
+        "" => String::new(),
         detail => format!("({detail})"),
     };
     joined([&entry.text, &detail, &entry.note_marks()], " ")
@@ -205,12 +205,8 @@ impl Need {
         };
         for entry in table.rows().map(|row| &row[place]) {
             let text = entry_text(entry);
-            let whole = text
-                .split('\n')
-                .map(|line| display_width(&one_line(line)))
-                .max()
-                .unwrap_or(0);
-            let unbroken = column.numeric || entry.tone == Tone::Code;
+            let whole = display_width(&one_line(&text));
+            let unbroken = column.numeric && !table.tiled && entry.detail.is_empty();
             let least = if unbroken {
                 whole
             } else {
@@ -263,14 +259,7 @@ fn grid(table: &Table, widths: &[usize], width: usize) -> String {
             };
         (0..height).map(line).collect()
     };
-    let entry_lines = |(entry, &width): (&Entry, &usize)| match entry.tone {
-        Tone::Code => entry
-            .text
-            .lines()
-            .flat_map(|line| lines(line, width))
-            .collect(),
-        _ => lines(&entry_text(entry), width),
-    };
+    let entry_lines = |(entry, &width): (&Entry, &usize)| lines(&entry_text(entry), width);
     let titles = table
         .columns
         .iter()

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
 use crate::Answer;
-use crate::judge::comparisons::in_words;
+use crate::judge::comparisons::gap_in_words;
 use crate::model::record::{Cell, Durability, Record, Safety, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
-use crate::stats::{Outcome, Ratio};
+use crate::stats::Ratio;
 use crate::support::units;
 
 const LONGEST_NAME: usize = 80;
@@ -33,7 +33,6 @@ pub(super) fn joined(parts: impl IntoIterator<Item: AsRef<str>>, between: &str) 
         .join(between)
 }
 
-/// `1 cell`, `3 cells`.
 pub(super) fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
@@ -49,45 +48,42 @@ pub(super) fn rate(cell: &Cell) -> Option<f64> {
     cell.ops_per_s.filter(|rate| (1e-9..1e15).contains(rate))
 }
 
-/// The one figure that stands for a cell: `9,212/s` or `58.1 ms`.
+/// The one figure that stands for a cell: its rate, `9,212/s`, or its median time, `58.1 ms`.
 pub(super) fn headline(cell: &Cell) -> Option<String> {
     let rate = rate(cell)?;
-    Some(if cell.workload.descriptor().headline == Headline::Time {
-        units::nanos(1e9 / rate)
-    } else {
-        format!("{}/s", units::three_figures(rate))
+    Some(match cell.workload.descriptor().headline {
+        Headline::Time => units::nanos(
+            cell.latency_ns
+                .as_ref()
+                .map_or(1e9 / rate, |it| it.p50 as f64),
+        ),
+        Headline::Rate => format!("{}/s", units::three_figures(rate)),
     })
 }
 
-/// `1.02`, `85.2`: enough figures to tell a tie from a difference.
-pub(super) fn ratio(ratio: f64) -> String {
-    match ratio {
-        0.1..9.995 => format!("{ratio:.2}"),
-        _ => units::three_figures(ratio.max(0.0)),
-    }
-}
-
-/// `0.98–1.03`. Empty when there were too few rounds.
+/// `22% to 33% slower`, `2% slower to 3% faster`. Empty when there were too few rounds.
 pub(super) fn interval(speed: &Ratio) -> String {
-    speed.interval.map_or_else(String::new, |(low, high)| {
-        format!("{}–{}", ratio(low), ratio(high))
-    })
+    match speed.interval {
+        None => String::new(),
+        Some((low, high)) if low >= 1.0 => format!("{} to {}", units::gap(low), gap_in_words(high)),
+        Some((low, high)) if high < 1.0 => {
+            format!("{} to {}", units::gap(1.0 / high), gap_in_words(low))
+        }
+        Some((low, high)) => format!("{} to {}", gap_in_words(low), gap_in_words(high)),
+    }
 }
 
-/// `1.01× (0.98–1.03)`.
-pub(super) fn speed(speed: &Ratio) -> String {
+/// `text`, and after it the interval of `speed` if it has one.
+pub(super) fn with_interval(text: &str, speed: &Ratio) -> String {
     match interval(speed) {
-        none if none.is_empty() => format!("{}×", ratio(speed.ratio)),
-        interval => format!("{}× ({interval})", ratio(speed.ratio)),
+        none if none.is_empty() => text.to_owned(),
+        interval => format!("{text} (95% interval: {interval})"),
     }
 }
 
-/// What a comparison settled: `tied`, `12% faster`, `2.1× slower`.
-pub(super) fn settled(speed: &Ratio) -> String {
-    match speed.outcome {
-        Outcome::Unsettled => "unsettled".to_owned(),
-        _ => in_words(speed),
-    }
+/// For two that were not timed side by side, so that nothing says how sure the gap is.
+pub(super) fn by_rates(ratio: f64) -> String {
+    format!("about {}", gap_in_words(ratio))
 }
 
 /// The phases that any of the cells timed, in the order in which they happen.
@@ -117,6 +113,11 @@ pub(super) fn durability(durability: Durability) -> Entry {
         Durability::NotDurable => Entry::toned(Tone::Danger, "not durable"),
         Durability::Unknown => Entry::toned(Tone::Unknown, "unknown"),
     }
+}
+
+/// `None` if no directory was judged.
+pub(super) fn safety_of(record: &Record) -> Option<Safety> {
+    (!record.platform_only).then_some(record.verdict.safety)
 }
 
 pub(super) fn safety(safety: Safety) -> Entry {

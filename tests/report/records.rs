@@ -164,3 +164,52 @@ pub fn hostile() -> Value {
     record["host"]["filesystem"] = json!(HOSTILE);
     record
 }
+
+pub fn sample(name: &str) -> Value {
+    let samples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
+    crate::common::read_json(&samples.join(name))
+}
+
+/// `record`, as if it had stopped after its first few cells.
+fn stopped(record: &Value, status: &str, reason: &str) -> Value {
+    let mut record = record.clone();
+    for cell in record["cells"].as_array_mut().unwrap().iter_mut().skip(3) {
+        *cell = json!({
+            "workload": cell["workload"], "params": cell["params"], "status": status, "reason": reason,
+        });
+    }
+    record["verdict"]["conclusions"] = json!([]);
+    record
+}
+
+pub fn failed(record: &Value) -> Value {
+    let trouble = "fdatasync: Input/output error (os error 5)";
+    let mut record = stopped(record, "failed", trouble);
+    record["run"]["ended"] = json!("failed");
+    record["run"]["trouble"] = json!(trouble);
+    record["verdict"] = json!({
+        "safety": "unsafe", "method": null, "findings": [{
+            "code": "io-failed", "severity": "unsafe", "evidence": trouble,
+            "message": "The storage reported an error, and what was being written may be lost.",
+        }],
+    });
+    record
+}
+
+pub fn interrupted(record: &Value) -> Value {
+    let mut record = stopped(record, "skipped", "the run was interrupted first");
+    record["run"]["ended"] = json!("interrupted");
+    record["verdict"]["findings"] =
+        json!([{ "code": "interrupted", "message": "The run was interrupted." }]);
+    record
+}
+
+pub fn twenty_platforms() -> Vec<Value> {
+    let platform = |number| {
+        let mut record = measured(1, 8);
+        record["label"] = json!(format!("synthetic-{number}"));
+        record["build"]["target"] = json!(format!("arch{number}-unknown-linux-gnu"));
+        record
+    };
+    (0..20).map(platform).collect()
+}

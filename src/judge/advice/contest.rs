@@ -9,7 +9,7 @@ use crate::judge::winner::{self, Challenge, InBulk};
 use crate::model::axis::{AnyAxis, Axis, AxisValue, METHOD};
 use crate::model::params::Params;
 use crate::model::record::{Cell, Status};
-use crate::model::workloads::{Workload, commit};
+use crate::model::workloads::{Headline, Workload, commit};
 use crate::support::units;
 
 const TOO_NOISY: &str = "The run was too noisy to name a winner.";
@@ -226,18 +226,27 @@ impl<'a> Sheet<'a> {
         default_cell: Option<&Cell>,
         challenges: &[Challenge],
     ) -> String {
+        let default = name_of(axis, default);
         if challenges.is_empty() {
             return format!("No safe alternative to {default} was compared on {what}.");
         }
         if self.storage.record.is_noisy() {
             return TOO_NOISY.to_owned();
         }
-        let rate = default_cell
-            .and_then(|cell| cell.ops_per_s)
-            .map(|rate| format!(" ({} a second)", units::three_figures(rate)));
+        let rate = default_cell.and_then(|cell| {
+            Some(match cell.workload.descriptor().headline {
+                Headline::Rate => format!(" ({} a second)", units::three_figures(cell.ops_per_s?)),
+                Headline::Time => {
+                    format!(" ({})", units::nanos(cell.latency_ns.as_ref()?.p50 as f64))
+                }
+            })
+        });
         let results: Vec<String> = challenges
             .iter()
-            .map(|each| format!("{} {}", each.rival.params.text(axis), in_words(&each.speed)))
+            .filter_map(|each| {
+                let rival = name_of(axis, each.rival.params.get(axis)?);
+                Some(format!("{rival} is {}", in_words(&each.speed)))
+            })
             .collect();
         let in_bulk: String = challenges
             .iter()
@@ -256,6 +265,17 @@ impl<'a> Sheet<'a> {
             return format!(" {TOO_NOISY}");
         }
         bulk_in_words(challenge, "It")
+    }
+}
+
+/// A kind of log is put in words. Any other value is a name that a reader may look up.
+fn name_of<T: AxisValue + Display>(axis: Axis<T>, value: T) -> String {
+    match axis.name() == commit::FILE.name() {
+        true => format!(
+            "a {}",
+            commit::DESCRIPTOR.phrase(axis.name(), &value.to_value())
+        ),
+        false => value.to_string(),
     }
 }
 

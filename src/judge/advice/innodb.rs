@@ -32,26 +32,23 @@ pub(super) fn sync_binlog(sheet: &mut Sheet, redo: &Redo, default: u32) -> (Sett
         .to(1)
         .because("Any other value lets a power cut take acknowledged commits from the binary log.");
     let lead = "None while the binary log is off. With it on, each commit waits for a second sync";
-    let redo_ns = sheet.nanos_to_commit(&redo.pattern, redo.method);
-    let binlog_ns = sheet.nanos_to_append(sheet.storage.data_sync());
-    let Some((redo_ns, binlog_ns)) = redo_ns.zip(binlog_ns) else {
+    let redo = sheet.cost_to_commit(&redo.pattern, redo.method);
+    let Some((redo, binlog)) = redo.zip(sheet.cost_to_append(sheet.storage.data_sync())) else {
         if sheet.storage.can_time(sheet.storage.data_sync()) {
             sheet.lacks_cells();
         }
         let price = format!("{lead}, which was not timed.");
         return (setting.costing(price), None);
     };
+    let both_per_s = 1.0 / (1.0 / redo.per_s + 1.0 / binlog.per_s);
     let price = format!(
         "{lead}, of a growing file, which takes {} here. One client then gets at most {} commits \
          a second in place of {}.",
-        units::nanos(binlog_ns),
-        units::three_figures(1e9 / (redo_ns + binlog_ns)),
-        units::three_figures(1e9 / redo_ns)
+        units::nanos(binlog.median_ns),
+        units::three_figures(both_per_s),
+        units::three_figures(redo.per_s)
     );
-    (
-        setting.costing(price),
-        Some(redo_ns / (redo_ns + binlog_ns)),
-    )
+    (setting.costing(price), Some(both_per_s / redo.per_s))
 }
 
 pub(super) fn doublewrite() -> Setting {

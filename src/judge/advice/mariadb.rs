@@ -156,7 +156,7 @@ fn log_buffering(
     let challenge = sheet.challenge(&buffered, &redo_log(true).with(METHOD, method))?;
     let evidence = format!(
         "On rewrites of a 4 KiB redo block, against direct I/O with {method}: buffered I/O with \
-         {sync} {}.{}",
+         {sync} is {}.{}",
         in_words(&challenge.speed),
         sheet.caveats(&challenge)
     );

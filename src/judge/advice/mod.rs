@@ -233,7 +233,7 @@ pub(crate) struct Settings {
     pub file_name: &'static str,
     /// The whole file, comments included.
     pub text: String,
-    /// Only the lines that set something, without comments.
+    /// The file without its comments, which the engine takes as it is.
     pub lines: Vec<String>,
     /// The advice in one sentence.
     pub summary: String,
@@ -254,7 +254,7 @@ pub(crate) fn for_every_engine(record: &Record) -> Result<Vec<Settings>> {
             Ok(Settings {
                 title: engine.title,
                 file_name: engine.file_name,
-                lines: engine.conf.assignments(&text),
+                lines: engine.conf.without_comments(&text),
                 text,
                 summary: advice.summary,
             })

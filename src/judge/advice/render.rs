@@ -47,12 +47,12 @@ impl Syntax {
         }
     }
 
-    /// The lines of `text` that set something.
-    pub fn assignments(self, text: &str) -> Vec<String> {
-        text.lines()
-            .filter(|line| !line.starts_with(self.mark) && line.contains('='))
-            .map(str::to_owned)
-            .collect()
+    /// The lines of `text` that set something, under the titles of their sections.
+    pub fn without_comments(self, text: &str) -> Vec<String> {
+        let lines = text
+            .lines()
+            .filter(|line| !line.starts_with(self.mark) && !line.is_empty());
+        lines.map(str::to_owned).collect()
     }
 
     /// Any text as comment lines, out of which it cannot break.

@@ -96,15 +96,10 @@ fn allow_fallocate(sheet: &mut Sheet, method: Method) {
             FileState::KeepSize,
             &[FileState::Append],
         );
-        let key = "keep-size is a log allocated ahead, and append one that is not.";
-        let key = if decision.measured { key } else { "" };
-        (
-            decision.value == FileState::KeepSize,
-            format!("{} {key}", decision.evidence),
-        )
+        (decision.value == FileState::KeepSize, decision.evidence)
     };
     let setting = Setting::new("allow_fallocate", true, Reopen);
-    sheet.set(setting.to(allow).because(evidence.trim_end()));
+    sheet.set(setting.to(allow).because(evidence));
 }
 
 fn bytes_per_sync(sheet: &mut Sheet) {

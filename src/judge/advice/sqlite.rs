@@ -63,8 +63,11 @@ fn frames() -> Pattern {
 
 /// Without a full stop. A sync of a file that has grown is the slowest kind.
 fn one_more_sync(sheet: &Sheet, method: Method) -> String {
-    let time = (sheet.nanos_to_append(method)).map_or(String::new(), |ns| {
-        format!(", and a sync takes up to {} here", units::nanos(ns))
+    let time = (sheet.cost_to_append(method)).map_or(String::new(), |cost| {
+        format!(
+            ", and a sync takes up to {} here",
+            units::nanos(cost.median_ns)
+        )
     });
     format!("five syncs where the defaults make four{time}")
 }
@@ -110,13 +113,16 @@ fn full_fsync(sheet: &mut Sheet) -> Method {
 
 fn write_ahead_log(sheet: &mut Sheet, method: Method) {
     let frames = frames();
-    if sheet.nanos_of(&frames, method).is_none() {
+    if sheet.cost_of(&frames, method).is_none() {
         sheet.lacks_cells();
     }
     // Two of the three syncs saved follow an overwrite. The third, of the directory, can be free.
-    let overwrite = sheet.nanos_of(&Pattern::commit("commits"), method);
-    let saving = overwrite.map_or(String::new(), |ns| {
-        format!(", which saves {} or more here", units::nanos(2.0 * ns))
+    let overwrite = sheet.cost_of(&Pattern::commit("commits"), method);
+    let saving = overwrite.map_or(String::new(), |cost| {
+        format!(
+            ", which saves {} or more here",
+            units::nanos(2.0 * cost.median_ns)
+        )
     });
     let setting = Setting::new("journal_mode", "DELETE", Once).to("WAL").because(format!(
         "On a connection that stays open, a durable commit then needs one sync where the default \

@@ -176,7 +176,7 @@ fn noisy(record: &Record) -> Option<Finding> {
         Code::Noisy,
         "The run was too noisy to name a winner, so the default is kept.",
         format!(
-            "{} was run twice as a control, and the two differed by {}.",
+            "{} was timed twice as a check on noise, and the two differed by {}.",
             control.cell.params.text(METHOD),
             units::gap(speed.ratio.max(1.0 / speed.ratio))
         ),
@@ -192,12 +192,12 @@ fn unsettled_note(record: &Record, chosen: &Cell, unsettled: &[Method]) -> Optio
             Severity::Note,
             Code::Unsettled,
             format!(
-                "The run did not settle how {} compares with {}.",
+                "The run could not tell whether {} is faster or slower than {}.",
                 chosen.params.text(METHOD),
                 listed(unsettled)
             ),
             format!(
-                "After {} rounds the interval was neither inside the 5% noise band nor beyond it.",
+                "After {} rounds of timing them side by side, the gap could still be under 5% or over it.",
                 chosen.samples.len()
             ),
             match out_of_rounds {
@@ -244,8 +244,8 @@ fn without_a_contest(record: &Record, rule: &DurabilityRule) -> ChosenMethod {
         let note = Finding::new(
             Severity::Note,
             Code::NotCompared,
-            "The methods were not compared for the verdict, so it speaks of safety alone.",
-            "The verdict's cells (one buffered 8 KiB write per commit, moving through a zero-filled log) were not measured.",
+            "The methods' speeds were not compared, so the verdict is about safety alone.",
+            "Methods are compared on commits of one buffered 8 KiB write into a zero-filled log, and none of those was measured.",
             "Run `syncprobe run DIR --matrix quick`.",
         );
         let durability = if observed {

@@ -40,7 +40,7 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
                 units::count(host.idle_flushes_per_s.unwrap_or(0.0) as u64),
                 units::size(bytes as u64)
             ),
-            "Run when it is quiet, for truer figures and so that flushes can be attributed.",
+            "Run when it is quiet, for truer figures and so that our flushes can be told from the others'.",
         )
     });
     let inside = host.inside_engine.as_ref().map(|engine| {
@@ -61,7 +61,7 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
                 units::size(limit)
             ),
             "The limit is in io.max, or in blkio.throttle.write_bps_device.",
-            "Measure under the limit that the database will have. Fewer cells fit into --time.",
+            "Measure under the limit that the database will have. Less is measured within --time.",
         )
     });
     already_busy
@@ -105,7 +105,7 @@ fn noisy_host(record: &Record) -> Option<Finding> {
         Finding::new(
             Severity::Note,
             Code::NoisyHost,
-            "The host is noisy: other guests took this machine's processors, so intervals are wide and another run may differ.",
+            "The host is noisy: other guests took this machine's processors, so the figures are less certain and another run may differ.",
             format!(
                 "Steal time was {:.0}% of the processor time that the machine wanted.",
                 share.min(1.0) * 100.0
@@ -124,7 +124,7 @@ fn cut_short(record: &Record) -> Option<Finding> {
     let (code, message, remedy) = match record.run.ended {
         Ending::Time if skipped > 0 => (
             Code::OutOfTime,
-            "The time ran out before every cell was measured.",
+            "The time ran out before everything was measured.",
             "Give it a longer --time.",
         ),
         Ending::MaxWrite => (
@@ -155,7 +155,7 @@ fn cut_short(record: &Record) -> Option<Finding> {
         .as_ref()
         .map(|trouble| format!(" The cause: {trouble}."));
     let evidence = format!(
-        "After {} and {} written, {skipped} of {} cells had not been measured.{}",
+        "After {} and {} written, {skipped} of {} cases had not been measured.{}",
         units::nanos(record.run.elapsed_ms as f64 * 1e6),
         units::size(record.run.bytes_written),
         record.cells.len(),
@@ -192,7 +192,7 @@ fn drift(record: &Record) -> Vec<Finding> {
         findings.push(Finding::new(
             Severity::Note,
             Code::Drift,
-            "The storage's speed drifted during the run. Ratios are not affected; absolute figures are.",
+            "The storage's speed drifted during the run. Comparisons between methods still hold, but the rates themselves vary.",
             format!("{} ranged from {low} to {high} commits a second.", record.default_method()),
             "Plan capacity on the slower figure.",
         ));

@@ -81,7 +81,7 @@ impl DurabilityRule {
     }
 
     /// With the reason, as a sentence. Never `FlushObserved`, which takes a measured cell.
-    pub(super) fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
+    pub fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
         let promise = record.host.promise(method);
         let said = |durability: Durability, because: &str| {
             let word = match durability {
@@ -125,7 +125,7 @@ impl DurabilityRule {
             Status::Measured if durability == Durability::Documented && was_seen_to_flush => {
                 Some((
                     Durability::FlushObserved,
-                    format!("{reason} The drive's flush count advanced with the operations."),
+                    format!("{reason} The drive was seen to receive the flushes."),
                 ))
             }
             Status::Measured | Status::Failed => Some((durability, reason)),

@@ -170,7 +170,7 @@ fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<
 }
 
 /// Whether someone else's flushes were reaching the drives while we were idle.
-pub(super) fn was_busy(host: &Host) -> bool {
+pub(crate) fn was_busy(host: &Host) -> bool {
     host.idle_flushes_per_s
         .is_some_and(|rate| rate >= BUSY_FLUSHES_PER_S)
 }

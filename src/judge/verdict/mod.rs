@@ -14,7 +14,9 @@ mod tests;
 
 pub(crate) use conditions::neighbours;
 pub(super) use contest::Contest;
-pub(super) use durability::{DurabilityRule, is_refused};
+pub(crate) use durability::DurabilityRule;
+pub(super) use durability::is_refused;
+pub(crate) use effect::was_busy;
 
 use crate::judge::comparisons::Comparisons;
 use crate::model::record::{Record, Safety, Severity, Verdict};

@@ -40,11 +40,11 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
     let not_durable = format!("{method}, and is not durable");
     vec![
         Some(headline(record, cell)),
-        by_clients(record),
         sentence_about(&record.verdict.tied, "within 5% of it, which is a tie"),
+        by_clients(record),
         fdatasync_against_fsync(comparisons, cell),
         several_writes(comparisons, cell),
-        file(FileState::Append, "appending"),
+        file(FileState::Append, "appending to a growing log"),
         file(FileState::Fallocated, "a first write to a preallocated log"),
         varied(record, cell, commit::DIRECT, true)
             .filter(|_| !cell.params.has(commit::DIRECT, true))
@@ -88,10 +88,13 @@ fn by_clients(record: &Record) -> Option<String> {
     let cells = clients::shared_log(record);
     let figure = |cell: &&Cell| {
         let rate = units::three_figures(cell.ops_per_s.unwrap_or(0.0));
-        format!("{rate} at {}", cell.params.number(commit::WRITERS))
+        format!(
+            "{rate} with {}",
+            units::counted(cell.params.number(commit::WRITERS) as usize, "client")
+        )
     };
     Some(format!(
-        "When clients share one log and its syncs ({}), the most commits a second that the storage allows is, by number of clients: {}.{}",
+        "When clients share one log and its syncs ({}), the storage allows this many commits a second: {}.{}",
         cells.first()?.params.text(METHOD),
         listed(&cells.iter().map(figure).collect::<Vec<_>>()),
         warning(record, &cells[..1])

@@ -61,9 +61,8 @@ fn hinted(comparisons: &Comparisons, each: &Cell) -> Option<String> {
         None => measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?,
     };
     Some(format!(
-        "Deferring syncs with a hint ({call}) is {} a sync per file: {} against {} for {} files.",
+        "Deferring syncs with a hint ({call}) is {} a sync per file, which takes {} for {} files.",
         relation(comparisons, best, each)?,
-        typical(best),
         typical(each),
         each.params.number(copy::FILES)
     ))

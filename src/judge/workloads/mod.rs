@@ -2,12 +2,11 @@
 
 pub(crate) mod pgbench;
 
-use crate::judge::comparisons::Comparisons;
+use crate::judge::comparisons::{Comparisons, relation_in_words};
 use crate::model::axis::{Axis, AxisValue};
 use crate::model::params::Params;
 use crate::model::record::{Cell, Conclusion, Record};
 use crate::model::workloads::{Workload, with_each_workload};
-use crate::stats::Outcome;
 use crate::support::units;
 
 /// Sentences that answer a workload's question, the main one first. Each is `None` if the record
@@ -31,7 +30,7 @@ pub(super) fn conclusions(comparisons: &Comparisons) -> Vec<Conclusion> {
         let mut answers: Vec<String> = answers(comparisons).into_iter().flatten().collect();
         if answers.is_empty() {
             answers.push(format!(
-                "This matrix lacks the cells that the question compares. Its first cell ({}) takes {} an operation.",
+                "This run did not measure what the question compares. Its first case ({}) takes {}.",
                 workload.descriptor().describe(&first.params),
                 typical(first)
             ));
@@ -75,27 +74,7 @@ fn varied<'a, T: AxisValue>(
 
 /// Fits between "is" and the other cell's name: `2.1× faster than`.
 fn relation(comparisons: &Comparisons, cell: &Cell, other: &Cell) -> Option<String> {
-    let speed = comparisons.between(cell, other)?;
-    let gap = units::gap(speed.ratio.max(1.0 / speed.ratio));
-    let direction = if speed.ratio >= 1.0 {
-        "faster"
-    } else {
-        "slower"
-    };
-    Some(match speed.outcome {
-        Outcome::Faster | Outcome::Slower => format!("{gap} {direction} than"),
-        Outcome::Tied => "as fast as".to_owned(),
-        Outcome::Unsettled if (speed.ratio - 1.0).abs() < 0.05 => {
-            "not clearly different from".to_owned()
-        }
-        Outcome::Unsettled => {
-            let rounds = if speed.rounds == 1 { "round" } else { "rounds" };
-            format!(
-                "perhaps {gap} {direction} (not settled in {} {rounds}) than",
-                speed.rounds
-            )
-        }
-    })
+    Some(relation_in_words(&comparisons.between(cell, other)?))
 }
 
 /// "`subject` is 2.1× faster than `object`.", where `subject` is `cell` with one axis changed.

@@ -45,7 +45,7 @@ impl Prediction {
     fn in_words(&self) -> String {
         let predicted = self.predicted.as_ref();
         let predicted = predicted.map_or("nothing".to_owned(), in_words);
-        format!("{}, predicted {predicted}", in_words(&self.found))
+        format!("{} (predicted: {predicted})", in_words(&self.found))
     }
 }
 
@@ -71,7 +71,7 @@ pub(crate) fn conclude(record: &mut Record, version: &str) {
             continue;
         };
         let results: String = (predictions.iter())
-            .map(|prediction| format!("; {} {}", prediction.method, prediction.in_words()))
+            .map(|prediction| format!("; {} was {}", prediction.method, prediction.in_words()))
             .collect();
         let rate = units::three_figures(rate);
         let figures = format!("{baseline} did {rate} transactions a second{results}");
@@ -155,7 +155,7 @@ fn headline(predictions: &[Prediction], version: &str) -> String {
             format!("hides the gap predicted for {}", those(Agreement::Vanishes))
         }
         _ if held.is_empty() => "neither confirmed nor refuted the prediction in this run".into(),
-        _ => format!("bears out the prediction for {held}, and leaves {open} unsettled"),
+        _ => format!("bears out the prediction for {held}, and could not tell for {open}"),
     };
     format!("PostgreSQL {version} {finding}.")
 }
@@ -201,11 +201,9 @@ mod tests {
     #[test]
     fn prediction_stands_beside_result_and_a_missing_load_is_named() {
         let answers = answers(3.0, 2.0);
-        assert!(
-            answers[0].ends_with(
-                "1,000 transactions a second; fsync 2.0× slower, predicted 3.0× slower."
-            )
-        );
+        assert!(answers[0].ends_with(
+            "1,000 transactions a second; fsync was 2.0× slower (predicted: 3.0× slower)."
+        ));
         assert_eq!(answers[2], "With a bulk load, PostgreSQL was not measured.");
     }
 }

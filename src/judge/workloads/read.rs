@@ -28,8 +28,8 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
             comparisons,
             cell?,
             (read::ADVICE, advice),
-            &format!("For cold {reads} reads, advising `{advice}`"),
-            "no advice",
+            &format!("For {reads} reads from the drive, the hint `{advice}`"),
+            "no hint",
         )
     };
     vec![
@@ -39,7 +39,7 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
         }),
         streamed.and_then(|streamed| {
             let relation = relation(comparisons, streamed, varied(record, streamed, read::CALL, ReadCall::Read)?)?;
-            Some(format!("Reading a cold file in order, where read-ahead counts, pread is {relation} plain read."))
+            Some(format!("Reading a file from the drive in order, where read-ahead counts, pread is {relation} plain read."))
         }),
         shared_descriptor(comparisons),
         advice(streamed, Advice::Sequential, Order::Sequential),
@@ -59,7 +59,7 @@ fn shared_descriptor(comparisons: &Comparisons) -> Option<String> {
     Some(format!(
         "With {} threads on one descriptor ({}), pread is {} lseek + read under a lock.",
         locked.params.number(read::READERS),
-        locked.params.text(read::CACHE),
+        read::DESCRIPTOR.phrase(read::CACHE.name(), locked.params.value(read::CACHE.name())?),
         relation(
             comparisons,
             varied(record, locked, read::CALL, ReadCall::Pread)?,

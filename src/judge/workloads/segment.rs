@@ -26,17 +26,21 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<String>> {
     let mut answers = Vec::new();
     if let Some(preallocated) = preallocated {
         answers.extend([
+            Some(for_a_log(comparisons, preallocated, zeroed).unwrap_or_else(|| {
+                "Which is better for a log was not measured: that takes commits into both kinds \
+                 of file, as in `--matrix default`."
+                    .to_owned()
+            })),
             whole_life(comparisons, preallocated, zeroed),
             phases(preallocated, zeroed),
-            small_commits(comparisons, preallocated, zeroed),
         ]);
     }
     answers.push(contrast(
         comparisons,
         zeroed,
         (segment::PREPARE, Preparation::Sparse),
-        "A sparse file",
-        "zero-fill over its life",
+        "Written in bulk, a sparse file",
+        "zero-fill",
     ));
     answers.push(contrast(
         comparisons,
@@ -58,7 +62,7 @@ fn whole_life(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> 
         .iter()
         .any(|note| note.starts_with("emulated"));
     Some(format!(
-        "Over the life of a {} segment written in bulk, {}{} is {} zero-fill.",
+        "For a {} file that is written in bulk, with no commits, {}{} is {} zero-fill.",
         units::size(zeroed.params.number(segment::SIZE)),
         preallocated.params.text(segment::PREPARE),
         if emulated {
@@ -80,14 +84,14 @@ fn phases(preallocated: &Cell, zeroed: &Cell) -> Option<String> {
         ))
     };
     Some(format!(
-        "Creating it takes {}, and the first write {}.",
+        "Preallocated against zero-filled, creating the file takes {}, and writing it once {}.",
         both(segment::CREATE_PHASE)?,
         both(segment::FIRST_WRITE_PHASE)?
     ))
 }
 
 /// A log is filled by commits, each of which may pay for converting its blocks.
-fn small_commits(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
+fn for_a_log(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> Option<String> {
     let record = comparisons.record;
     let wanted = Params::default()
         .with(METHOD, record.default_method())
@@ -104,18 +108,19 @@ fn small_commits(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) 
     let speed = comparisons.between(first, over)?;
     let extra = median_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
     let (size, relation) = (units::size(size), relation(comparisons, first, over)?);
-    let ending = match speed.outcome {
+    let choice = match speed.outcome {
         _ if saving <= 0.0 => {
-            return Some("Preallocating saves nothing at creation here.".to_owned());
+            return Some("For a log, zero-fill: preallocating saves no time here.".to_owned());
         }
-        Outcome::Slower if extra > saving => "does not survive",
-        Outcome::Unsettled => "may or may not survive",
-        Outcome::Slower | Outcome::Tied | Outcome::Faster => "survives",
+        Outcome::Slower if extra > saving => "For a log, zero-fill",
+        Outcome::Unsettled => "For a log, keep to zero-fill, since the run could not tell",
+        Outcome::Slower | Outcome::Tied | Outcome::Faster => "For a log, preallocate",
     };
     let sum = (speed.outcome == Outcome::Slower)
         .then(|| format!(", which adds {} over the segment", units::nanos(extra)));
     Some(format!(
-        "The {} saved at creation {ending} {size} commits: each first write is {relation} an overwrite{}.",
+        "{choice}. Preallocating saves {} at creation, and each {size} commit into that space is \
+         then {relation} one into zeros{}.",
         units::nanos(saving),
         sum.unwrap_or_default()
     ))

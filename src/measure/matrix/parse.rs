@@ -141,10 +141,10 @@ impl Source<'_> {
                 return Err(self
                     .at(
                         group,
-                        format!("with this group it is over the limit of {limit} cells"),
+                        format!("with this group it is over the limit of {limit} cases"),
                     )
                     .remedy(
-                        "a group is the cross product of its lists: shorten them, or split the run",
+                        "a group measures every combination of its lists: shorten them, or split the run",
                     ));
             }
             let new = cross_product(&lists)
@@ -218,7 +218,7 @@ impl Source<'_> {
                 .at(
                     node,
                     format!(
-                        "`{}` is an empty list, so the group has no cells",
+                        "`{}` is an empty list, so the group has nothing to measure",
                         axis.name
                     ),
                 )

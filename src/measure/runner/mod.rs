@@ -238,7 +238,7 @@ pub(crate) fn check_space(dir: &Path, space: u64) -> Result<()> {
     let [needed, space, reserve, free] = [space + reserve, space, reserve, free].map(units::size);
     Err(Failure::input(format!("too little free space in {}", dir.display()))
         .why(format!("the run needs {needed} ({space} of files and {reserve} in reserve), and {free} is free"))
-        .remedy("free some space, or use a matrix with fewer cells or a smaller log_size"))
+        .remedy("free some space, or use a smaller matrix or a smaller log_size"))
 }
 
 fn blank_record(job: &Job, host: Host) -> Record {

@@ -49,7 +49,7 @@ impl Rounds<'_> {
             let round = now.div_duration_f64(self.matrix.time) * f64::from(MAX_ROUNDS);
             self.next_round = (round as u32).min(MAX_ROUNDS - 1);
             let message = format!(
-                "committing at a pace of {pace} a second: {} so far",
+                "Committing at a pace of {pace} a second: {} so far",
                 units::count(made)
             );
             self.progress.show(now, message, made == 0);

@@ -172,9 +172,9 @@ impl Rounds<'_> {
 
     fn describe(&self, goal: &Goal, cell: &RunningCell) -> String {
         let ledger = self.directories[cell.directory].ledger.lock();
-        let workload = (ledger.record.cells[cell.index].workload.title()).to_lowercase();
+        let workload = ledger.record.cells[cell.index].workload.title();
         match goal {
-            Goal::Verdict => "comparing sync methods".to_owned(),
+            Goal::Verdict => "Comparing sync methods".to_owned(),
             Goal::Answers(_) => format!("{workload}, where it is close"),
             Goal::Figures(..) | Goal::Operations(_) => workload,
         }

@@ -92,7 +92,9 @@ impl Record {
         let outline: Outline = serde_json::from_str(text).map_err(explain)?;
         if outline.cells.len() > MAX_CELLS {
             let limit = units::count(MAX_CELLS as u64);
-            return Err(refuse(format!("it is over the limit of {limit} cells")));
+            return Err(refuse(format!(
+                "it is over the limit of {limit} cases in `cells`"
+            )));
         }
         let mut record: Record = serde_json::from_str(text).map_err(|error| {
             // A name that decides a verdict cannot be guessed at, but it is no damage either.
@@ -138,12 +140,12 @@ impl Record {
             .flat_map(|pair| [pair.cell, pair.baseline]);
         if let Some(index) = indices.find(|&index| index >= self.cells.len()) {
             return Err(format!(
-                "a comparison names cell {index}, which is not there"
+                "a comparison names `cells[{index}]`, which is not there"
             ));
         }
         let ordered = |cell: &super::Cell| cell.samples.is_sorted_by(|a, b| a.round < b.round);
         match self.cells.iter().position(|cell| !ordered(cell)) {
-            Some(index) => Err(format!("the rounds of cell {index} are out of order")),
+            Some(index) => Err(format!("the rounds of `cells[{index}]` are out of order")),
             None => Ok(()),
         }
     }

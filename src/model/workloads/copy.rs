@@ -11,6 +11,13 @@ pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
     operation: "copy",
     operations: "copies",
     axes: AXES,
+    phrases: &[
+        ("via", "read-write", "by reading and writing"),
+        ("via", "clone", "by cloning"),
+        ("via", "", "with {}"),
+        ("files", "1", "1 file"),
+        ("files", "", "{} files"),
+    ],
     phases: &["copy", "sync"],
     share_of_time: 2.5,
     main_question: MainQuestion::None,

@@ -14,6 +14,9 @@ pub(crate) struct Descriptor {
     /// The first is the main axis, whose values are compared. A matrix that leaves it out means
     /// every value.
     pub axes: &'static [AnyAxis],
+    /// How a sentence names a value on any other axis: the axis, the value, and the words. An empty
+    /// value stands for every other one, which goes in the place of `{}`.
+    pub phrases: &'static [(&'static str, &'static str, &'static str)],
     /// The parts that an operation can be timed in, in the order in which they happen.
     pub phases: &'static [&'static str],
     /// Its part of a run's time, as a weight among the workloads that are run.
@@ -61,6 +64,7 @@ pub(super) const NEWER: Descriptor = Descriptor {
     operation: "operation",
     operations: "operations",
     axes: &[],
+    phrases: &[],
     phases: &[],
     share_of_time: 0.0,
     main_question: MainQuestion::None,
@@ -126,7 +130,7 @@ impl Descriptor {
         completed
     }
 
-    /// What sets a cell apart, such as `fdatasync, file=append, size=4 KiB, direct`.
+    /// What sets a cell apart, such as `fdatasync, 4 KiB writes, direct I/O`.
     pub fn describe(&self, params: &Params) -> String {
         let main = params.value(self.main_axis()).and_then(Value::as_name);
         let unusual = self.unusual(params);
@@ -143,12 +147,19 @@ impl Descriptor {
         let shown: Vec<String> = self
             .in_order(params)
             .filter(|&(name, value)| name != self.main_axis() && usual.value(name) != Some(value))
-            .map(|(name, value)| match value {
-                Value::Flag(true) => name.to_owned(),
-                _ => format!("{name}={}", value.show(name)),
-            })
+            .map(|(name, value)| self.phrase(name, value))
             .collect();
         shown.join(", ")
+    }
+
+    /// A parameter in words, or as a matrix file has it if this release has none for it.
+    pub fn phrase(&self, axis: &str, value: &Value) -> String {
+        let (exact, shown) = (value.to_string(), value.show(axis));
+        let mut rows = self.phrases.iter();
+        match rows.find(|row| row.0 == axis && (row.1 == exact || row.1.is_empty())) {
+            Some((_, _, words)) => words.replace("{}", &shown),
+            None => format!("{axis} = {shown}"),
+        }
     }
 
     /// The parameters in the order of the axes, after any that this release does not know.

@@ -64,3 +64,25 @@ impl Name<Workload> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::axis::Value;
+
+    #[test]
+    fn every_value_that_a_matrix_can_give_has_words() {
+        for workload in Workload::ALL {
+            let descriptor = workload.descriptor();
+            for axis in &descriptor.axes[1..] {
+                let names = axis.every_name().into_iter();
+                let others = [Value::Flag(true), Value::Flag(false), Value::Number(2)];
+                let values = names.map(|name| Value::Name(name.to_owned())).chain(others);
+                for value in values.filter(|value| axis.allows(value)) {
+                    let phrase = descriptor.phrase(axis.name, &value);
+                    assert!(!phrase.contains('='), "{phrase}");
+                }
+            }
+        }
+    }
+}

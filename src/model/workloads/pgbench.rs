@@ -3,17 +3,22 @@
 use super::commit;
 use super::descriptor::{Descriptor, Headline, MainQuestion, axes};
 use crate::Method;
-use crate::model::axis::{self, Axis};
+use crate::model::axis::{self, Axis, AxisValue};
 use crate::model::name::named_enum;
 use crate::model::params::Params;
 use crate::support::units::MIB;
 
 pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
     title: "In PostgreSQL",
-    question: "Does the micro-benchmark hold in a real database?",
+    question: "Do the timings of bare commits hold in a real database?",
     operation: "transaction",
     operations: "transactions",
     axes: AXES,
+    phrases: &[
+        ("load", "one-client", "one client"),
+        ("load", "eight-clients", "eight clients"),
+        ("load", "bulk", "a bulk load"),
+    ],
     phases: &[],
     share_of_time: 30.0,
     main_question: MainQuestion::FirstFamily,
@@ -39,12 +44,8 @@ named_enum! {
 
 impl Load {
     /// To follow "With".
-    pub fn phrase(self) -> &'static str {
-        match self {
-            Load::OneClient => "one client",
-            Load::EightClients => "eight clients",
-            Load::Bulk => "a bulk load",
-        }
+    pub fn phrase(self) -> String {
+        DESCRIPTOR.phrase(LOAD.name(), &self.to_value())
     }
 
     /// Writes to the log for each flush. In bulk, each page that does not fit in the server's

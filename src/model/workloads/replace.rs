@@ -11,6 +11,7 @@ pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
     operation: "replacement",
     operations: "replacements",
     axes: AXES,
+    phrases: &[("size", "", "{} file")],
     phases: &[WRITE_PHASE, SYNC_PHASE, RENAME_PHASE, SYNC_DIRECTORY_PHASE],
     share_of_time: 0.7,
     main_question: MainQuestion::None,

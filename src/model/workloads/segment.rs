@@ -11,6 +11,12 @@ pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
     operation: "segment",
     operations: "segments",
     axes: AXES,
+    phrases: &[
+        ("size", "", "{} segment"),
+        ("rewrites", "0", "never rewritten"),
+        ("rewrites", "1", "rewritten once"),
+        ("rewrites", "", "rewritten {} times"),
+    ],
     phases: &[CREATE_PHASE, FIRST_WRITE_PHASE, REWRITE_PHASE, UNLINK_PHASE],
     share_of_time: 1.5,
     main_question: MainQuestion::None,

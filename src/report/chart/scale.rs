@@ -4,6 +4,8 @@ use serde::Serialize;
 
 /// As many as have room for their labels on a phone.
 const MOST_TICKS: usize = 6;
+/// In hundredths of the shortest axis, which is that of a line chart on a phone.
+const LETTER_WIDTH: f64 = 3.2;
 
 #[derive(Serialize)]
 pub(super) struct Tick {
@@ -60,9 +62,12 @@ impl Scale {
     pub fn ticks_at(&self, values: Vec<f64>, label: impl Fn(f64) -> String) -> Vec<Tick> {
         let mut ticks: Vec<Tick> = Vec::new();
         for value in values {
-            let at = self.place(value);
-            if ticks.last().is_none_or(|last| at - last.at >= 13.0) {
-                let label = label(value);
+            let (at, label) = (self.place(value), label(value));
+            let is_clear_of = |last: &Tick| {
+                let letters = (last.label.chars().count() + label.chars().count()) as f64;
+                at - last.at >= (letters / 2.0 + 0.5) * LETTER_WIDTH
+            };
+            if ticks.last().is_none_or(is_clear_of) {
                 ticks.push(Tick { at, label });
             }
         }

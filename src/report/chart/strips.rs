@@ -182,7 +182,7 @@ fn speed_chart(
         ..Strips::default()
     };
     let whiskers = if has_intervals {
-        "A whisker is the 95% interval of the round-by-round ratio."
+        "The black line is the range that the true speed lies in, with 95% confidence."
     } else {
         "There were too few rounds for intervals."
     };
@@ -224,8 +224,8 @@ pub(in crate::report) fn latencies(family: &Family, chosen: Option<&str>) -> Opt
         family.workload.descriptor().operation
     );
     let caption = "Further left is faster, on a logarithmic scale. The solid line is the median, \
-                   and the dotted line the 99th percentile. Heights are square roots of counts, \
-                   so that rare slow operations show.";
+                   and the dotted line the 99th percentile. Low bars are drawn taller than their \
+                   share, so that rare slow operations show.";
     chart(title, caption.to_owned(), strips)
 }
 
@@ -252,7 +252,7 @@ fn outline(latency: &Latency, scale: &Scale) -> Option<String> {
     Some(latency.histogram.iter().map(column).collect())
 }
 
-/// The mean time of each member's operation, split into its phases.
+/// The median time of each member's operation, split into its phases.
 pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
     let mut legend = wording::phases(
         family.workload.descriptor(),
@@ -260,10 +260,10 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
     );
     legend.truncate(PHASE_STYLES);
     let times = |member: &Member| -> Vec<f64> {
-        let mean = |name: &String| member.cell.phases_ns.get(name).map(|phase| phase.mean);
+        let median = |name: &String| member.cell.phases_ns.get(name).map(|phase| phase.p50);
         legend
             .iter()
-            .map(|name| mean(name).unwrap_or(0) as f64)
+            .map(|name| median(name).unwrap_or(0) as f64)
             .collect()
     };
     let totals = family
@@ -279,7 +279,7 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
         });
         Some(Strip {
             stack: stack.collect(),
-            value: units::nanos(positive(total)?),
+            value: positive(total).and(wording::headline(member.cell))?,
             ..Strip::default()
         })
     });
@@ -296,6 +296,6 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
         "Where one {} spends its time",
         family.workload.descriptor().operation
     );
-    let caption = "Shorter is faster. The phases run from left to right, and each is a mean.";
+    let caption = "Shorter is faster. The phases run from left to right, and each is a median.";
     chart(title, caption.to_owned(), strips)
 }

@@ -1,147 +1,218 @@
 //! What the platform has, what works in the directory, and what it was seen to do.
 
-use std::collections::BTreeMap;
-
-use crate::model::name::Name;
+use super::effects;
+use crate::judge::verdict::DurabilityRule;
+use crate::model::params::Params;
 use crate::model::promise;
-use crate::model::record::{Capability, Cell, Effect, Record, Trial};
-use crate::model::workloads::Workload;
-use crate::report::family::{Families, Standing};
-use crate::report::page::{Block, facts};
+use crate::model::record::{Capability, Durability, Feature, Record, Safety, Trial};
+use crate::model::workloads::{Workload, read};
+use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, joined};
-use crate::support::units::counted;
+use crate::report::wording;
 use crate::{Answer, Method};
 
-pub(super) fn blocks(record: &Record, families: &Families) -> Vec<Block> {
-    let mut blocks = Vec::new();
-    let methods = methods(record, families);
-    if !methods.is_empty() {
-        blocks.push(Block::Table(methods));
-    }
-    let host = &record.host;
-    let capabilities = &record.build.capabilities;
-    let probed = |answer| {
-        let matching = capabilities
-            .iter()
-            .filter(|(_, found)| found.answer == answer);
-        joined(matching.map(|(name, _)| name), ", ")
-    };
-    let tried = |trials: &BTreeMap<String, Trial>, answer| {
-        let matching = trials.iter().filter(|(_, trial)| trial.answer == answer);
-        joined(matching.map(|(name, _)| name), ", ")
-    };
-    let refused = [&host.methods, &host.features].map(|trials| tried(trials, Answer::No));
-    let lists = facts([
-        ("Also works here", tried(&host.features, Answer::Yes)),
-        ("Not usable here", joined(refused, ", ")),
-        ("The platform has", probed(Answer::Yes)),
-        ("The platform lacks", probed(Answer::No)),
-        ("Could not be probed", probed(Answer::Unknown)),
-    ]);
-    if !lists.is_empty() {
-        blocks.push(Block::Facts(lists));
-    }
-    let reasons = [trials(record), probes(record)].into_iter();
-    let reasons: Vec<Block> = reasons
-        .filter(|table| !table.is_empty())
-        .map(Block::Table)
-        .collect();
-    if !reasons.is_empty() {
-        blocks.push(Block::appendix(
-            "Every probe and trial, with its reason",
-            reasons,
-        ));
-    }
-    blocks
+/// What is tried in the directory for a row.
+#[derive(Clone, Copy)]
+enum Tried {
+    Sync(Method),
+    Other(Feature),
+    Nothing,
 }
 
-/// The methods that work here or may, the durable ones first.
-fn methods(record: &Record, families: &Families) -> Table {
-    let commits = families
-        .get(&Name::Known(Workload::Commit))
-        .map_or(&[][..], Vec::as_slice);
-    let mut rows: Vec<(Method, Option<&Trial>, Option<&Cell>)> = Method::ALL
-        .iter()
-        .map(|&method| {
-            let member = commits
-                .iter()
-                .find_map(|family| family.member(method.name()));
+/// A probe's name, if there is one, and its trial.
+type Row<'a> = (&'a str, Tried);
+
+/// The calls that people come to look up. They are listed even where the platform lacks them.
+const MAIN_CALLS: [Row; 6] = [
+    ("pread", Tried::Other(Feature::Pread)),
+    ("fdatasync", Tried::Sync(Method::Fdatasync)),
+    ("sync_file_range", Tried::Sync(Method::SyncFileRange)),
+    ("O_DSYNC", Tried::Sync(Method::OpenDatasync)),
+    ("posix_fadvise", Tried::Other(Feature::PosixFadvise)),
+    ("fallocate", Tried::Other(Feature::Fallocate)),
+];
+
+const OTHER_CALLS: [Row; 6] = [
+    ("O_DIRECT", Tried::Other(Feature::Direct)),
+    ("posix_fallocate", Tried::Other(Feature::PosixFallocate)),
+    ("copy_file_range", Tried::Other(Feature::CopyFileRange)),
+    ("", Tried::Other(Feature::WritebackHint)),
+    ("", Tried::Other(Feature::Clone)),
+    ("", Tried::Other(Feature::SyncDir)),
+];
+
+pub(super) fn blocks(record: &Record) -> Vec<Block> {
+    let is_known = |&(probe, tried): &Row| {
+        record.build.capabilities.contains_key(probe) || trial(record, tried).is_some()
+    };
+    let mut methods = Method::ALL.to_vec();
+    methods.sort_by_key(|&method| method == Method::None);
+    let syncs = methods.into_iter().map(|method| {
+        let probe = method.facts().call.split('(').next().unwrap_or_default();
+        (probe, Tried::Sync(method))
+    });
+    let is_present = |&(probe, tried): &Row| {
+        record.build.has(probe) || trial(record, tried).is_some_and(|it| it.answer == Answer::Yes)
+    };
+    let is_main = |(probe, _): &Row| MAIN_CALLS.iter().any(|main| main.0 == *probe);
+    let mut groups: Vec<(&str, Vec<Row>)> = vec![
+        ("", MAIN_CALLS.into_iter().filter(is_known).collect()),
+        (
+            "Other ways to sync",
+            syncs
+                .filter(|row| is_present(row) && !is_main(row))
+                .collect(),
+        ),
+        (
+            "Other calls",
+            OTHER_CALLS.into_iter().filter(is_known).collect(),
+        ),
+    ];
+    let is_listed = |name: &str| groups.iter().flat_map(|it| &it.1).any(|row| row.0 == name);
+    let rest = (record.build.capabilities.keys()).filter(|name| !is_listed(name));
+    let rest: Vec<Row> = rest.map(|name| (name.as_str(), Tried::Nothing)).collect();
+    // With nothing measured the probes are all that there is, and may be the user's own.
+    if record.platform_only {
+        groups.push(("Other probes", rest));
+        return Vec::from_iter(table(record, &groups));
+    }
+    let folded = table(record, &[("", rest)]);
+    let folded = folded.map(|table| Block::appendix("Every other probe", vec![table]));
+    table(record, &groups).into_iter().chain(folded).collect()
+}
+
+fn table(record: &Record, groups: &[(&str, Vec<Row>)]) -> Option<Block> {
+    let titles = [
+        "Call",
+        "Declared",
+        "Links",
+        "Value",
+        "Works here",
+        "Effect",
+        "Durability",
+    ];
+    let mut table = Table::new("", titles.map(Column::words)).stacking();
+    table.key = "Declared: the C headers have it. Links: the C library has it, which applies only \
+                 to a function."
+        .to_owned();
+    let rule = DurabilityRule::as_recorded(record);
+    for (title, rows) in groups.iter().filter(|(_, rows)| !rows.is_empty()) {
+        table.group(if table.is_empty() { "" } else { title }, false);
+        for &row in rows {
+            let mut entries = vec![name(record, row)];
+            entries.extend(probed(&mut table, record.build.capabilities.get(row.0)));
+            entries.extend(in_the_directory(&mut table, record, &rule, row));
+            table.row(entries);
+        }
+    }
+    (!table.is_empty()).then(|| Block::Table(table.without_blank_columns()))
+}
+
+fn name(record: &Record, (probe, tried): Row) -> Entry {
+    match tried {
+        Tried::Sync(Method::None) => Entry::new("no sync at all"),
+        Tried::Other(feature) if probe.is_empty() => Entry::new(feature.title()),
+        Tried::Sync(method) if method.name() != probe && !record.platform_only => {
+            Entry::toned(Tone::Name, probe).detail(method)
+        }
+        _ => Entry::toned(Tone::Name, probe),
+    }
+}
+
+/// Whether it is declared, whether it links, and its value.
+fn probed(table: &mut Table, capability: Option<&Capability>) -> [Entry; 3] {
+    let Some(capability) = capability else {
+        return Default::default();
+    };
+    let word = |fact: bool| if fact { "yes" } else { "no" };
+    // A condition, a type or a flag has only its answer. So has a call that is there but unusable.
+    let is_unusable = capability.answer != Answer::Yes && capability.links != Some(false);
+    let declared = match capability.declared {
+        Some(true) if is_unusable => Entry::toned(Tone::Partial, "yes, but unusable"),
+        Some(declared) => Entry::new(word(declared)),
+        None => Entry::new(capability.answer.name()),
+    };
+    [
+        table.noted(declared, &capability.reason),
+        Entry::new(capability.links.map_or("", word)),
+        Entry::maybe(capability.value.as_ref().map(ToString::to_string)),
+    ]
+}
+
+fn trial(record: &Record, tried: Tried) -> Option<Trial> {
+    let (recorded, was_measured) = match tried {
+        Tried::Sync(method) => (
+            record.host.methods.get(method.name()),
+            record.commit_with(method.name()).is_some(),
+        ),
+        Tried::Other(feature) => {
+            let preads = Params::default().with(read::CALL, read::ReadCall::Pread);
+            let has_read = record.find(Workload::Read, &preads).is_some();
             (
-                method,
-                record.host.methods.get(method.name()),
-                member.map(|member| member.cell),
+                record.host.trial_of(feature),
+                feature == Feature::Pread && has_read,
             )
-        })
-        .filter(|(_, trial, cell)| {
-            cell.is_some() || trial.is_some_and(|trial| trial.answer != Answer::No)
-        })
-        .collect();
-    rows.sort_by_key(|(_, _, cell)| cell.map_or(Standing::Unjudged, Standing::of));
-
-    let titles = ["Method", "Durability", "Works here", "Effect seen"];
-    let mut table = Table::new("", titles.map(Column::words));
-    for (method, trial, cell) in rows {
-        let works = wording::answer(trial.map_or(Answer::Yes, |trial| trial.answer));
-
-        let durability = cell
-            .and_then(|cell| cell.durability)
-            .map(wording::durability);
-        let reason = cell.and_then(|cell| cell.durability_reason.as_ref());
-        let durability = durability.map(|entry| table.noted(entry, reason));
-        let works = table.noted(works, trial.and_then(|trial| trial.reason.as_ref()));
-        let call = Some(promise::call_name(record.host.system(), method))
-            .filter(|call| *call != method.name());
-        table.row([
-            Entry::toned(Tone::Name, method).detail(call.unwrap_or_default()),
-            durability.unwrap_or_default(),
-            works,
-            Entry::maybe(trial.and_then(|trial| effect(trial.effect.as_ref()?))),
-        ]);
-    }
-    table.without_blank_columns()
+        }
+        Tried::Nothing => (None, false),
+    };
+    recorded.cloned().or(was_measured.then(Trial::yes))
 }
 
-fn effect(effect: &Effect) -> Option<String> {
-    let commits = counted(effect.commits as usize, "commit");
-    match (effect.left_dirty, effect.flushes) {
-        (Some(dirty @ 1..), _) => Some(format!("{dirty} of {commits} left in memory")),
-        (_, Some(1)) => Some(format!("1 flush, {commits}")),
-        (_, Some(flushes)) => Some(format!("{flushes} flushes, {commits}")),
-        (Some(0), None) => Some("left nothing in memory".to_owned()),
-        (None, None) => None,
+/// Whether it works, what it was seen to do, and whether it is durable.
+fn in_the_directory(
+    table: &mut Table,
+    record: &Record,
+    rule: &DurabilityRule,
+    (probe, tried): Row,
+) -> [Entry; 3] {
+    let Some(trial) = trial(record, tried) else {
+        let could_be_tried = !record.platform_only && !matches!(tried, Tried::Nothing);
+        let works = Entry::new(if could_be_tried { "not tried" } else { "" });
+        return [works, Entry::default(), Entry::default()];
+    };
+    let mut works = table.noted(wording::answer(trial.answer), &trial.reason);
+    if trial.answer != Answer::Yes {
+        return [works, Entry::default(), Entry::default()];
     }
+    if record.build.capabilities.contains_key(probe) && !record.build.has(probe) {
+        works.detail = match tried {
+            Tried::Sync(method) => {
+                format!("as {}", promise::call_name(record.host.system(), method))
+            }
+            _ => "as this OS's own call".to_owned(),
+        };
+    }
+    let Tried::Sync(method) = tried else {
+        if record.verdict.safety == Safety::Unsafe {
+            works.tone = Tone::Plain;
+        }
+        return [works, Entry::maybe(trial.seen), Entry::default()];
+    };
+    let durability = rule.of_commits(record, method.name());
+    if !durability.is_durable() {
+        // A green tick would be read as "safe".
+        works.tone = Tone::Plain;
+    }
+    let reason = durability_reason(record, rule, method, durability);
+    [
+        works,
+        Entry::maybe(effects::of_sync(record, method)),
+        table.noted(wording::durability(durability), reason),
+    ]
 }
 
-fn trials(record: &Record) -> Table {
-    let titles = ["Call", "Works here", "Reason"];
-    let mut table = Table::new("Tried in this directory", titles.map(Column::words));
-    for (name, trial) in record.host.methods.iter().chain(&record.host.features) {
-        table.row([
-            Entry::toned(Tone::Name, name),
-            wording::answer(trial.answer),
-            Entry::maybe(trial.reason.clone()),
-        ]);
-    }
-    table.without_blank_columns()
-}
-
-fn probes(record: &Record) -> Table {
-    let caption = format!("C probes for {}", record.build.target);
-    let titles = ["Name", "Declared", "Links", "Available"];
-    let mut table = Table::new(caption, titles.map(Column::words));
-    let flag =
-        |flag: Option<bool>| Entry::new(flag.map_or("", |yes| if yes { "yes" } else { "no" }));
-    for (name, capability) in &record.build.capabilities {
-        let available = table.noted(support(capability), &capability.reason);
-        table.row([
-            Entry::toned(Tone::Name, name),
-            flag(capability.declared),
-            flag(capability.links),
-            available,
-        ]);
-    }
-    table
+fn durability_reason(
+    record: &Record,
+    rule: &DurabilityRule,
+    method: Method,
+    durability: Durability,
+) -> Option<String> {
+    let cell = record.commit_with(method.name());
+    let of_cell = cell.filter(|cell| cell.durability == Some(durability));
+    let (by_rule, reason) = rule.of_method(record, method);
+    (of_cell.and_then(|cell| cell.durability_reason.clone()))
+        .or((by_rule == durability).then_some(reason))
+        .filter(|reason| !reason.is_empty())
 }
 
 /// Partial: declared but does not link, or links but is not declared. Either way it is not used.
@@ -150,6 +221,9 @@ pub(super) fn support(capability: &Capability) -> Entry {
         (Answer::No, Some(declared), Some(links)) if declared != links => {
             Entry::toned(Tone::Partial, "partial")
         }
-        (answer, ..) => wording::answer(answer),
+        (answer, ..) => match &capability.value {
+            Some(value) => Entry::new(value),
+            None => wording::answer(answer),
+        },
     }
 }

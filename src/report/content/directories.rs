@@ -6,6 +6,7 @@ use super::figures::time;
 use super::summary::notice;
 use super::{machine, merged, verdict};
 use crate::judge::clients;
+use crate::judge::comparisons::{in_words, relation_in_words};
 use crate::judge::directories::{Entry as Directory, Ranking};
 use crate::model::record::{Record, Safety, Severity};
 use crate::model::workloads::commit;
@@ -76,9 +77,9 @@ pub(in crate::report) fn summary(records: &[Record]) -> Vec<Block> {
 fn banner(ranking: &Ranking, names: &[String]) -> Block {
     let first = ranking.unbeaten.first();
     Block::Verdict(Banner {
-        safety: first.map_or(Safety::Unsafe, |&it| {
+        safety: Some(first.map_or(Safety::Unsafe, |&it| {
             ranking.entries[it].record.verdict.safety
-        }),
+        })),
         sentence: sentence(ranking, names),
         tiles: Vec::new(),
     })
@@ -91,12 +92,8 @@ pub(in crate::report) fn sentence(ranking: &Ranking, names: &[String]) -> String
     };
     let leader = &ranking.entries[first];
     let margin = ranking.runner_up().map(|(place, speed)| {
-        let interval = match wording::interval(&speed) {
-            none if none.is_empty() => "too few rounds for an interval".to_owned(),
-            interval => format!("95% interval for this run: {interval}"),
-        };
-        let ratio = wording::ratio(speed.ratio);
-        format!("commits {ratio}× as fast as {} ({interval})", names[place])
+        let margin = format!("is {} {}", relation_in_words(&speed), names[place]);
+        wording::with_interval(&margin, &speed)
     });
     let caveat = match leader.record.verdict.safety {
         Safety::Ok => "",
@@ -134,7 +131,7 @@ fn standing(ranking: &Ranking, place: usize) -> String {
         _ if !entry.takes_part => "less safe".to_owned(),
         _ if ranking.tied().contains(&place) => "tied".to_owned(),
         _ if place == ranking.reference => "best".to_owned(),
-        Some(speed) if speed.outcome == Outcome::Slower => wording::settled(&speed),
+        Some(speed) if speed.outcome == Outcome::Slower => in_words(&speed),
         _ => "slower".to_owned(),
     }
 }

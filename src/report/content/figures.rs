@@ -1,5 +1,6 @@
 //! Tables of what was measured.
 
+use crate::judge::comparisons::relation_in_words;
 use crate::model::name::Name;
 use crate::model::record::Cell;
 use crate::model::workloads::{Headline, Workload};
@@ -21,16 +22,16 @@ pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
     columns.extend(
         phases
             .iter()
-            .map(|phase| Column::figures(format!("Mean {phase}"))),
+            .map(|phase| Column::figures(format!("Median {}", phase.replace('-', " ")))),
     );
     columns.extend(["User CPU", "System CPU", "Flushes each"].map(Column::figures));
 
     let mut table = Table::new("", columns);
     for family in families {
         add_family(&mut table, family, &title(family, lead), |cell| {
-            let means = phases
+            let medians = phases
                 .iter()
-                .map(|phase| time(cell.phases_ns.get(phase).map(|phase| phase.mean)));
+                .map(|phase| time(cell.phases_ns.get(phase).map(|phase| phase.p50)));
             let flushes = cell
                 .flushes
                 .filter(|_| cell.ops > 0 && cell.durability.is_some());
@@ -40,7 +41,7 @@ pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
                 time(cell.cpu_ns.map(|cpu| cpu.system)),
                 Entry::maybe(flushes.map(|flushes| per_operation(flushes, cell.ops))),
             ];
-            means.chain(costs).collect()
+            medians.chain(costs).collect()
         });
     }
     table.without_blank_columns()
@@ -61,15 +62,10 @@ pub(super) fn brief(families: &[Family]) -> Table {
 }
 
 fn leading_columns(workload: &Name<Workload>) -> Vec<Column> {
-    let headline = match workload.descriptor().headline {
-        Headline::Time => "Mean",
-        Headline::Rate => "Rate",
-    };
     vec![
         Column::words(wording::capitalised(workload.descriptor().main_axis())),
-        Column::figures(headline),
-        Column::figures("Speed"),
-        Column::words("Outcome"),
+        Column::figures("Rate"),
+        Column::words("Speed"),
         Column::figures("Median"),
         Column::figures("p99"),
     ]
@@ -81,6 +77,7 @@ fn add_family(
     pattern: &str,
     more: impl Fn(&Cell) -> Vec<Entry>,
 ) {
+    let shows_rate = family.workload.descriptor().headline == Headline::Rate;
     let patterns = [pattern].into_iter().chain(std::iter::repeat(""));
     for (pattern, (standing, members)) in patterns.zip(family.by_standing()) {
         table.group(
@@ -93,13 +90,8 @@ fn add_family(
                 |pick: fn(&Latency) -> Option<u64>| time(cell.latency_ns.as_ref().and_then(pick));
             let leading = [
                 table.noted(Entry::toned(Tone::Name, &member.name), &cell.notes),
-                Entry::maybe(wording::headline(cell)),
+                Entry::maybe(wording::headline(cell).filter(|_| shows_rate)),
                 speed(member, family),
-                Entry::new(if family.members.len() > 1 {
-                    member.outcome()
-                } else {
-                    String::new()
-                }),
                 percentile(|latency| Some(latency.p50)),
                 percentile(|latency| latency.p99),
             ];
@@ -108,14 +100,13 @@ fn add_family(
     }
 }
 
-/// The ratio to the baseline, and its 95% interval.
-pub(super) fn speed(member: &Member, family: &Family) -> Entry {
-    let compared = family.members.len() > 1 && rate(member.cell).is_some();
-    let Some(pace) = member.pace.filter(|_| compared) else {
+/// Against the baseline, with its 95% interval.
+fn speed(member: &Member, family: &Family) -> Entry {
+    if family.members.len() < 2 || rate(member.cell).is_none() {
         return Entry::default();
-    };
+    }
     let interval = member.speed.as_ref().map(wording::interval);
-    Entry::new(format!("{}×", wording::ratio(pace))).detail(interval.unwrap_or_default())
+    Entry::new(member.outcome()).detail(interval.unwrap_or_default())
 }
 
 /// A family's title: what sets it apart, and how its baseline compares with `lead`'s.
@@ -129,15 +120,13 @@ fn title(family: &Family, lead: &Family) -> String {
         .filter(|(other, _)| leads(other))
         .map(|(other, speed)| {
             let (own, other) = (&family.baseline, main_value(other));
-            format!(
-                "{own} is {} the main pattern's {other}",
-                wording::speed(&speed)
-            )
+            let relation = relation_in_words(&speed);
+            format!("{own} is {relation} {other} in the usual pattern")
         });
     match family.unlike(lead) {
         same if same.is_empty() => same,
         unlike => joined(
-            [Some(unlike), family.rounds(), across]
+            [Some(wording::capitalised(&unlike)), across]
                 .into_iter()
                 .flatten(),
             "; ",

@@ -1,19 +1,19 @@
-//! Heat maps: each entry is a figure, and its time as a multiple of the best that it may be ranked with.
+//! Heat maps: each entry is a figure, and how it compares with the best that it may be ranked with.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::comparisons::Comparisons;
+use crate::judge::comparisons::{Comparisons, in_words};
 use crate::model::axis::Value;
 use crate::model::name::Name;
 use crate::model::params::Params;
 use crate::model::record::{Cell, Record, Status};
-use crate::model::workloads::Workload;
+use crate::model::workloads::{Workload, commit};
 use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::wording::rate;
 
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
-use crate::stats::{NOISE_BAND, Outcome};
+use crate::stats::{NOISE_BAND, Outcome, Ratio};
 use crate::support::units;
 
 /// A wider table could not be read at a glance.
@@ -32,10 +32,13 @@ pub(super) fn by_file(record: &Record, states: &[(&Value, &Family)]) -> Option<T
     let comparisons = Comparisons::of(record);
     let best = Best::among(&comparisons, &ranked.collect::<Vec<_>>());
 
-    let titles = states.iter().map(|(state, _)| Column::figures(state));
+    let title =
+        |state| wording::capitalised(&commit::DESCRIPTOR.phrase(commit::FILE.name(), state));
+    let titles = states
+        .iter()
+        .map(|(state, _)| Column::figures(title(state)));
     let columns = [Column::words("Method")].into_iter().chain(titles);
-    let mut table =
-        Table::new("Median time of a commit, by the state of the file", columns).tiled();
+    let mut table = Table::new("Median time of a commit, by the kind of log", columns).tiled();
     let gaps = Gaps::of(record, families[0].workload);
     for group in names.chunk_by(|a, b| a.0 == b.0) {
         table.group(group[0].0.title(), group[0].0 == Standing::NotDurable);
@@ -97,74 +100,85 @@ pub(super) struct Best<'a> {
     comparisons: &'a Comparisons<'a>,
     cell: &'a Cell,
     has_rivals: bool,
+    /// Another looks faster, although the run could not be sure of it.
+    is_in_doubt: bool,
 }
 
 impl<'a> Best<'a> {
     pub fn of(comparisons: &'a Comparisons<'a>, family: &Family<'a>) -> Option<Self> {
         let contenders = family.contenders().iter();
-        let mut contenders = contenders.filter(|member| !member.promises_nothing());
-        Some(Best {
-            cell: contenders.next()?.cell,
-            has_rivals: contenders.next().is_some(),
+        let contenders: Vec<&Member> = contenders.filter(|it| !it.promises_nothing()).collect();
+        Some(Best::new(
             comparisons,
-        })
+            contenders.first()?.cell,
+            &contenders,
+        ))
     }
 
     /// Among members of several families.
     fn among(comparisons: &'a Comparisons<'a>, members: &[&Member<'a>]) -> Option<Self> {
         let first = members.first()?.cell;
-
-        let clearly_faster =
-            members
-                .iter()
-                .filter_map(|member| match compared(comparisons, member.cell, first)? {
-                    (pace, Some(Outcome::Faster) | None) if pace > 1.0 => Some((pace, member.cell)),
-                    _ => None,
-                });
+        let clearly_faster = members.iter().filter_map(|member| {
+            let (pace, speed) = compared(comparisons, member.cell, first)?;
+            let is_clear = speed.is_none_or(|speed| speed.outcome == Outcome::Faster);
+            (is_clear && pace > 1.0).then_some((pace, member.cell))
+        });
         let fastest = clearly_faster.max_by(|a, b| a.0.total_cmp(&b.0));
-        Some(Best {
-            cell: fastest.map_or(first, |(_, cell)| cell),
-            has_rivals: members.len() > 1,
+        Some(Best::new(
             comparisons,
-        })
+            fastest.map_or(first, |it| it.1),
+            members,
+        ))
     }
 
-    /// `cell`'s time as a multiple of the best. A gap that may be noise gets no colour.
+    fn new(comparisons: &'a Comparisons<'a>, cell: &'a Cell, members: &[&Member]) -> Self {
+        let looks_faster = |member: &&Member| {
+            compared(comparisons, member.cell, cell).is_some_and(|(pace, _)| pace >= NOISE_BAND)
+        };
+        Best {
+            comparisons,
+            cell,
+            has_rivals: members.len() > 1,
+            is_in_doubt: members.iter().any(looks_faster),
+        }
+    }
+
+    /// How `cell` compares with the best. A gap that may be noise gets no colour.
     pub fn rank(&self, cell: &Cell) -> Option<Entry> {
         if Standing::of(cell) != Standing::of(self.cell) {
             return None;
         }
-        let (pace, outcome) = compared(self.comparisons, cell, self.cell)?;
-        let multiple = (1.0 / pace).max(1.0);
-        let text = match multiple {
-            ..9.95 => format!("×{multiple:.1}"),
-            _ => format!("×{}", units::count(multiple.round() as u64)),
-        };
-        Some(match outcome {
-            Some(Outcome::Unsettled) if multiple >= NOISE_BAND => {
-                Entry::toned(Tone::Best, text + "?")
+        if std::ptr::eq(cell, self.cell) {
+            return Some(match self.is_in_doubt {
+                true => Entry::toned(Tone::Level, "not clearly beaten"),
+                false if Standing::of(cell) >= Standing::Unknown => {
+                    Entry::toned(Tone::Level, "fastest")
+                }
+                false => Entry::toned(Tone::Best, "best"),
+            });
+        }
+        Some(match compared(self.comparisons, cell, self.cell)? {
+            (pace, None) => Entry::toned(Tone::heat(1.0 / pace), wording::by_rates(pace)),
+            (pace, Some(speed)) if speed.outcome == Outcome::Slower => {
+                Entry::toned(Tone::heat(1.0 / pace), in_words(&speed))
             }
-            _ => Entry::toned(Tone::heat(multiple), text),
+            (_, Some(speed)) => Entry::toned(Tone::Level, in_words(&speed)),
         })
     }
 }
 
 /// `cell`'s speed over `other`'s: round by round if they shared any, or else by their rates.
-fn compared(
-    comparisons: &Comparisons,
-    cell: &Cell,
-    other: &Cell,
-) -> Option<(f64, Option<Outcome>)> {
+fn compared(comparisons: &Comparisons, cell: &Cell, other: &Cell) -> Option<(f64, Option<Ratio>)> {
     match comparisons.between(cell, other) {
-        Some(speed) => Some((speed.ratio, Some(speed.outcome))),
+        Some(speed) => Some((speed.ratio, Some(speed))),
         None => Some((rate(cell)? / rate(other)?, None)),
     }
 }
 
 pub(super) fn key(among: &str) -> String {
     format!(
-        "×2.0 means twice the time of the best {among}, round by round. \
-         A question mark means that the gap may be noise."
+        "Each is compared with the best {among}, or with the one that is not clearly beaten. \
+         “Perhaps” means that the gap may be noise."
     )
 }
 

@@ -42,7 +42,7 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
     ];
     lines.extend(host.beneath.iter().map(|layer| {
         let options = layer.mount_options.join(", ");
-        ("Held by", joined([&layer.filesystem, &options], ": "))
+        ("Stored on", joined([&layer.filesystem, &options], ": "))
     }));
     lines.extend(host.drives.iter().map(|found| ("Drive", drive(found))));
     let protected = "The operator states that the drive's cache survives power loss.";

@@ -1,23 +1,21 @@
-//! The platform matrix. It holds no absolute times: machines differ by far more than their OS.
+//! The platform matrix: one page for several records.
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{capabilities, gathered, heat, machine, verdict};
+use super::figures::time;
+use super::{gathered, heat, machine, platforms, verdict};
 use crate::judge::advice;
 use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
-use crate::model::record::{Build, Record, Safety, Severity};
-use crate::model::workloads::Workload;
+use crate::model::record::{Feature, Record, Safety, Severity};
+use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Family, Member, Standing};
-use crate::report::page::{Banner, Block, Notice, Page, Section, facts};
+use crate::report::page::{Banner, Block, Card, Notice, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
 use crate::support::failure::Result;
-use crate::support::units::counted;
+use crate::support::units::{self, counted};
 use crate::{Answer, Method};
-
-/// As many as fit across a sheet of paper.
-const PLATFORMS_IN_A_TABLE: usize = 10;
 
 pub(super) type Named<'a> = (&'a str, &'a Record);
 
@@ -28,14 +26,22 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
         .iter()
         .map(|record| record.build.target.as_str())
         .collect();
+    let measured: Vec<Named> = named
+        .iter()
+        .copied()
+        .filter(|it| !it.1.platform_only)
+        .collect();
     let sections = [
         Section::new("What to set", settings(&named)?),
         Section::new("Findings", findings(&named)),
         Section::new("Methods", methods(&named)),
-        Section::new("Capabilities", capabilities(&named)),
+        Section::new("Capabilities", platforms::blocks(&named)),
         Section::new(
             "The machines",
-            vec![Block::Table(machines(&named)), answers(&named)],
+            match measured.as_slice() {
+                [] => Vec::new(),
+                _ => vec![Block::Table(machines(&measured)), answers(&measured)],
+            },
         ),
     ];
     Ok(Page {
@@ -64,25 +70,19 @@ pub(in crate::report) fn names(records: &[Record]) -> Vec<String> {
 
 fn banner(records: &[Record]) -> Block {
     let count = |safety| {
-        records
-            .iter()
-            .filter(|record| record.verdict.safety == safety)
-            .count()
+        let matching = records.iter().filter(|it| wording::safety_of(it) == safety);
+        matching.count()
     };
     let tally = [
-        (Safety::Unsafe, "unsafe"),
-        (Safety::Warning, "with a warning"),
-        (Safety::Ok, "ok"),
+        (Some(Safety::Unsafe), "unsafe"),
+        (Some(Safety::Warning), "with a warning"),
+        (Some(Safety::Ok), "ok"),
+        (None, "with no directory measured"),
     ];
-    let tally = tally.into_iter().filter(|(safety, _)| count(*safety) > 0);
-    let parts = tally
-        .clone()
-        .map(|(safety, words)| format!("{} {words}", count(safety)));
+    let mut tally = tally.into_iter().filter(|(safety, _)| count(*safety) > 0);
+    let parts = (tally.clone()).map(|(safety, words)| format!("{} {words}", count(safety)));
     Block::Verdict(Banner {
-        safety: tally
-            .clone()
-            .next()
-            .map_or(Safety::Warning, |(worst, _)| worst),
+        safety: tally.next().and_then(|(worst, _)| worst),
         sentence: format!(
             "Of {}: {}.",
             counted(records.len(), "record"),
@@ -93,54 +93,90 @@ fn banner(records: &[Record]) -> Block {
 }
 
 fn verdicts(records: &[Named]) -> Table {
-    let titles = ["Record", "Platform default", "Safety", "This directory"];
-    let mut table = Table::new("", titles.map(Column::words));
+    let columns = [
+        Column::words("Record"),
+        Column::words("Safety"),
+        Column::words("Platform default"),
+        Column::words("This directory"),
+        Column::figures("Commits a second"),
+        Column::figures("p99"),
+    ];
+    let mut table = Table::new("", columns).stacking();
     for (name, record) in records {
         let method = match record.power_cuts {
+            _ if record.platform_only => Entry::default(),
             Some(_) => Entry::new("none: a simulation"),
             None => {
                 Entry::toned(Tone::Name, verdict::method(record)).detail(verdict::rivals(record))
             }
         };
+        let [rate, p99] = commit_figures(record);
+        if !rate.text.is_empty() {
+            table.key =
+                "The rate and the p99 are those of one client's commits. The drives differ \
+                         by far more than the systems do, so these do not rank the platforms."
+                    .to_owned();
+        }
         table.row([
             Entry::new(name).detail(joined(
                 [&machine::system(&record.host), &record.host.filesystem],
                 ", ",
             )),
+            wording::safety_of(record).map_or(Entry::new("not measured"), wording::safety),
             Entry::toned(Tone::Name, &record.build.default_method),
-            wording::safety(record.verdict.safety),
             method,
+            rate,
+            p99,
         ]);
     }
-    table
+    table.without_blank_columns()
 }
 
-/// A table for each engine, in which records that get the same advice share a row.
+/// The rate and p99 of the directory's method, or of the platform's where no method is safe.
+fn commit_figures(record: &Record) -> [Entry; 2] {
+    let method = (record.verdict.method.as_ref()).unwrap_or(&record.build.default_method);
+    let usual = verdict::usual_commit(&family::families(record), method);
+    let Some(cell) = usual.or_else(|| record.commit_with(method)) else {
+        return Default::default();
+    };
+    let remark = match record.verdict.safety {
+        Safety::Unsafe => "not durable".to_owned(),
+        _ => commit::DESCRIPTOR.unusual(&cell.params.clone().without(commit::LOG_SIZE)),
+    };
+    let p99 = match cell.latency_ns.as_ref().and_then(|latency| latency.p99) {
+        None => Entry::new("too few commits"),
+        ns => time(ns),
+    };
+    let rate = Entry::maybe(wording::rate(cell).map(units::three_figures));
+    [rate.detail(remark), p99]
+}
+
+/// For each engine, a card for each piece of advice, with the records that get it.
 pub(super) fn settings(records: &[Named]) -> Result<Vec<Block>> {
     let mut all = Vec::new();
     for (name, record) in records {
-        let engines = advice::for_every_engine(record)?.into_iter();
-        all.extend(engines.map(|engine| (engine.title, ((engine.lines, engine.summary), *name))));
+        all.extend(advice::for_every_engine(record)?.into_iter().map(|engine| {
+            let advice = (engine.file_name, engine.lines, engine.summary);
+            (engine.title, (advice, *name))
+        }));
     }
-    let blocks = gathered(all)
-        .into_iter()
-        .enumerate()
-        .map(|(place, (title, advice))| {
-            let mut table = Table::new("", ["Records", "Set", "Why"].map(Column::words));
-            for ((lines, summary), names) in gathered(advice) {
-                let set = match lines.as_slice() {
-                    [] => Entry::new("nothing"),
-                    _ => Entry::toned(Tone::Code, lines.join("\n")),
-                };
-                table.row([Entry::new(joined(names, ", ")), set, Entry::new(summary)]);
-            }
-            if place > 0 {
-                return Block::fold(title, vec![Block::Table(table)]);
-            }
-            table.caption = title.to_owned();
-            Block::Table(table)
+    let mut blocks = Vec::new();
+    for (title, advice) in gathered(all) {
+        let cards = gathered(advice).into_iter();
+        let cards = cards.map(|((file_name, lines, summary), names)| Card {
+            title: joined(names, ", "),
+            summary,
+            lines,
+            file_name,
+            file: String::new(),
         });
-    Ok(blocks.collect())
+        let cards = Block::Settings(cards.collect());
+        match blocks.is_empty() {
+            true => blocks.extend([Block::Heading(title.to_owned()), cards]),
+            false => blocks.push(Block::fold(title, vec![cards])),
+        }
+    }
+    Ok(blocks)
 }
 
 /// Each finding once, with the records that have it.
@@ -217,8 +253,7 @@ fn methods(records: &[Named]) -> Vec<Block> {
         return Vec::new();
     }
     table.key = heat::key("equally durable method in its row") + " A blank was not measured.";
-    let key = "The time of a commit. Read along a row, never down a column: these are different \
-               machines, and their drives differ by far more than their systems do.";
+    let key = "How the methods compare on each machine. Read along a row, never down a column.";
     vec![
         Block::Text(key.to_owned()),
         Block::Table(table.without_blank_columns()),
@@ -243,96 +278,6 @@ fn method_tile(comparisons: &Comparisons, family: &Family, member: &Member) -> E
     }
 }
 
-/// Records with the same target and the same answers share a column.
-fn capabilities(records: &[Named]) -> Vec<Block> {
-    let key = |build: &Build| {
-        let answers = build
-            .capabilities
-            .iter()
-            .map(|(name, found)| (name.clone(), capabilities::support(found).text));
-        (build.target.clone(), answers.collect::<Vec<_>>())
-    };
-    let keyed = records
-        .iter()
-        .map(|(name, record)| (key(&record.build), (*name, &record.build)));
-    let (names, builds): (Vec<&str>, Vec<&Build>) =
-        gathered(keyed).into_iter().map(|(_, same)| same[0]).unzip();
-    // One target can have two sets of answers, as with an old and a new C library.
-    let title = |(name, build): (&str, &&Build)| {
-        let namesakes = builds.iter().filter(|other| other.target == build.target);
-        match namesakes.count() {
-            1 => build.target.clone(),
-            _ => format!("{} ({name})", build.target),
-        }
-    };
-    let titles: Vec<String> = names.into_iter().zip(&builds).map(title).collect();
-    let probed: BTreeSet<&String> = builds
-        .iter()
-        .flat_map(|build| build.capabilities.keys())
-        .collect();
-    let (common, varied): (Vec<&String>, Vec<&String>) = probed
-        .into_iter()
-        .partition(|name| builds.iter().all(|build| build.has(name)));
-
-    let mut blocks = Vec::new();
-    if !common.is_empty() {
-        blocks.push(Block::Text(format!(
-            "Every platform here has {}.",
-            joined(common, ", ")
-        )));
-    }
-    if varied.is_empty() {
-        return blocks;
-    }
-    let across = builds
-        .len()
-        .div_ceil(builds.len().div_ceil(PLATFORMS_IN_A_TABLE));
-    let mut tones = Vec::new();
-    for (builds, titles) in builds.chunks(across).zip(titles.chunks(across)) {
-        let table = capability_table(&varied, builds, titles);
-        tones.extend(table.rows().flatten().map(|entry| entry.tone));
-        blocks.push(Block::Table(table));
-    }
-    let meanings = [
-        (Tone::Yes, "Yes: declared, and links if it is a function."),
-        (
-            Tone::Partial,
-            "Partial: only one of the two, so it is not used.",
-        ),
-        (Tone::No, "No: absent."),
-        (Tone::Unknown, "Unknown: the probe could not tell."),
-    ];
-    let in_use = meanings
-        .into_iter()
-        .filter(|(tone, _)| tones.contains(tone));
-    blocks.push(Block::Aside(joined(
-        in_use.map(|(_, meaning)| meaning),
-        " ",
-    )));
-    blocks
-}
-
-fn capability_table(names: &[&String], builds: &[&Build], titles: &[String]) -> Table {
-    let columns = [Column::words("Capability")]
-        .into_iter()
-        .chain(titles.iter().map(Column::words));
-    let mut table = Table::new("", columns).tiled();
-    for name in names {
-        let mut row = vec![Entry::toned(Tone::Name, name)];
-        for build in builds {
-            row.push(match build.capabilities.get(*name) {
-                Some(found) => table.noted(capabilities::support(found), &found.reason),
-                None => table.noted(
-                    wording::answer(Answer::Unknown),
-                    ["that build did not probe it"],
-                ),
-            });
-        }
-        table.row(row);
-    }
-    table
-}
-
 /// Each record's verdict and main answers in its own words, and what its directory refused.
 fn answers(records: &[Named]) -> Block {
     let blocks = |(name, record): &Named| {
@@ -346,7 +291,7 @@ fn answers(records: &[Named]) -> Block {
         let trials = record.host.methods.iter().chain(&record.host.features);
         let refused = trials
             .filter(|(_, trial)| trial.answer == Answer::No)
-            .map(|(name, _)| name);
+            .map(|(name, _)| Feature::title_of(name));
         let lines = [("Verdict".to_owned(), verdict::sentence(record))]
             .into_iter()
             .chain(found)
@@ -361,7 +306,7 @@ fn answers(records: &[Named]) -> Block {
 
 pub(super) fn machines(records: &[Named]) -> Table {
     let titles = ["Record", "Built for", "Kernel", "Storage", "Date"];
-    let mut table = Table::new("", titles.map(Column::words));
+    let mut table = Table::new("", titles.map(Column::words)).stacking();
     for (name, record) in records {
         let host = &record.host;
         let emulated = host

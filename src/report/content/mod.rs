@@ -3,11 +3,13 @@
 mod capabilities;
 mod clients;
 mod directories;
+mod effects;
 mod figures;
 mod heat;
 mod machine;
 mod merged;
 mod path;
+mod platforms;
 mod power_cuts;
 mod prediction;
 mod summary;
@@ -49,7 +51,10 @@ fn single(record: &Record) -> Result<Page> {
         Section::new("The path of a commit", path::blocks(record)),
         match &record.power_cuts {
             Some(cuts) => Section::new("Power cuts", power_cuts::blocks(cuts)),
-            None => Section::new("What works here", capabilities::blocks(record, &families)),
+            None if record.platform_only => {
+                Section::new("What the platform has", capabilities::blocks(record))
+            }
+            None => Section::new("What works here", capabilities::blocks(record)),
         },
     ];
     let mut opening = vec![verdict::banner(record, &families)];
@@ -58,16 +63,23 @@ fn single(record: &Record) -> Result<Page> {
     let section = |name: &Name<Workload>| {
         Section::new(name.title(), workload::blocks(record, name, &families))
     };
-    if record.verdict.safety == Safety::Unsafe {
-        // No setting makes unsafe storage safe, so what to fix comes first.
+    // No setting answers a doubt about the storage, so the findings then come first.
+    let has_doubts = record.verdict.safety != Safety::Ok;
+    if has_doubts {
         sections.swap(0, 1);
-        sections.splice(2..2, in_postgres.into_iter().map(section));
-    } else {
-        opening.splice(0..0, verdict::result_in_postgres(record));
-        sections.splice(1..1, in_postgres.into_iter().map(section));
     }
+    if record.verdict.safety != Safety::Unsafe {
+        opening.splice(0..0, verdict::result_in_postgres(record));
+    }
+    let after_settings = 1 + usize::from(has_doubts);
+    sections.splice(
+        after_settings..after_settings,
+        in_postgres.into_iter().map(section),
+    );
     sections.extend(others.into_iter().map(section));
-    sections.push(Section::new("The machine", machine::blocks(record)));
+    if !record.platform_only {
+        sections.push(Section::new("The machine", machine::blocks(record)));
+    }
     Ok(Page {
         title: wording::name(record),
         byline: machine::byline(record),

@@ -28,8 +28,9 @@ pub(in crate::report) fn brief(record: &Record) -> Vec<Block> {
 fn layers(path: &CommitPath, with_sources: bool) -> Table {
     let mut table = Table::new(
         "",
-        ["Layer", "Standing", "Evidence", "Source"].map(Column::words),
-    );
+        ["Layer", "Status", "Evidence", "Source"].map(Column::words),
+    )
+    .stacking();
     for layer in &path.layers {
         let tone = match layer.standing.as_str() {
             "observed" | "stated" | "documented" => Tone::Yes,

@@ -45,7 +45,7 @@ fn controls(cuts: &PowerCuts) -> Block {
 
 fn control(control: &CutControl) -> String {
     let meaning = match control.lost {
-        0 => "but it must lose some: the rig is broken",
+        0 => "but it must lose some: the test is broken",
         _ => "as it must",
     };
     format!(

@@ -1,6 +1,6 @@
 //! What the commit workload predicted, beside what PostgreSQL did.
 
-use crate::judge::comparisons::Comparisons;
+use crate::judge::comparisons::{Comparisons, in_words};
 use crate::model::name::Name;
 use crate::model::record::Record;
 use crate::model::workloads::pgbench::{self, Load};
@@ -38,10 +38,10 @@ pub(super) fn tables(record: &Record, families: &Families) -> Vec<Block> {
 }
 
 fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Option<Table> {
-    let title = |load: &&Family| wording::joined(["pgbench", load.params.text(pgbench::LOAD)], " ");
+    let title = |load: &&Family| format!("pgbench: {}", load.described());
     let writes = counted(predicted.params.number(commit::WRITES) as usize, "write");
     let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
-    let columns = ["Method", "Predicted"]
+    let columns = ["Method", "Bare commits"]
         .map(str::to_owned)
         .into_iter()
         .chain(loads.iter().map(title));
@@ -75,7 +75,7 @@ fn result(comparisons: &Comparisons, family: &Family, name: &str, baseline: &str
     let outcome = if name == baseline {
         "baseline".to_owned()
     } else {
-        speed.as_ref().map(wording::settled).unwrap_or_default()
+        speed.as_ref().map(in_words).unwrap_or_default()
     };
     Some(Entry::new(wording::headline(member.cell)?).detail(outcome))
 }

@@ -7,7 +7,7 @@ use crate::model::record::{Finding, Record, Severity};
 use crate::model::workloads::{MainQuestion, Workload};
 use crate::report::family::{self, Families};
 use crate::report::page::{Block, Notice, facts};
-use crate::report::wording::joined;
+use crate::report::wording::{capitalised, joined};
 
 /// A matrix with no more cells than this is shown whole.
 const CELLS_ON_A_SCREEN: usize = 20;
@@ -29,9 +29,12 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
     blocks.extend(clients::table(record).map(Block::Table));
     let conclusions =
         (record.verdict.conclusions.iter()).filter(|found| found.workload != Workload::Pgbench);
-    let answers = facts(
-        conclusions.filter_map(|found| Some((&found.workload, found.answers.first()?.clone()))),
-    );
+    let answers = facts(conclusions.filter_map(|found| {
+        Some((
+            capitalised(found.workload.as_str()),
+            found.answers.first()?.clone(),
+        ))
+    }));
     blocks.push(Block::Facts(answers));
     blocks.extend(path::brief(record));
     if !record.verdict.findings.is_empty() {

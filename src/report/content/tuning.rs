@@ -1,11 +1,11 @@
 //! What `commit_delay` did on the real server.
 
 use super::figures::time;
+use crate::judge::comparisons::in_words;
 use crate::judge::tuning::{Tuned, count_clients, named};
 use crate::model::record::{Delay, Record, Series};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
-use crate::report::wording;
 use crate::stats::Ratio;
 use crate::support::units::{self, counted};
 
@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 200;
 pub(super) fn check(record: &Record) -> Option<Block> {
     let tuned = Tuned::of(record)?;
     let rows = (tuned.results.iter()).flat_map(|at| [Some(at.defaults), at.tuned]);
-    let mut table = table(rows.flatten(), wording::settled)?;
+    let mut table = table(rows.flatten(), in_words)?;
     table.caption = format!("pgbench -N with wal_sync_method = {}", tuned.tuning.method);
     let spared: Vec<u32> = (tuned.results.iter().filter(|at| at.tuned.is_none()))
         .map(|at| at.clients)
@@ -33,7 +33,7 @@ pub(super) fn check(record: &Record) -> Option<Block> {
 
 pub(super) fn search(record: &Record) -> Option<Block> {
     let series = record.tuning.as_ref()?.search.iter().take(MOST_ROWS);
-    let speed = |speed: &_| format!("{} in {}", wording::speed(speed), rounds(speed));
+    let speed = |speed: &_| format!("{}, in {}", in_words(speed), rounds(speed));
     let mut table = table(series, speed)?;
     table.key = "These rounds only chose a candidate, and the best of many is likely to have been \
                  lucky. Its result comes from fresh rounds."

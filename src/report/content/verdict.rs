@@ -2,7 +2,7 @@
 
 use super::tuning;
 use crate::judge::advice::Settings;
-use crate::model::record::{Finding, Record, Safety};
+use crate::model::record::{Cell, Finding, Record, Safety, Severity};
 use crate::model::workloads::Workload;
 use crate::report::family::{self, Families};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
@@ -13,7 +13,7 @@ pub(super) fn banner(record: &Record, families: &Families) -> Block {
     let mut tiles = Vec::new();
     // A simulation says nothing of any directory.
     if record.power_cuts.is_none() {
-        tiles.push(directory_tile(record));
+        tiles.extend((!record.platform_only).then(|| directory_tile(record)));
         tiles.extend(commit_tile(record, families));
         tiles.push(Tile {
             label: "Platform default",
@@ -22,7 +22,7 @@ pub(super) fn banner(record: &Record, families: &Families) -> Block {
         });
     }
     Block::Verdict(Banner {
-        safety: record.verdict.safety,
+        safety: wording::safety_of(record),
         sentence: sentence(record),
         tiles,
     })
@@ -42,6 +42,11 @@ pub(super) fn result_in_postgres(record: &Record) -> Vec<Block> {
 pub(super) fn sentence(record: &Record) -> String {
     let verdict = &record.verdict;
     match (&verdict.method, verdict.safety) {
+        _ if record.platform_only => format!(
+            "This platform's default method is {}. No directory was measured, so nothing here says \
+             that a disk is safe.",
+            record.build.default_method
+        ),
         _ if !verdict.summary.is_empty() => verdict.summary.clone(),
         (_, Safety::Unsafe) => "No method is safe in this directory.".to_owned(),
         (Some(method), Safety::Ok) => format!("Use {method} in this directory."),
@@ -60,7 +65,7 @@ pub(super) fn rivals(record: &Record) -> String {
     joined(
         [
             tied,
-            listed("not told apart from", &record.verdict.unsettled),
+            listed("too close to call with", &record.verdict.unsettled),
         ],
         "; ",
     )
@@ -90,8 +95,13 @@ fn directory_tile(record: &Record) -> Tile {
     }
 }
 
+/// The commit that the verdict rests on, made with `method`.
+pub(super) fn usual_commit<'a>(families: &Families<'a>, method: &str) -> Option<&'a Cell> {
+    Some(family::deciding(families)?.member(method)?.cell)
+}
+
 fn commit_tile(record: &Record, families: &Families) -> Option<Tile> {
-    let cell = family::deciding(families)?.member(method(record))?.cell;
+    let cell = usual_commit(families, method(record))?;
     let latency = cell.latency_ns.as_ref();
     let percentiles = [
         ("median", latency.map(|latency| latency.p50)),
@@ -109,7 +119,7 @@ fn commit_tile(record: &Record, families: &Families) -> Option<Tile> {
 
 pub(super) fn settings(settings: Vec<Settings>) -> Vec<Block> {
     let card = |engine: Settings| Card {
-        title: engine.title,
+        title: engine.title.to_owned(),
         summary: engine.summary,
         lines: engine.lines,
         file_name: engine.file_name,
@@ -128,6 +138,14 @@ pub(super) fn findings(record: &Record) -> Vec<Block> {
         facts: facts([
             ("Evidence", finding.evidence.clone()),
             ("Remedy", finding.remedy.clone()),
+            // To look it up by. A note needs nothing done.
+            (
+                "Code",
+                match finding.severity {
+                    Severity::Note => String::new(),
+                    _ => finding.code.to_string(),
+                },
+            ),
         ]),
     };
     match record.verdict.findings.as_slice() {

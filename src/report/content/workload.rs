@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{clients, figures, heat, prediction, tuning};
+use crate::judge::comparisons::relation_in_words;
 use crate::model::axis::{AnyAxis, AxisValue, Domain};
 use crate::model::findings::Code;
 use crate::model::name::Name;
@@ -67,7 +68,7 @@ fn main_family(record: &Record, family: &Family) -> Vec<Block> {
     let mut blocks = Vec::new();
     if family.params.iter().next().is_some() {
         blocks.push(Block::Aside(format!(
-            "Main pattern: {}.",
+            "The usual pattern: {}.",
             family.described()
         )));
     }
@@ -89,15 +90,15 @@ fn speed_key(family: &Family) -> Option<String> {
     let baseline = &family.baseline;
     match family.rounds() {
         _ if family.members.len() < 2 => None,
-        Some(rounds) if family.has_intervals() => Some(format!(
-            "Speed is the median ratio to {baseline} over {rounds}, with its 95% interval for this run."
-        )),
         Some(rounds) => Some(format!(
-            "Speed is the median ratio to {baseline} over {rounds}: too few for an interval."
+            "Speed is against {baseline}, timed side by side in {rounds}{}. “Perhaps” means that \
+             the gap may be noise.",
+            match family.has_intervals() {
+                true => ", with its 95% interval for this run",
+                false => ": too few for an interval",
+            }
         )),
-        None => Some(format!(
-            "Speed is the ratio of the rate to that of {baseline}."
-        )),
+        None => Some(format!("Speed compares the rate with that of {baseline}.")),
     }
 }
 
@@ -109,9 +110,9 @@ fn control(record: &Record, family: &Family) -> Option<String> {
         return None;
     }
     Some(format!(
-        "As a control, {} was run twice: its twin came out at {}.",
+        "As a check on noise, {} was timed twice, and the second was {} the first.",
         original.name,
-        wording::speed(&speed)
+        relation_in_words(&speed)
     ))
 }
 
@@ -128,7 +129,7 @@ fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
     blocks.extend(curves(lead, all));
 
     let pattern = |family: &Family| match family.unlike(lead) {
-        same if same.is_empty() => "main pattern".to_owned(),
+        same if same.is_empty() => "the usual pattern".to_owned(),
         unlike => unlike,
     };
     let patterns: Vec<(String, &Family)> = all
@@ -146,7 +147,7 @@ fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
         }
     }
     let cells = all[1..].iter().map(|family| family.members.len()).sum();
-    let title = format!("{}, with every figure", counted(cells, "more cell"));
+    let title = format!("{}, with every figure", counted(cells, "more case"));
     blocks.push(Block::appendix(
         title,
         vec![Block::Table(figures::full(lead, &all[1..]))],
@@ -186,7 +187,7 @@ fn unmeasured(record: &Record, workload: &Name<Workload>, any_measured: bool) ->
         blocks.push(Block::Table(reasons("Not measured", &open)));
     }
     if !folded.is_empty() {
-        let title = format!("{} not measured, and why", counted(folded.len(), "cell"));
+        let title = format!("{} not measured, and why", counted(folded.len(), "case"));
         blocks.push(Block::appendix(
             title,
             vec![Block::Table(reasons("", &folded))],
@@ -201,7 +202,7 @@ fn reasons(caption: &str, cells: &[&Cell]) -> Table {
         let key = (wording::status(cell.status).text, &cell.reason);
         by_reason.entry(key).or_default().push(cell);
     }
-    let mut table = Table::new(caption, ["Cells", "Status", "Reason"].map(Column::words));
+    let mut table = Table::new(caption, ["What", "Status", "Reason"].map(Column::words)).stacking();
     for ((_, reason), cells) in by_reason {
         let which = match cells.as_slice() {
             [cell] => cell.workload.descriptor().describe(&cell.params),
@@ -213,7 +214,7 @@ fn reasons(caption: &str, cells: &[&Cell]) -> Table {
                     ""
                 };
                 let listed = joined(names.iter().take(NAMES_IN_A_LIST), ", ");
-                format!("{listed}{more} ({})", counted(cells.len(), "cell"))
+                format!("{listed}{more} ({})", counted(cells.len(), "case"))
             }
         };
         table.row([

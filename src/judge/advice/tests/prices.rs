@@ -61,7 +61,7 @@ fn a_price_is_worked_out_from_the_record() {
 #[test]
 fn a_price_that_was_not_measured_is_not_made_up() {
     let price = price(&plain("linux").judged(), "mariadb", "sync_binlog");
-    assert!(price.contains("no time") && !price.contains(char::is_numeric));
+    assert!(price.contains("not timed") && !price.contains(char::is_numeric));
 }
 
 #[test]

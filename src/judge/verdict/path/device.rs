@@ -273,7 +273,7 @@ fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Impact> {
             Code::VirtualDisk,
             "The disk is virtual: the host behind it decides what a flush does.",
             format!(
-                "From here, flushes can be seen going to {}, but not being honoured.",
+                "Flushes are sent to {}. From inside a virtual machine we cannot see what becomes of them.",
                 drive.name
             ),
             format!("Check the host's cache setting, or {POWER_CUT}."),

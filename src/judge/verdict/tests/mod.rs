@@ -276,11 +276,11 @@ fn preallocation_is_judged_with_the_commits_that_follow_it() {
         record.verdict.conclusions[1].answers.join(" ")
     };
     assert!(
-        says(200.0).contains("20.0 ms saved at creation does not survive 8 KiB commits"),
+        says(200.0).starts_with("For a log, zero-fill. Preallocating saves 20.0 ms"),
         "{}",
         says(200.0)
     );
-    assert!(says(100.0).contains("saved at creation survives"));
+    assert!(says(100.0).starts_with("For a log, preallocate."));
 }
 
 #[test]

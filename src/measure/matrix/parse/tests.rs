@@ -53,7 +53,7 @@ fn limits_are_named() {
     assert!(refusal("[[group]]\nsize = '1TiB'").contains("limit of 16 MiB"));
     let sizes: Vec<u32> = (1..1000).collect();
     let huge = format!("[[group]]\nsize = {sizes:?}\nwrites = {sizes:?}\nlog_size = {sizes:?}");
-    assert!(refusal(&huge).contains("limit of 10,000 cells"));
+    assert!(refusal(&huge).contains("limit of 10,000 cases"));
     assert!(refusal("format = 2\nnews = 1").contains("newer format 2"));
     assert!(refusal(&format!("group = {}", "[".repeat(100_000))).contains("line 1"));
 }

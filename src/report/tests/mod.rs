@@ -1,4 +1,6 @@
-//! What reports of made-up records say. Browsers and files are tested in `tests/report.rs`.
+//! What reports of made-up records say. Browsers and files are tested in `tests/report/`.
+
+mod plain_words;
 
 use proptest::prelude::*;
 use textwrap::core::display_width;
@@ -106,10 +108,10 @@ fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
             cell.reason = Some("refused here".to_owned());
         });
     let records = [record.judged()];
-    let row = |name| row(&records, "state of the file", name);
+    let row = |name| row(&records, "kind of log", name);
     assert_eq!(
         row("fdatasync")[1..],
-        ["4.00 ms<br>×1.0", "12.0 ms<br>×3.0"]
+        ["★ 4.00 ms<br>best", "12.0 ms<br>3.0× slower"]
     );
     assert_eq!(row("sync_file_range")[1..], ["50.0 µs", "60.0 µs"]);
     assert_eq!(row("fsync")[2], r"unsupported \[1\]");
@@ -120,8 +122,15 @@ fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
 fn a_gap_that_may_be_noise_is_marked_and_gets_no_colour() {
     let brief = linux().edit(|record| record.cells[2].samples.truncate(2));
     let records = [brief.judged(), Synthetic::new("macos").judged()];
-    assert_eq!(row(&records, "## Methods", "synthetic linux")[1], "×2.0?");
-    assert!(html(&records).unwrap().contains(r#"class="best">×2.0?<"#));
+    assert_eq!(
+        row(&records, "## Methods", "synthetic linux")[1],
+        "perhaps 2.0× slower"
+    );
+    assert!(
+        html(&records)
+            .unwrap()
+            .contains(r#"class="level">perhaps 2.0× slower<"#)
+    );
 }
 
 #[test]
@@ -159,11 +168,11 @@ fn the_matrix_compares_each_record_only_with_itself() {
     );
     assert_eq!(
         row("synthetic linux")[1..5],
-        ["×2.0", "×1.0<br>chosen", "×1.0", ""]
+        ["2.0× slower", "★ best<br>chosen", "tied", ""]
     );
     assert_eq!(
         row("synthetic macos")[1..5],
-        ["not durable", "", "", "×1.0<br>chosen"]
+        ["not durable", "", "", "★ best<br>chosen"]
     );
 }
 
@@ -172,7 +181,10 @@ fn unsafe_storage_still_compares_the_methods_that_sync() {
     let in_memory = linux().edit(|record| record.host.filesystem = "tmpfs".to_owned());
     let records = [in_memory.judged(), Synthetic::new("macos").judged()];
     let row = row(&records, "## Methods", "synthetic linux");
-    assert_eq!([&row[1], &row[4]], ["×2.0<br>not durable", "not durable"]);
+    assert_eq!(
+        [&row[1], &row[4]],
+        ["2.0× slower<br>not durable", "not durable"]
+    );
     assert_eq!(
         html(&records[..1]).unwrap().matches("not ranked").count(),
         1
@@ -255,7 +267,7 @@ fn a_broken_promise_stands_out_from_an_expected_loss() {
         report.contains("fsync kept 50/50 fdatasync LOST 7/50 [Not"),
         "{report}"
     );
-    assert!(report.contains("nothing of your drive") && report.contains("the rig is broken"));
+    assert!(report.contains("nothing of your drive") && report.contains("the test is broken"));
     assert!(!report.contains("What to set") && !report.contains("This directory"));
 }
 

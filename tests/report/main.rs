@@ -1,174 +1,29 @@
 //! `syncprobe report`, with its output read by a real browser, Markdown parser and CSV parser.
 #![cfg(target_os = "linux")]
 
-#[path = "report/browser.rs"]
 mod browser;
+#[path = "../common/mod.rs"]
 mod common;
-#[path = "report/records.rs"]
+mod controls;
+mod desk;
+mod layout;
 mod records;
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
 use browser::Browser;
 use common::*;
+use desk::Desk;
+use layout::assert_sound;
 use records::HOSTILE;
 use serde_json::{Value, json};
 
 const FORMATS: [&str; 4] = ["html", "text", "markdown", "csv"];
 
-/// A directory in which to save records and draw them.
-struct Desk(tempfile::TempDir);
-
-impl Desk {
-    fn new() -> Desk {
-        Desk(temp_dir())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn save(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
-        fs::write(self.path(name), contents).unwrap();
-        self.path(name)
-    }
-
-    fn report(&self, arguments: &[&str]) -> Output {
-        syncprobe()
-            .current_dir(self.0.path())
-            .arg("report")
-            .args(arguments)
-            .output()
-            .unwrap()
-    }
-
-    fn draw(&self, records: &[Value], options: &[&str]) -> String {
-        let names: Vec<String> = (0..records.len())
-            .map(|place| format!("{place}.json"))
-            .collect();
-        for (name, record) in names.iter().zip(records) {
-            self.save(name, record.to_string());
-        }
-        let names = names.iter().map(String::as_str);
-        let output = self.report(&names.chain(options.iter().copied()).collect::<Vec<_>>());
-        assert_exit(&output, 0);
-        stdout(&output)
-    }
-
-    /// The record of a real run, made in this directory.
-    fn real_record(&self, options: &[&str]) -> Value {
-        let mut run = syncprobe();
-        run.arg("run")
-            .arg(self.0.path())
-            .arg("--out")
-            .arg(self.path("out"));
-        assert_exit(&run.args(options).output().unwrap(), 0);
-        read_json(&self.path("out/result.json"))
-    }
-}
-
 /// One record, and the matrix of two.
 fn alone_and_merged(record: Value) -> [Vec<Value>; 2] {
     [vec![record.clone()], vec![record, records::minimal()]]
-}
-
-fn twenty_platforms() -> Vec<Value> {
-    let platform = |number| {
-        let mut record = records::measured(1, 8);
-        record["label"] = json!(format!("synthetic-{number}"));
-        record["build"]["target"] = json!(format!("arch{number}-unknown-linux-gnu"));
-        record
-    };
-    (0..20).map(platform).collect()
-}
-
-/// What sticks out of the window, other than inside a table's own scrolling box.
-const OVERFLOWING: &str = "
-    document.querySelectorAll('details').forEach(fold => fold.open = true);
-    var page = document.documentElement;
-    [...document.querySelectorAll('body *')]
-        .filter(part => !part.closest('table') && part.getBoundingClientRect().right > page.clientWidth + 1)
-        .concat(page.scrollWidth > page.clientWidth ? [page] : [])
-        .map(part => part.outerHTML.slice(0, 120)).slice(0, 5)";
-
-fn assert_sound(browser: &mut Browser, page: &Path) {
-    browser.open(page);
-    for width in [320, 768, 1280] {
-        browser.emulate(width, "screen", "light");
-        assert_eq!(
-            browser.evaluate(OVERFLOWING),
-            json!([]),
-            "{page:?} at {width}"
-        );
-    }
-    assert_eq!(browser.complaints(), [&Value::Null; 0], "{page:?}");
-}
-
-#[test]
-fn pages_load_offline_without_errors_and_fit_phones_desks_and_paper() {
-    if !has_tool("chromium") {
-        return;
-    }
-    let (desk, mut browser) = (Desk::new(), Browser::start());
-    let pages = [
-        ("real", vec![desk.real_record(&["--time", "3s"])]),
-        ("minimal", vec![records::minimal()]),
-        ("large", vec![records::measured(24, 20)]),
-        ("twenty", twenty_platforms()),
-    ];
-    for (name, records) in pages {
-        let page = desk.save(&format!("{name}.html"), desk.draw(&records, &[]));
-        assert_sound(&mut browser, &page);
-        let embedded = "JSON.parse(document.getElementById('records').textContent).length";
-        assert_eq!(browser.evaluate(embedded), records.len());
-        // A4 within its margins. Paper cannot scroll, so tables count too.
-        browser.emulate(688, "print", "light");
-        assert_eq!(browser.evaluate(OVERFLOWING), json!([]), "{name} on paper");
-    }
-
-    let mut colours = |media, scheme| {
-        browser.emulate(1280, media, scheme);
-        browser.evaluate(
-            "var style = getComputedStyle(document.body); [style.color, style.backgroundColor]",
-        )
-    };
-    assert_ne!(colours("screen", "dark"), colours("screen", "light"));
-    assert_eq!(colours("print", "dark"), colours("screen", "light"));
-
-    let faulty = "<img src=missing.png><script>throw 1</script><p style='width: 2000px'>wide";
-    browser.open(&desk.save("faulty.html", faulty));
-    assert_ne!(browser.evaluate(OVERFLOWING), json!([]));
-    assert!(
-        browser.complaints().len() >= 2,
-        "the checks themselves must be able to fail"
-    );
-}
-
-/// Where a tick falls depends on the times measured, so any place must have room.
-#[test]
-fn a_long_label_at_either_end_of_an_axis_stays_on_the_page() {
-    if !has_tool("chromium") {
-        return;
-    }
-    let (desk, mut browser) = (Desk::new(), Browser::start());
-    let page = desk.draw(&[records::measured(24, 20)], &[]);
-    browser.open(&desk.save("page.html", page));
-    let labels_added = browser.evaluate(
-        "document.querySelectorAll('details').forEach(fold => fold.open = true);
-        document.querySelectorAll('.axis').forEach(axis => axis.innerHTML =
-            '<text x=0% y=14>12.5 ms</text><text x=100% y=14>12.5 ms</text>');
-        document.querySelectorAll('.axis text').length",
-    );
-    assert_ne!(labels_added, 0);
-    let cut_off = "[...document.querySelectorAll('.axis text')]
-        .map(label => label.getBoundingClientRect())
-        .filter(box => box.left < 0 || box.right > document.documentElement.clientWidth).length";
-    for (width, media) in [(320, "screen"), (768, "screen"), (688, "print")] {
-        browser.emulate(width, media, "light");
-        assert_eq!(browser.evaluate(cut_off), 0, "{media} at {width}");
-    }
 }
 
 #[test]
@@ -182,7 +37,7 @@ fn hostile_text_stays_text_in_a_browser() {
             &mut browser,
             &desk.save(&format!("{place}.html"), desk.draw(records, &[])),
         );
-        let strays = "document.querySelectorAll('img, script:not(#records)').length";
+        let strays = "document.querySelectorAll('img, script:not(#records, #copy)').length";
         assert_eq!(browser.evaluate(strays), 0);
         let label = "JSON.parse(document.getElementById('records').textContent)[0].label";
         assert_eq!(browser.evaluate(label), HOSTILE);
@@ -283,7 +138,7 @@ fn csv_holds_the_records_own_figures() {
 #[test]
 fn text_fits_a_mail_and_a_full_matrix_fits_two_megabytes() {
     let desk = Desk::new();
-    for records in [vec![records::measured(24, 8)], twenty_platforms()] {
+    for records in [vec![records::measured(24, 8)], records::twenty_platforms()] {
         for line in desk.draw(&records, &["--format", "text"]).lines() {
             assert!(line.chars().count() <= 72, "{line}");
         }
@@ -386,8 +241,8 @@ fn a_bad_record_is_named_with_its_fault_and_nothing_is_written() {
         ("page.json", "not JSON"),
         ("newer.json", "newer format 2"),
         ("wrong.json", "damaged"),
-        ("stray.json", "cell 9"),
-        ("many.json", "10,000 cells"),
+        ("stray.json", "cells[9]"),
+        ("many.json", "10,000 cases"),
         ("huge.json", "64 MiB"),
         ("missing.json", "No such file"),
     ] {
@@ -422,6 +277,10 @@ fn the_output_file_implies_the_format_and_is_never_the_record() {
             "{name}"
         );
     }
+    let unknown = desk.report(&[".", "-o", "r.xml"]);
+    assert_exit(&unknown, 0);
+    assert!(message(&unknown).contains("writing HTML to r.xml"));
+    assert_eq!(message(&desk.report(&[".", "-o", "r.html"])), "");
     assert_exit(&desk.report(&[".", "-o", "nowhere/r.html"]), 2);
     assert_exit(&desk.report(&[".", "-o", "./result.json"]), 2);
     assert_eq!(
