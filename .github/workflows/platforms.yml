@@ -25,12 +25,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable --no-self-update && rustup default stable
-      - run: sh ci/native '${{ matrix.runner }}'
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+      # First, so that a failing test does not cost the record.
+      - uses: ./
         with:
-          name: record-${{ matrix.runner }}
-          path: results/
+          label: ${{ matrix.runner }}
+      # With CI set, a test fails when it lacks root or a database server. Here it may skip.
+      - run: env -u CI cargo test --locked
 
   bsd:
     strategy:
@@ -63,8 +63,8 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
-          name: record-${{ matrix.os }}
-          path: results/
+          name: syncprobe-result-${{ matrix.os }}
+          path: syncprobe-results/${{ matrix.os }}
 
   report:
     needs: [native, bsd]
@@ -74,18 +74,7 @@ jobs:
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: record-*
-          merge-multiple: true
-          path: results
       - run: rustup update stable --no-self-update && rustup default stable
-      - name: Merge the records
-        run: |
-          cargo run --locked -- report results/*/result.json -o platforms.html
-          cargo run --locked -- report results/*/result.json --format csv -o platforms.csv
-          cargo run --locked -- report results/*/result.json --format markdown >>"$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: ./
         with:
-          name: platforms
-          path: platforms.*
+          mode: merge

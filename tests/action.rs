@@ -1,0 +1,160 @@
+//! `ci/action`, which does the work of `action.yml`, as a runner would call it.
+#![cfg(target_os = "linux")]
+
+mod common;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use common::*;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Runs a mode in `dir`, and gives what it added to the job's summary and to the step's outputs.
+fn step(dir: &Path, mode: &str, inputs: &[(&str, &str)]) -> (Output, String, String) {
+    let files = ["summary", "outputs"].map(|name| dir.join(name));
+    files.iter().for_each(|file| fs::write(file, "").unwrap());
+    let mut command = Command::new("sh");
+    command
+        .arg(format!("{ROOT}/ci/action"))
+        .arg(mode)
+        .current_dir(dir);
+    command
+        .env("GITHUB_STEP_SUMMARY", &files[0])
+        .env("GITHUB_OUTPUT", &files[1]);
+    command
+        .env("INPUT_PROGRAM", SYNCPROBE)
+        .env("INPUT_TIME", "1s");
+    let output = command.envs(inputs.iter().copied()).output().unwrap();
+    let [summary, outputs] = files.map(|file| fs::read_to_string(file).unwrap());
+    (output, summary, outputs)
+}
+
+#[test]
+fn unsafe_and_failed_runners_are_measured_uploaded_and_merged() {
+    let (workspace, memory) = (temp_dir(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let (dir, results) = (workspace.path(), workspace.path().join("syncprobe-results"));
+    let label = "-a \"b\"/$(touch injected)";
+    let inputs = [
+        ("INPUT_LABEL", label),
+        ("INPUT_DIRECTORY", memory.path().to_str().unwrap()),
+    ];
+    let (output, summary, outputs) = step(dir, "measure", &inputs);
+    assert_exit(&output, 0);
+    assert!(summary.contains("**UNSAFE:**"), "{summary}");
+    let name = "-a__b____touch_injected_";
+    assert_eq!(
+        outputs,
+        format!("artifact=syncprobe-result-{name}\npath=syncprobe-results/{name}\n")
+    );
+    assert_eq!(
+        read_json(&results.join(name).join("result.json"))["label"],
+        label
+    );
+    assert!(!dir.join("injected").exists());
+
+    // A job whose directory cannot be measured fails, and still has its platform's answer.
+    let inputs = [("INPUT_LABEL", "broken"), ("INPUT_DIRECTORY", "missing")];
+    let (output, summary, outputs) = step(dir, "measure", &inputs);
+    assert_exit(&output, 2);
+    assert!(summary.contains("**PLATFORM:**") && outputs.contains("path="));
+    fs::create_dir(results.join("mac")).unwrap();
+    fs::write(
+        results.join("mac/result.json"),
+        include_str!("samples/made-up/macos.json"),
+    )
+    .unwrap();
+
+    let (output, summary, outputs) = step(dir, "merge", &[("INPUT_ENGINE", "postgres@17")]);
+    assert_exit(&output, 0);
+    assert!(summary.contains("Of 3 records"), "{summary}");
+    assert_eq!(
+        outputs,
+        "artifact=syncprobe-platforms\npath=syncprobe-results/merged\n"
+    );
+    assert_eq!(
+        names_in(&results.join("merged")),
+        ["platforms.csv", "platforms.html", "settings"]
+    );
+    for file in [
+        "postgres.json",
+        "postgres.h",
+        "aarch64-apple-darwin/postgresql.conf",
+    ] {
+        let text = fs::read_to_string(results.join("merged/settings").join(file)).unwrap();
+        assert!(
+            text.contains("fsync_writethrough") && !text.contains("UNSAFE"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_lost_probe_fails_the_job_and_the_record_is_kept() {
+    let workspace = temp_dir();
+    let dir = workspace.path();
+    let measure = |header: &str, baseline: &str| {
+        let probe =
+            format!("[[probe]]\nname = 'getpid'\nkind = 'function'\nheaders = ['{header}']");
+        fs::write(dir.join("probes.toml"), probe).unwrap();
+        let inputs = [
+            ("INPUT_LABEL", header),
+            ("INPUT_PROBES", "probes.toml"),
+            ("INPUT_BASELINE", baseline),
+        ];
+        step(dir, "measure", &inputs)
+    };
+    assert_exit(&measure("unistd.h", "").0, 0);
+    let (output, summary, _) = measure("stddef.h", "syncprobe-results/unistd.h/platform.json");
+    assert_exit(&output, 1);
+    assert!(
+        summary.starts_with("    result") && summary.contains("lost getpid"),
+        "{summary}"
+    );
+    let kept = names_in(&dir.join("syncprobe-results/stddef.h"));
+    assert_eq!(
+        kept,
+        [
+            "capabilities.xml",
+            "platform.json",
+            "report.html",
+            "result.json",
+            "settings"
+        ]
+    );
+}
+
+#[test]
+fn a_wrong_mode_and_nothing_to_merge_are_refused() {
+    let workspace = temp_dir();
+    for (mode, why) in [("meausre", "no mode 'meausre'"), ("merge", "no result")] {
+        let (output, _, outputs) = step(workspace.path(), mode, &[]);
+        assert_exit(&output, 2);
+        assert!(message(&output).contains(why) && outputs.is_empty());
+    }
+}
+
+#[test]
+fn every_input_of_the_action_reaches_the_script() {
+    let read = |name: &str| fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+    let (action, script) = (read("action.yml"), read("ci/action"));
+    let section = action
+        .split_once("\ninputs:")
+        .unwrap()
+        .1
+        .split_once("\noutputs:")
+        .unwrap()
+        .0;
+    let inputs = section.lines().filter_map(|line| line.strip_suffix(':'));
+    let inputs: Vec<&str> = inputs.map(str::trim).collect();
+    assert!(inputs.len() > 5);
+    for input in inputs {
+        let variable = format!("INPUT_{}", input.to_uppercase());
+        assert!(
+            action.contains(&format!("{variable}: ${{{{ inputs.{input} }}}}")),
+            "{input}"
+        );
+        assert!(script.contains(&variable) || input == "mode", "{input}");
+    }
+}
