@@ -298,11 +298,8 @@ fn a_finding_from_a_newer_release_survives_being_judged_again() {
 
 #[test]
 fn the_manual_explains_every_finding() {
-    let manual = include_str!("../../../../docs/verdicts.md");
-    for code in Code::ALL
-        .iter()
-        .filter(|code| code.topic() != Topic::PowerCuts)
-    {
+    let manual = include_str!("../../../../docs/findings.md");
+    for code in Code::ALL {
         assert!(manual.contains(&format!("`{code}`")), "{code}");
     }
 }
