@@ -126,13 +126,13 @@ fn max_write_holds_and_the_record_says_so() {
 }
 
 #[test]
-fn a_dry_run_lists_the_cells_and_writes_nothing() {
+fn a_dry_run_lists_the_cases_and_writes_nothing() {
     let place = place();
     let output = run_in(place.path(), "run data --matrix small.toml --dry-run");
     assert_exit(&output, 0);
     let text = stdout(&output);
     assert!(
-        ["fsync, file=append", "Cells:    45", "Space:", "Written:"]
+        ["fsync, growing log", "Cases:    45", "Space:", "Written:"]
             .iter()
             .all(|part| text.contains(part)),
         "{text}"
@@ -171,7 +171,7 @@ fn bad_input_is_refused_with_its_cause_and_leaves_nothing() {
         ("run data --time 10", "with its unit"),
         ("run data --out small.toml", "cannot keep results"),
         ("check data --profile ectd", "Valid: etcd"),
-        ("check small.toml", "not JSON"),
+        ("check small.toml", "it is a matrix file"),
         ("check data --min-rate 0", "above 0"),
     ] {
         let output = run_in(place.path(), arguments);

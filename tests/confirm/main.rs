@@ -155,7 +155,7 @@ fn each_method_reaches_the_drive_as_its_bare_commits_do() {
         conclusion["answers"][0]
             .as_str()
             .unwrap()
-            .contains(", predicted ")
+            .contains("(predicted: ")
     );
     assert_eq!(names_in(&outside), [""; 0]);
 }

@@ -26,7 +26,7 @@ fn oversized_and_deeply_nested_files_are_refused_under_a_memory_cap() {
         .set_len(1 << 40)
         .unwrap();
     for (arguments, cause) in [
-        ("run data --matrix matrix.toml", "limit of 10,000 cells"),
+        ("run data --matrix matrix.toml", "limit of 10,000 cases"),
         ("run data --matrix deep.toml", "recursion"),
         ("run data --matrix huge", "limit of 1 MiB"),
         ("run data --matrix /dev/zero", "limit of 1 MiB"),
@@ -35,7 +35,7 @@ fn oversized_and_deeply_nested_files_are_refused_under_a_memory_cap() {
         ("report deep.json", "not a record"),
         (
             "recommend many.json --for postgres",
-            "limit of 10,000 cells",
+            "limit of 10,000 cases",
         ),
         ("configure --probes huge", "limit of"),
         ("configure --probes deep.toml", "recursion"),

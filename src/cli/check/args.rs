@@ -36,7 +36,8 @@ pub(in crate::cli) struct Args {
     #[arg(value_parser = |text: &str| above(text, 1.0))]
     pub(super) tolerance: f64,
     /// Judge nothing else, so that a CI runner's disk has no say
-    #[arg(long, value_enum, ignore_case = true, requires = "baseline")]
+    #[arg(long, value_name = "WHAT", value_enum, ignore_case = true)]
+    #[arg(requires = "baseline")]
     pub(super) only: Option<Only>,
     /// Make N commits a second for the whole of --time, in place of a short burst
     #[arg(long, value_name = "N", value_parser = pace)]
