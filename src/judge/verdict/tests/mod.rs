@@ -5,7 +5,7 @@ mod effects;
 use crate::Answer;
 use crate::Method::{self, *};
 use crate::model::axis::METHOD;
-use crate::model::findings::{Code, Topic};
+use crate::model::findings::Code;
 use crate::model::name::Name;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
