@@ -13,7 +13,8 @@ fn oversized_and_deeply_nested_files_are_refused_under_a_memory_cap() {
     ));
     let write = |name: &str, text: String| std::fs::write(bench.path(name), text).unwrap();
     write("deep.toml", format!("group = {}", "[".repeat(500_000)));
-    write("deep.json", "[".repeat(5_000_000));
+    write("unclosed.json", "[".repeat(5_000_000));
+    write("deep.json", "[".repeat(5_000_000) + &"]".repeat(5_000_000));
     write(
         "many.json",
         format!(
@@ -32,7 +33,8 @@ fn oversized_and_deeply_nested_files_are_refused_under_a_memory_cap() {
         ("run data --matrix /dev/zero", "limit of 1 MiB"),
         ("check huge", "limit of 64 MiB"),
         ("report /dev/zero", "limit of 64 MiB"),
-        ("report deep.json", "not a record"),
+        ("report unclosed.json", "it is not JSON"),
+        ("report deep.json", "it is JSON, but not syncprobe's"),
         (
             "recommend many.json --for postgres",
             "limit of 10,000 cases",
