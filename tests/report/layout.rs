@@ -118,7 +118,7 @@ fn each_kind_of_fault_is_noticed() {
     assert!(browser.complaints().len() >= 2);
 }
 
-/// Where a tick falls depends on the times measured, so any place must have room.
+/// A tick's place and length depend on what was measured, so the longest must fit anywhere.
 #[test]
 fn a_long_label_at_either_end_of_an_axis_stays_on_the_page() {
     if !has_tool("chromium") {
@@ -130,11 +130,12 @@ fn a_long_label_at_either_end_of_an_axis_stays_on_the_page() {
     let labels_added = browser.evaluate(
         "document.querySelectorAll('details').forEach(fold => fold.open = true);
         document.querySelectorAll('.axis').forEach(axis => axis.innerHTML =
-            '<text x=0% y=14>12.5 ms</text><text x=100% y=14>12.5 ms</text>');
-        document.querySelectorAll('.axis text').length",
+            '<text x=0% y=14>250,000</text><text x=100% y=14>250,000</text>');
+        document.querySelectorAll('.plot text').forEach(label => label.textContent = '250,000');
+        ['.ruler text', '.plot > svg:first-child text'].map(kind => !!document.querySelector(kind))",
     );
-    assert_ne!(labels_added, 0);
-    let cut_off = "[...document.querySelectorAll('.axis text')]
+    assert_eq!(labels_added, json!([true, true]));
+    let cut_off = "[...document.querySelectorAll('.axis text, .plot text')]
         .map(label => label.getBoundingClientRect())
         .filter(box => box.left < 0 || box.right > document.documentElement.clientWidth).length";
     for (width, media) in [(320, "screen"), (768, "screen"), (688, "print")] {
