@@ -11,6 +11,7 @@ use crate::judge::comparisons::in_words;
 use crate::model::axis::METHOD;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, Advance};
+use crate::support::units;
 
 pub(super) const ENGINE: Engine = Engine {
     name: "mariadb",
@@ -44,19 +45,22 @@ fn advise(sheet: &mut Sheet) {
     let no_direct = innodb::obstacle_to_direct_io(sheet);
     let has_direct_log = matches!(storage.system(), System::Linux | System::Windows)
         && !sheet.versions.all_before(DIRECT_LOG);
-    let direct_log = has_direct_log && no_direct.is_none();
+    let no_direct_log = no_direct
+        .clone()
+        .or_else(|| obstacle_to_a_direct_log(sheet));
+    let direct_log = has_direct_log && no_direct_log.is_none();
     let tunable = storage.is_tunable() && !storage.promises_too_little(sync);
     let mut decision = match tunable {
         true => log_method(sheet, sync, direct_log),
         false => unmeasured(sync, "It syncs every file."),
     };
-    let mut buffering = (no_direct.as_ref().filter(|_| has_direct_log))
+    let mut buffering = (no_direct_log.as_ref().filter(|_| has_direct_log))
         .map(|obstacle| log_buffering_to(sheet, true, obstacle));
     if tunable && direct_log {
         buffering = log_buffering(sheet, sync, &mut decision);
     }
     // Before 11, writing through means direct I/O too.
-    if no_direct.is_some() && !sheet.versions.all_from(SWITCHES) {
+    if no_direct_log.is_some() && !sheet.versions.all_from(SWITCHES) {
         sheet.passes_over(OpenDatasync, "which before version 11 needs direct I/O");
         decision.value = sync;
     }
@@ -76,6 +80,22 @@ fn advise(sheet: &mut Sheet) {
     }
     sheet.relies_on_directory_sync();
     sheet.cannot_run_without(sync);
+}
+
+/// It sizes the log's writes by the drive's sector, whatever the filesystem asks for.
+fn obstacle_to_a_direct_log(sheet: &Sheet) -> Option<String> {
+    let host = &sheet.storage.record.host;
+    let sector = host.drives.iter().filter_map(|it| it.sector_size).min()?;
+    let alignment = host.direct_alignment.filter(|&bytes| bytes > sector)?;
+    // btrfs takes a smaller write too, through the page cache.
+    (!sheet.storage.is_on("btrfs")).then(|| {
+        format!(
+            "Direct I/O here must be in multiples of {}, but the log is written in the drive's \
+             sectors of {}, so the server would not start.",
+            units::size(alignment),
+            units::size(sector)
+        )
+    })
 }
 
 fn pin_durability(sheet: &mut Sheet, redo: &Redo) {

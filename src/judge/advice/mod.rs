@@ -63,7 +63,7 @@ pub(crate) struct Target {
     version: Option<String>,
     versions: Versions,
     /// The version is newer than any that is supported, and gets the advice of the newest.
-    is_newer: bool,
+    pub is_newer: bool,
 }
 
 impl Target {

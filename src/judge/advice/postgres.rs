@@ -72,12 +72,15 @@ fn pin_durability(sheet: &mut Sheet, method: Method) {
         Setting::new("fsync", "on", Reload)
             .because("Without it, a power cut can corrupt the whole cluster.")
             .costing(&price),
+        // Any value that we wrote could undo a choice that was made for the standbys.
         Setting::new("synchronous_commit", "on", Reload)
             .because(
-                "With off, a crash loses the last commits. The other values all sync the local \
-                 log, so if you chose one for your standbys, such as remote_apply, keep it.",
+                "With off, a crash loses the last commits. Every other value syncs the local log, \
+                 so keep yours. Use this line only in place of off, and put local if commits \
+                 should not wait for a synchronous standby.",
             )
-            .costing(&price),
+            .costing(&price)
+            .recommended(false),
         Setting::new("full_page_writes", "on", Reload)
             .because(
                 "Without it, a data page that a power cut leaves half written cannot be repaired.",

@@ -24,7 +24,6 @@ fn what_durability_depends_on_is_pinned_on_every_system() {
         let record = plain(os).judged();
         for (engine, name, expected) in [
             ("postgres", "fsync", "on"),
-            ("postgres", "synchronous_commit", "on"),
             ("postgres", "full_page_writes", "on"),
             ("mysql", "sync_binlog", "1"),
             ("mysql", "innodb_doublewrite", "ON"),
