@@ -1,12 +1,12 @@
 //! `syncprobe audit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::confirm::config::{self, ConfigFile, Named};
 use crate::judge::advice::{self, Target};
-use crate::judge::audit::Auditor;
+use crate::judge::audit::{Auditor, Place};
 use crate::measure::host;
-use crate::model::config::Server;
+use crate::model::config::{Config, Server, Unseen};
 use crate::model::record::{self, Record};
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
@@ -22,9 +22,10 @@ pub(super) struct Args {
     /// The directory of postgres, mysqld or mariadbd [default: search for it]
     #[arg(long, value_name = "DIR")]
     bindir: Option<PathBuf>,
-    /// Add what these measurements would change: a result.json, or its directory
+    /// Judge the storage too, and add what these measurements would change: a result.json, or its
+    /// directory. Give one for each volume of the server
     #[arg(long, value_name = "RESULT")]
-    record: Option<PathBuf>,
+    record: Vec<PathBuf>,
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
@@ -34,24 +35,67 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let target = args.engine.as_deref().map(Target::parse).transpose()?;
     let named = target.as_ref().map(server_of).transpose()?;
     let file = ConfigFile::open(&args.config)?;
-    let record = match &args.record {
-        Some(path) => Record::load(path)?,
-        None => Record::new(String::new(), host::machine()),
-    };
-    advice::check_fit_for_advice(&record)?;
+    let mut records = Record::load_all(&args.record)?;
+    let is_measured = records.iter().any(|record| !record.platform_only);
+    if records.is_empty() {
+        records.push(Record::new(String::new(), host::machine()));
+    }
+    records.iter().try_for_each(advice::check_fit_for_advice)?;
     let program = config::find_program(&file, named, args.bindir.as_deref())?;
-    let auditor = Auditor::new(
-        program.server,
-        &program.version,
-        &record,
-        args.record.is_some() && !record.platform_only,
-    )?;
-    let audit = auditor.judge(config::read(&file, &program, &auditor.names())?);
+    let auditor = Auditor::new(program.server, &program.version, &records, is_measured)?;
+    let mut config = config::read(&file, &program, &auditor.names())?;
+    let places = if is_measured {
+        places(&mut config)
+    } else {
+        Vec::new()
+    };
+    let audit = auditor.judge(config, &places);
     output::print(&match args.json {
         true => record::to_json(&audit),
         false => report::audit(&audit),
     })?;
-    Ok(audit.exit())
+    Ok(audit.result.exit())
+}
+
+/// One for each volume that the server commits to. What cannot be followed joins the unseen.
+fn places(config: &mut Config) -> Vec<Place> {
+    let mut places: Vec<Place> = Vec::new();
+    let mut add = |name: &str, dir: &Path| {
+        let host = host::describe(dir);
+        if places.iter().all(|known| !known.host.is_same_volume(&host)) {
+            let (name, dir) = (name.to_owned(), dir.display().to_string());
+            places.push(Place { name, dir, host });
+        }
+    };
+    for (name, dir) in &config.directories {
+        let dir = match dir.canonicalize() {
+            Ok(dir) => dir,
+            Err(error) => {
+                config.unseen.push(config::unread(
+                    &format!("The volume of {name}"),
+                    dir,
+                    &error,
+                ));
+                continue;
+            }
+        };
+        add(name, &dir);
+        for link in host::links_within(&dir, &host::describe(&dir)) {
+            match link.trouble {
+                None => add(&link.name, Path::new(&link.dir)),
+                Some(trouble) => config.unseen.push(Unseen::new(
+                    format!(
+                        "{} in {} could not be followed to its volume: {trouble}.",
+                        link.name,
+                        dir.display()
+                    ),
+                    "Audit again as the server's user or as root.",
+                )),
+            }
+        }
+    }
+    config.unseen.dedup();
+    places
 }
 
 fn server_of(target: &Target) -> Result<Named<'_>> {

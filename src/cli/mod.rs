@@ -37,7 +37,7 @@ Exit status:
     1  a check failed, or acknowledged data was or can be lost
     2  bad arguments or input
     3  the storage or a tool failed
-    4  check or powercut could not judge
+    4  check, audit or powercut could not judge
   130  interrupted";
 
 #[derive(Subcommand)]

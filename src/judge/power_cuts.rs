@@ -1,6 +1,7 @@
 //! What a grid of simulated cuts means.
 
 use crate::model::findings::Code;
+use crate::model::gate::{Claim, Evidence, Grade, Outcome};
 use crate::model::record::{
     CutControl, CutOutcome, CutTrial, Ending, Finding, PowerCuts, Safety, Severity, Verdict,
 };
@@ -8,8 +9,8 @@ use crate::support::failure::Exit;
 
 const SCOPE: &str = "This tested the kernel and the filesystem, not your drive.";
 
-/// The verdict on a simulation that ended so, and the exit status that goes with it.
-pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
+/// The verdict on a simulation that ended so, and the outcome that goes with it.
+pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Outcome) {
     let subject = match cuts.mount_options.as_str() {
         "" => cuts.filesystem.clone(),
         options => format!("{} mounted with {options}", cuts.filesystem),
@@ -22,28 +23,38 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
         .filter(|trial| trial.broke_its_promise())
         .collect();
     let mut findings = Vec::new();
-    let (safety, exit, summary) = if let Some(control) = cuts.failed_control() {
+    let evidence = if let Some(control) = cuts.failed_control() {
         findings.push(rig_broken(control));
         let summary =
             "The test is broken: a cut that must lose data lost none, so nothing was tested.";
-        (Safety::Warning, Exit::Broken, summary.to_owned())
+        Evidence::Lacking(summary.to_owned())
     } else if !broken.is_empty() {
         findings.push(data_lost(&broken, &cuts.mount_options));
         let summary = format!(
             "On {subject}, methods that are documented as durable lost acknowledged data in {} of {tried} trials. {SCOPE}",
             broken.len()
         );
-        (Safety::Unsafe, Exit::Failed, summary)
-    } else if ended != Ending::Complete || tried == 0 {
+        Evidence::Against(summary)
+    } else if ended != Ending::Complete || tried == 0 || cuts.controls.is_empty() {
         let summary =
             format!("The simulation on {subject} is incomplete, and gives no verdict. {SCOPE}");
-        (Safety::Warning, Exit::Broken, summary)
+        Evidence::Lacking(summary)
     } else {
         let cut_count: usize = promised().map(|trial| trial.cuts.len()).sum();
         let summary = format!(
             "On {subject}, the methods that are documented as durable kept every acknowledged record through {cut_count} power cuts. {SCOPE}"
         );
-        (Safety::Ok, Exit::Done, summary)
+        Evidence::For(summary)
+    };
+    let summary = evidence.text().to_owned();
+    let mut outcome = Outcome::of([Claim::new("acknowledged records", "all kept", evidence)]);
+    if cuts.failed_control().is_some() {
+        outcome = outcome.stopped_with(Exit::Broken);
+    }
+    let safety = match outcome.grade() {
+        Grade::Pass => Safety::Ok,
+        Grade::CannotJudge => Safety::Warning,
+        Grade::Fail => Safety::Unsafe,
     };
     if ended != Ending::Complete {
         findings.push(Finding::new(
@@ -68,7 +79,7 @@ pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Exit) {
             findings,
             ..Verdict::default()
         },
-        exit,
+        outcome,
     )
 }
 
@@ -141,8 +152,8 @@ mod tests {
             controls: vec![control],
             ..PowerCuts::default()
         };
-        let (verdict, exit) = judge(&cuts, ended);
-        (verdict.safety, exit)
+        let (verdict, outcome) = judge(&cuts, ended);
+        (verdict.safety, outcome.exit())
     }
 
     #[test]
@@ -166,8 +177,9 @@ mod tests {
             [(true, CutOutcome::Kept)],
             [(true, CutOutcome::Unsupported)],
         );
-        let no_verdict = (Safety::Warning, Exit::Broken);
-        assert_eq!(judged(0, &kept, Ending::Complete), no_verdict);
+        let blind = (Safety::Warning, Exit::Broken);
+        assert_eq!(judged(0, &kept, Ending::Complete), blind);
+        let no_verdict = (Safety::Warning, Exit::CannotJudge);
         assert_eq!(judged(12, &kept, Ending::Failed), no_verdict);
         assert_eq!(judged(12, &refused, Ending::Complete), no_verdict);
     }

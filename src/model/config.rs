@@ -1,6 +1,9 @@
 //! What an engine's own program says that a config file comes to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
 
 use crate::model::name::named_enum;
 
@@ -13,17 +16,62 @@ named_enum! {
     }
 }
 
-/// Only the settings that were asked for are here, so it holds no password.
+/// No setting, but a state that MySQL keeps in its redo log. It is named as `SHOW STATUS` does.
+pub(crate) const REDO_LOG_ENABLED: &str = "Innodb_redo_log_enabled";
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Config {
     pub file: String,
+    /// The one whose end overrides all the others.
+    pub last_file: String,
     pub program: String,
+    /// Each way in which a server can come to run with this file, the plain start first.
+    pub views: Vec<View>,
+    /// Where the server keeps what it commits, each with the name of its setting.
+    pub directories: Vec<(&'static str, PathBuf)>,
+    pub unseen: Vec<Unseen>,
+    pub notes: Vec<String>,
+}
+
+/// Only the settings that were asked for are here.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct View {
+    /// The group of a further instance, such as `mysqld2`.
+    pub instance: Option<String>,
     /// By name, with `_` between words. A setting that this version lacks is absent.
     pub values: BTreeMap<String, String>,
-    /// Those that `ALTER SYSTEM` or `SET PERSIST` stored, which no line in the file overrides.
-    pub stored_by_sql: BTreeSet<String>,
-    /// What was not seen, and what the program remarked on.
-    pub notes: Vec<String>,
+    /// Where each was set, if that is known.
+    pub origins: Vec<(String, Origin)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Such as `/etc/my.cnf line 4`.
+    Line(String),
+    /// Stored by `ALTER SYSTEM` or `SET PERSIST`, which no line in the file overrides.
+    Sql,
+    CommandLine,
+    /// SQL that the server runs by itself, such as `the init_file /etc/init.sql`.
+    Script(String),
+    /// The server picks it at start-up because of this other setting.
+    ImpliedBy(&'static str),
+}
+
+/// Something that could change the answer, and was not read or not judged.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Unseen {
+    pub what: String,
+    /// How to let the audit see it.
+    pub remedy: String,
+}
+
+impl Unseen {
+    pub fn new(what: impl ToString, remedy: impl ToString) -> Self {
+        Unseen {
+            what: what.to_string(),
+            remedy: remedy.to_string(),
+        }
+    }
 }
 
 impl Server {

@@ -51,6 +51,7 @@ codes! {
     InstanceStorage = "instance-storage", Directory;
     Interrupted = "interrupted", Directory;
     IoFailed = "io-failed", Directory;
+    LinkedVolume = "linked-volume", Directory;
     MaxWrite = "max-write", Background;
     MemberInMemory = "member-in-memory", Directory;
     ModelDrive = "model-drive", PowerCuts;
@@ -72,6 +73,7 @@ codes! {
     SyncDisabled = "sync-disabled", Directory;
     SyncDoesNothing = "sync-does-nothing", Directory;
     TooFast = "too-fast", Directory;
+    Unread = "unread", Directory;
     Unsettled = "unsettled", Background;
     VirtualDisk = "virtual-disk", Background;
     VolatileOverlay = "volatile-overlay", Directory;

@@ -5,6 +5,7 @@ pub(crate) mod config;
 pub(crate) mod engines;
 pub(crate) mod families;
 pub(crate) mod findings;
+pub(crate) mod gate;
 pub(crate) mod name;
 pub(crate) mod params;
 pub(crate) mod promise;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 const HOME_PREFIX: &str = "syncprobe-powercut-";
 
@@ -13,6 +14,12 @@ impl RunId {
     pub fn new() -> Self {
         let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
         RunId(now << 20 | fastrand::u64(..1 << 20))
+    }
+
+    /// `None` if the clock says that it has not begun.
+    pub fn age(self) -> Option<Duration> {
+        let milliseconds = (RunId::new().0 >> 20).checked_sub(self.0 >> 20)?;
+        Some(Duration::from_millis(milliseconds))
     }
 
     pub fn parse(text: &str) -> Option<Self> {

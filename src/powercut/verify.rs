@@ -3,18 +3,24 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::RunId;
 use super::acks::{self, Acks};
 use super::audit::{self, Audit, Damage, Loss};
-use super::log::STOPPED_FILE;
+use super::log::{LOG_FILE, STOPPED_FILE};
 use super::write::removal;
+use crate::model::gate::{Claim, Evidence, Outcome};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::units::count;
 use crate::support::watchdog::{self, Watchdog};
 use crate::support::{interrupt, text};
+use crate::sys;
+
+/// How far the time of day may have been corrected since the writer began.
+const CLOCK_ERROR: Duration = Duration::from_secs(5);
 
 const DAMAGES: [(Damage, &str); 4] = [
     (Damage::Missing, "missing"),
@@ -33,10 +39,26 @@ enum Survival {
     NotTested,
 }
 
+impl Survival {
+    fn as_result(self, summary: String) -> Outcome {
+        let evidence = match self {
+            Survival::Kept => Evidence::For(summary),
+            Survival::Lost => Evidence::Against(summary),
+            Survival::Unreadable | Survival::NotTested => Evidence::Lacking(summary),
+        };
+        let outcome = Outcome::of([Claim::new("acknowledged records", "all kept", evidence)]);
+        match self {
+            Survival::Unreadable => outcome.stopped_with(Exit::Broken),
+            _ => outcome,
+        }
+    }
+}
+
 /// What `--json` prints.
 #[derive(Debug, Serialize)]
 pub(crate) struct Verification {
     format: u32,
+    pub result: Outcome,
     outcome: Survival,
     summary: String,
     run: String,
@@ -74,6 +96,8 @@ pub(crate) fn verify(dir: &Path, acks_path: &Path) -> Result<Verification> {
     let home = watchdog::during("a directory lookup", || find_home(dir, &acks))?;
     let log = audit::open_log(&home).map_err(|error| unreadable(&home, &error))?;
     let scene = scene(&home, log.as_ref()).map_err(|error| unreadable(&home, &error))?;
+    let log_path = home.join(LOG_FILE);
+    let cached_before = cached_share(&log_path);
     let audit = match scene {
         // Its records change under us.
         Scene::WriterAlive => Audit::default(),
@@ -82,7 +106,27 @@ pub(crate) fn verify(dir: &Path, acks_path: &Path) -> Result<Verification> {
     if interrupt::requested() {
         return Err(Failure::new(Exit::Interrupted, "interrupted"));
     }
-    Ok(Verification::new(&acks, audit, scene, &home))
+    // The second look shows that this system tells what is cached at all.
+    let came_from_storage =
+        cached_before == Some(0.0) && cached_share(&log_path).is_some_and(|share| share > 0.0);
+    if came_from_storage {
+        // So that verifying again gives the same answer.
+        let _ = sys::evict(&log_path);
+    }
+    Ok(Verification::new(
+        &acks,
+        audit,
+        scene,
+        &home,
+        came_from_storage,
+    ))
+}
+
+fn cached_share(log: &Path) -> Option<f64> {
+    watchdog::during("mincore", || {
+        let file = sys::open(log, sys::Open::default()).ok()?;
+        sys::cached_share(&file, file.metadata().ok()?.len()).ok()
+    })
 }
 
 /// Where the run's files should be. They may not be, but then it is the cut that took them.
@@ -150,10 +194,18 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 }
 
 impl Verification {
-    fn new(acks: &Acks, audit: Audit, scene: Scene, home: &Path) -> Self {
+    fn new(acks: &Acks, audit: Audit, scene: Scene, home: &Path, came_from_storage: bool) -> Self {
         let [missing, torn, stale, unreadable] = DAMAGES.map(|(damage, _)| audit.count(damage));
         let (lost, checked) = (missing + torn + stale, count(audit.checked));
         let stopped = acks.stopped || scene == Scene::Stopped;
+        let start = acks.start.as_ref();
+        let boots = start
+            .and_then(|start| start.boot.clone())
+            .zip(acks::this_boot());
+        // NetBSD, OpenBSD and illumos give no name to each start of the machine.
+        let is_older_than_the_boot = || Some(acks.run.age()? > sys::uptime()? + CLOCK_ERROR);
+        let restarted = (boots.map(|(then, now)| then != now))
+            .or_else(|| is_older_than_the_boot().filter(|&is_older| is_older));
         let (outcome, summary) = match scene {
             Scene::WriterAlive => (Survival::NotTested, "The writer is still running. Cut the power first.".to_owned()),
             Scene::Gone if lost > 0 => (Survival::Lost, format!(
@@ -167,14 +219,15 @@ impl Verification {
             )),
             _ if stopped => (Survival::NotTested,
                 "The writer was stopped normally, so nothing was tested. Run it again, and cut the power while it is writing.".to_owned()),
+            _ if restarted != Some(true) && !came_from_storage => (Survival::NotTested, format!(
+                "All {checked} acknowledged records that were checked are there, but they may have come from memory: nothing shows that the machine has restarted, or that the filesystem was mounted afresh. Cut the power while `write` runs, and verify before anything else reads its files."
+            )),
             _ => (Survival::Kept, format!("All {checked} acknowledged records that were checked are intact.")),
         };
-        let start = acks.start.as_ref();
-        let boots = start
-            .and_then(|start| start.boot.clone())
-            .zip(acks::this_boot());
+        let result = outcome.as_result(summary.clone());
         let mut verification = Verification {
             format: 1,
+            result,
             outcome,
             summary,
             run: acks.run.to_string(),
@@ -185,7 +238,7 @@ impl Verification {
             torn,
             stale,
             unreadable,
-            restarted: boots.map(|(then, now)| then != now),
+            restarted,
             notes: Vec::from_iter(
                 audit
                     .read_error
@@ -216,12 +269,8 @@ impl Verification {
         );
         let caveats = [
             (
-                kept && self.restarted == Some(false),
-                "There was no restart: this machine has been up since the writer began. Unless the drive alone lost power and was mounted again, the records may have come from memory, and this shows nothing.",
-            ),
-            (
-                kept && self.restarted.is_none(),
-                "Whether the machine has restarted could not be told.",
+                kept && self.restarted != Some(true),
+                "No restart was seen, but the records were read from the storage and not from memory. That tests the drive only if it lost power meanwhile.",
             ),
             (
                 kept && acks.failed,
@@ -247,15 +296,6 @@ impl Verification {
             .filter(|(applies, _)| *applies)
             .map(|(_, text)| text.to_owned())
             .collect()
-    }
-
-    pub fn exit(&self) -> Exit {
-        match self.outcome {
-            Survival::Kept => Exit::Done,
-            Survival::Lost => Exit::Failed,
-            Survival::Unreadable => Exit::Broken,
-            Survival::NotTested => Exit::CannotJudge,
-        }
     }
 
     pub fn text(&self) -> String {

@@ -51,6 +51,7 @@ fn make_home(dir: &Path, run: RunId) -> Result<PathBuf> {
         _ => Failure::unwritable(format!("cannot write in {}", dir.display()), &error),
     };
     let full = dir.canonicalize().map_err(unusable)?;
+    host::keep_out_of_data_directories("the log", &full)?;
     sys::create_private_dir(&run.home(&full)).map_err(unusable)?;
     Ok(full)
 }

@@ -2,6 +2,7 @@
 
 use super::page::{Block, facts};
 use crate::judge::audit::{Audit, Remedy};
+use crate::model::gate::Grade;
 use crate::support::text::{self, WIDTH, hang};
 use crate::support::units::counted;
 
@@ -13,12 +14,14 @@ pub(crate) fn audit(audit: &Audit) -> String {
     let mut parts = vec![hang("", &heading, WIDTH)];
     parts.extend(audit.beyond_settings.iter().map(|it| hang("", it, WIDTH)));
     for risk in &audit.risks {
-        let title = format!("UNSAFE: {} = {}", risk.name, risk.value);
-        parts.push(entry(
-            &title,
-            ("can lose", format!("{}.", risk.can_lose)),
-            &risk.remedy,
-        ));
+        let instance = (risk.instance.as_ref()).map_or(String::new(), |it| format!(", in [{it}]"));
+        let title = format!("UNSAFE: {} = {}{instance}", risk.name, risk.value);
+        let loss = ("can lose", format!("{}.", risk.can_lose));
+        parts.push(entry(&title, with_remedy(loss, &risk.remedy)));
+    }
+    for unseen in &audit.unseen {
+        let title = format!("CANNOT JUDGE: {}", unseen.what);
+        parts.push(entry(&title, vec![("try", unseen.remedy.clone())]));
     }
     match audit.changes.as_deref() {
         None => {}
@@ -28,27 +31,40 @@ pub(crate) fn audit(audit: &Audit) -> String {
                 "The measurements would change {} = {}",
                 change.name, change.value
             );
-            entry(&title, ("why", change.evidence.clone()), &change.remedy)
+            entry(
+                &title,
+                with_remedy(("why", change.evidence.clone()), &change.remedy),
+            )
         })),
     }
-    let checked = format!("Checked: {}.", text::listed(&audit.checked));
-    let notes = [&checked].into_iter().chain(&audit.notes);
+    let checked =
+        (!audit.checked.is_empty()).then(|| format!("Checked: {}.", text::listed(&audit.checked)));
+    let notes = checked.iter().chain(&audit.notes);
     parts.push(Vec::from_iter(notes.map(|note| hang("note: ", note, WIDTH))).join("\n"));
     parts.push(hang("Result: ", &result(audit), WIDTH));
+    parts.retain(|part| !part.is_empty());
     parts.join("\n\n") + "\n"
 }
 
-fn entry(title: &str, reason: (&str, String), remedy: &Remedy) -> String {
-    let reset = (remedy.reset.as_ref()).map(|statement| {
-        format!("{statement} The value was stored by SQL, which overrides the file.")
-    });
-    let details = facts([
-        reason,
+type Detail = (&'static str, String);
+
+fn with_remedy(reason: Detail, remedy: &Remedy) -> Vec<Detail> {
+    let line = [
         ("put instead", remedy.line.clone()),
-        ("and run", reset.unwrap_or_default()),
-        ("price", remedy.price.clone().unwrap_or_default()),
-    ]);
-    let details = super::text::blocks(&[Block::Facts(details)], WIDTH - 2);
+        ("at", remedy.place.clone()),
+    ];
+    let steps = remedy.steps.iter().map(|step| ("then", step.clone()));
+    let price = remedy.price.clone().map(|price| ("price", price));
+    [reason]
+        .into_iter()
+        .chain(line)
+        .chain(steps)
+        .chain(price)
+        .collect()
+}
+
+fn entry(title: &str, details: Vec<Detail>) -> String {
+    let details = super::text::blocks(&[Block::Facts(facts(details))], WIDTH - 2);
     format!(
         "{}\n{}",
         hang("", title, WIDTH),
@@ -57,12 +73,13 @@ fn entry(title: &str, reason: (&str, String), remedy: &Remedy) -> String {
 }
 
 fn result(audit: &Audit) -> String {
-    match (audit.risks.len(), audit.can_lose_data, &audit.changes) {
-        (0, true, _) => "UNSAFE. Data can be lost here whatever this file sets.".to_owned(),
-        (0, false, Some(_)) => "none of these settings can lose data.".to_owned(),
-        (0, false, None) => "none of these settings can lose data. Whether the storage can is \
-                             for `syncprobe run DIR` to say."
+    match (audit.result.grade(), audit.risks.len(), &audit.changes) {
+        (Grade::Fail, 0, _) => "UNSAFE. Data can be lost here whatever this file sets.".to_owned(),
+        (Grade::Fail, count, _) => format!("UNSAFE. {} can lose data.", counted(count, "setting")),
+        (Grade::CannotJudge, ..) => "cannot judge. What was not seen could lose data.".to_owned(),
+        (Grade::Pass, _, Some(_)) => "none of these settings can lose data.".to_owned(),
+        (Grade::Pass, _, None) => "none of these settings can lose data. Whether the storage can \
+                                   is for `syncprobe run DIR` to say."
             .to_owned(),
-        (count, ..) => format!("UNSAFE. {} can lose data.", counted(count, "setting")),
     }
 }

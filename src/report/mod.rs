@@ -26,7 +26,7 @@ use crate::support::failure::Result;
 use crate::support::text::WIDTH;
 
 pub(crate) use audit::audit;
-pub(crate) use check::{CheckFormat, check};
+pub(crate) use check::{CheckFormat, check, running_check};
 pub(crate) use comparison::comparison_json;
 pub(crate) use redact::redact;
 

@@ -27,6 +27,7 @@ const HARMLESS_OPTIONS: &[&str] = &[
 const HARMLESS_FLAGS: &[&str] = &[
     "--cache",
     "--fs",
+    "--max-stall",
     "--max-write",
     "--min-rate",
     "--p99",
@@ -110,6 +111,15 @@ fn take_names(record: &mut Record, built_in_matrices: &[&str]) -> Vec<String> {
         }
     }
     run.arguments = arguments(&run.arguments, &run.matrix);
+    for link in &mut record.links {
+        // Its name can be a database's.
+        secrets.extend(
+            [&mut link.name, &mut link.dir].map(|it| std::mem::replace(it, MARK.to_owned())),
+        );
+        if let Some(linked) = &mut link.record {
+            secrets.extend(take_names(linked, built_in_matrices));
+        }
+    }
     secrets
 }
 

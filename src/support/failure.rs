@@ -63,6 +63,12 @@ impl Failure {
         Failure { exit, ..self }
     }
 
+    /// Its fact and its cause.
+    pub fn in_one_line(&self) -> String {
+        let parts = [&self.fact].into_iter().chain(&self.why);
+        text::one_line(&Vec::from_iter(parts.map(String::as_str)).join(": "))
+    }
+
     pub fn why(mut self, why: impl Display) -> Self {
         self.why = Some(why.to_string());
         self

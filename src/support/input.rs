@@ -31,7 +31,7 @@ fn cannot_read(path: &Path, kind: &str) -> Failure {
     Failure::input(format!("cannot read the {kind} {}", path.display()))
 }
 
-fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else {

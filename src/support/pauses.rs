@@ -47,6 +47,9 @@ fn up_to_date() -> MutexGuard<'static, Pauses> {
 
 /// Starts watching, for the rest of the process. Call it before any other thread is started.
 pub(crate) fn watch() {
+    if up_to_date().last_seen.is_some() {
+        return;
+    }
     sys::hold_continue_signal();
     let tick = || {
         loop {

@@ -12,25 +12,45 @@ use crate::support::{interrupt, output};
 use crate::sys;
 
 const TICK: Duration = Duration::from_millis(200);
-const FIRST_WARNING: Duration = Duration::from_secs(5);
+/// A call that takes this long is taken to hang.
+pub(crate) const HANG: Duration = Duration::from_secs(5);
 /// How long a call may hold up an interrupt.
 const GRACE: Duration = Duration::from_secs(1);
 
 static CURRENT: Mutex<Option<&'static str>> = Mutex::new(None);
+/// The call that the user has been warned of, for as long as it has not returned.
+static HANGING: Mutex<Option<&'static str>> = Mutex::new(None);
+static LONGEST: Mutex<(Duration, &'static str)> = Mutex::new((Duration::ZERO, ""));
 static BEATS: AtomicU32 = AtomicU32::new(0);
 
-fn current() -> MutexGuard<'static, Option<&'static str>> {
-    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+fn locked<T>(value: &'static Mutex<T>) -> MutexGuard<'static, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work`, which is blamed on `call` if it hangs. Not for use inside a timed loop.
 pub(crate) fn during<T>(call: &'static str, work: impl FnOnce() -> T) -> T {
     beat();
-    let outer = current().replace(call);
+    let outer = locked(&CURRENT).replace(call);
+    let (beats, clock) = (BEATS.load(Ordering::Relaxed), Stopwatch::start());
     let result = work();
-    *current() = outer;
+    // Work that beats is many calls, and has them timed for itself.
+    if BEATS.load(Ordering::Relaxed) == beats {
+        let mut longest = locked(&LONGEST);
+        *longest = (*longest).max((clock.elapsed(), call));
+    }
+    *locked(&CURRENT) = outer;
     beat();
     result
+}
+
+/// The longest single call since this was last asked, with its name.
+pub(crate) fn take_longest_call() -> (Duration, &'static str) {
+    std::mem::take(&mut locked(&LONGEST))
+}
+
+/// The call that has not returned for [`HANG`], if there is one.
+pub(crate) fn hanging_call() -> Option<&'static str> {
+    *locked(&HANGING)
 }
 
 /// Says that long work is getting on. Cheap enough for a timed loop.
@@ -79,18 +99,19 @@ impl Drop for Watchdog {
 }
 
 fn wait_for_stuck_interrupt(stopped: &mpsc::Receiver<()>) -> Option<&'static str> {
-    let (mut last_beat, mut since, mut warned) = (0, Stopwatch::start(), false);
+    let (mut last_beat, mut since) = (0, Stopwatch::start());
     while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
         sys::take_over_pending_signals();
         let beat = BEATS.load(Ordering::Relaxed);
-        let Some(call) = current().filter(|_| beat == last_beat) else {
-            (last_beat, since, warned) = (beat, Stopwatch::start(), false);
+        let Some(call) = locked(&CURRENT).filter(|_| beat == last_beat) else {
+            (last_beat, since) = (beat, Stopwatch::start());
+            *locked(&HANGING) = None;
             continue;
         };
         if interrupt::requested() && since.elapsed() >= GRACE {
             return Some(call);
         }
-        if since.elapsed() >= FIRST_WARNING && !std::mem::replace(&mut warned, true) {
+        if since.elapsed() >= HANG && locked(&HANGING).replace(call).is_none() {
             let warning = format!(
                 "{call} has not returned for {} s: the storage may have hung. Ctrl-C keeps what \
                  there is and stops.",

@@ -36,20 +36,30 @@ fn files_of_format_1_still_verify() {
 }
 
 #[test]
+fn records_that_may_have_come_from_memory_are_no_pass() {
+    let dir = temp_dir();
+    let acks = killed_run(dir.path());
+    let output = verify(syncprobe(), dir.path(), &acks, &["--json"]);
+    assert_exit(&output, 4);
+    assert_eq!(json(&output)["result"], "cannot-judge");
+    assert!(stdout(&output).contains("may have come from memory"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_pass_says_what_it_establishes_and_where_the_files_are() {
     let dir = temp_dir();
     let acks = killed_run(dir.path());
+    let mut evict = std::process::Command::new("sh");
+    evict.args(["-c", "sync log && dd if=log iflag=nocache count=0"]);
+    assert_exit(&evict.current_dir(home(dir.path())).output().unwrap(), 0);
     let output = verify(syncprobe(), dir.path(), &acks, &[]);
     assert_exit(&output, 0);
     let text = stdout(&output);
-    for phrase in ["KEPT", "evidence, not proof", "virtual machine", "rm -r"] {
+    for phrase in ["KEPT", "evidence, not proof", "No restart", "rm -r"] {
         assert!(text.contains(phrase), "{text}");
     }
     assert!(text.contains(&names_in(dir.path())[0]), "{text}");
-    assert!(
-        !cfg!(target_os = "linux") || text.contains("There was no restart"),
-        "{text}"
-    );
     assert_exit(&verify(syncprobe(), &home(dir.path()), &acks, &[]), 0);
 }
 
@@ -63,7 +73,8 @@ fn space_is_reused_without_a_false_alarm_however_far_the_witness_lags() {
     assert_eq!(fs::metadata(log).unwrap().len(), 16 << 20);
     for acks in [early, all] {
         let output = verify(syncprobe(), dir.path(), &acks, &["--json"]);
-        assert_exit(&output, 0);
+        // A loss would be status 1, even without a restart.
+        assert_exit(&output, 4);
         assert!(json(&output)["checked"].as_u64().unwrap() >= 2046);
     }
 }

@@ -25,6 +25,9 @@ pub(in crate::cli) struct Args {
     /// The limit on the sync call at the 99th percentile, such as 10ms
     #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
     pub(super) p99: Option<Duration>,
+    /// The limit on the longest commit [default: 1s with --pace or a profile, or else none]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_duration)]
+    pub(super) max_stall: Option<Duration>,
     /// The fewest commits a second
     #[arg(long, value_name = "N", value_parser = |text: &str| above(text, 0.0))]
     pub(super) min_rate: Option<f64>,
@@ -42,7 +45,7 @@ pub(in crate::cli) struct Args {
     /// Make N commits a second for the whole of --time, in place of a short burst
     #[arg(long, value_name = "N", value_parser = pace)]
     pub(super) pace: Option<f64>,
-    /// Pass storage whose durability is unknown, such as NFS
+    /// Pass storage whose durability is unknown or has a warning, such as NFS
     #[arg(long)]
     pub(super) allow_unknown: bool,
     #[command(flatten)]
@@ -93,7 +96,9 @@ impl Args {
             profile,
             pattern: (own_matrix.transpose()?).map(|matrix| matrix.cells[0].params.clone()),
             p99: self.p99,
+            max_stall: self.max_stall,
             min_rate: self.min_rate,
+            is_paced: self.pace.is_some(),
             baseline,
             allow_unknown: self.allow_unknown,
             only_capabilities: false,
@@ -105,6 +110,7 @@ impl Args {
         let limits = [
             ("--profile", self.profile.is_some()),
             ("--p99", self.p99.is_some()),
+            ("--max-stall", self.max_stall.is_some()),
             ("--min-rate", self.min_rate.is_some()),
         ];
         match self.only {

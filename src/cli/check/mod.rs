@@ -1,42 +1,93 @@
 //! `syncprobe check`.
 
 mod args;
+mod measuring;
+mod result_file;
 
 use std::path::Path;
 use std::time::Duration;
 
-use super::{publish, run};
-use crate::cli::results::{self, OutDir, REPORT_FILE};
-use crate::judge::check::{self, Demands};
+use super::publish;
+use crate::cli::results::{OutDir, REPORT_FILE};
+use crate::judge::check::{self, Check, Demands};
 use crate::judge::verdict;
-use crate::measure::host;
+use crate::measure::host::{self, Engine};
 use crate::measure::matrix::Matrix;
-use crate::measure::runner::{self, Job, Unbroken, scratch};
+use crate::measure::runner::{self, scratch};
+use crate::model::gate::{Claim, Evidence};
 use crate::model::record::{RECORD_FILE, Record};
 use crate::report::{self, CheckFormat};
 use crate::support::failure::{Exit, Failure, Result};
-use crate::support::output;
+use crate::support::{output, pauses};
+use result_file::ResultFile;
 
 pub(super) use args::Args;
 
-/// As many as the usual fio recipe for etcd makes.
-const COMMITS_FOR_SPEED: u64 = 10_000;
-const COMMITS_FOR_SAFETY: u64 = 50;
-/// For each cell. A median needs far fewer commits than a percentile.
-const TIME_WITHOUT_LIMITS: Duration = Duration::from_secs(5);
+struct Judged {
+    check: Check,
+    record: Record,
+    /// What went wrong after there was something to judge.
+    failure: Option<Failure>,
+}
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let demands = args.demands()?;
-    // Before the measuring, which a file that is in the way would waste.
-    args.file().map_or(Ok(()), results::may_write_check)?;
-    match names_a_record(&args)? {
-        true => judge_record(&args, &demands),
-        false => judge_directory(&args, &demands),
+    // Before the thread that watches the file is started.
+    pauses::watch();
+    let claim = |path| ResultFile::claim(path, args.format(), subject(&args.target));
+    let file = args.file().map(claim).transpose()?;
+    let time = args.common.time.unwrap_or(Matrix::of(Vec::new()).time);
+    let watch = file.as_ref().map(|file| file.begin(time)).transpose()?;
+    let judged = judge(&args);
+    drop(watch);
+
+    let Some(file) = file else {
+        let judged = judged?;
+        output::print(&report::check(
+            &judged.check,
+            &judged.record,
+            args.format(),
+        )?)?;
+        return judged.exit();
+    };
+    let shown = judged.and_then(|judged| {
+        let draw = |format| report::check(&judged.check, &judged.record, format);
+        output::print(&draw(CheckFormat::Text)?)?;
+        Ok((draw(args.format())?, judged))
+    });
+    let (drawn, judged) = shown.inspect_err(|failure| file.give_up(&failure.in_one_line()))?;
+    file.write(&drawn)?;
+    judged.exit()
+}
+
+impl Judged {
+    fn exit(self) -> Result<Exit> {
+        let exit = self.check.outcome.exit();
+        self.failure
+            .map_or(Ok(exit), |failure| Err(failure.exiting(exit)))
     }
 }
 
-fn judge_directory(args: &Args, demands: &Demands) -> Result<Exit> {
-    let job = job(args, demands)?;
+/// A blank record that names the target as its real record will.
+fn subject(target: &Path) -> Record {
+    let mut record = Record::new(String::new(), host::machine());
+    let full = target
+        .canonicalize()
+        .or_else(|_| std::path::absolute(target));
+    record.run.dir = scratch::plain_name(full.as_deref().unwrap_or(target));
+    record
+}
+
+fn judge(args: &Args) -> Result<Judged> {
+    let demands = args.demands()?;
+    match names_a_record(args)? {
+        true => judge_record(args, &demands),
+        false => judge_directory(args, &demands),
+    }
+}
+
+fn judge_directory(args: &Args, demands: &Demands) -> Result<Judged> {
+    let job = measuring::job(args, demands)?;
+    keep_the_baseline(args, demands)?;
     let mut warnings = args.warnings();
     if args.target.join(RECORD_FILE).is_file() {
         warnings.push(format!(
@@ -44,54 +95,81 @@ fn judge_directory(args: &Args, demands: &Demands) -> Result<Exit> {
             args.target.display()
         ));
     }
-    let time = job.matrix.time;
-    warnings.extend(
-        args.pace
-            .and_then(|pace| demands.too_few_commits(pace, time)),
-    );
+    let time: Duration = job.matrix.time;
+    warnings.extend((args.pace).and_then(|pace| demands.too_few_commits(pace, time)));
     // Before the measuring, while the user can still stop it.
     for warning in &warnings {
         output::wrapped_note("warning: ", warning);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
-    let mut record = run::measure(&job, out.path())?;
-    let saved = publish::save(&mut record, out.path());
-    let result = judge(&record, demands, warnings, args, true)?;
-    saved?;
-    output::note(&format!("Record and report: {}", out.path().display()));
-    // Storage that failed has been judged. Any other trouble left the question open.
-    match runner::exit_status(&record) {
-        Ok(Exit::Done) => Ok(result),
-        Err(failure) if record.run.storage_failed && !demands.only_capabilities => {
-            Err(failure.exiting(Exit::Failed))
+    let mut record = measuring::measure(job, demands, out.path())?;
+    let unsaved = publish::save(&mut record, out.path()).err();
+
+    let mut check = check::check(&record, demands);
+    check.notes.splice(..0, warnings);
+    match &unsaved {
+        None => output::note(&format!("Record and report: {}", out.path().display())),
+        Some(failure) => {
+            let evidence = Evidence::Lacking(failure.in_one_line());
+            check.add(Claim::new("record", "is saved", evidence));
         }
-        other => other,
     }
+    let endings = record.volumes().map(|(_, volume)| ending(volume, demands));
+    let ended = unsaved.map_or(Ok(()), Err).and_then(|()| {
+        let exits: Vec<Exit> = endings.collect::<Result<_>>()?;
+        Ok(exits[0])
+    });
+    let stopped_with = ended
+        .as_ref()
+        .map_or_else(|failure| failure.exit, |&exit| exit);
+    check.outcome = check.outcome.stopped_with(stopped_with);
+    Ok(Judged {
+        check,
+        failure: ended.err(),
+        record,
+    })
 }
 
-fn job(args: &Args, demands: &Demands) -> Result<Job> {
-    let mut matrix = Matrix::of(demands.cells());
-    if !demands.has_limits() && args.pace.is_none() {
-        matrix.time = TIME_WITHOUT_LIMITS * matrix.cells.len() as u32;
-    }
-    let name = demands.profile.map_or("check", |profile| profile.name);
-    let mut job = args.common.job("check", &args.target, name, matrix)?;
-    if demands.profile.is_some() {
-        job.arguments.extend(["--profile", name].map(str::to_owned));
-    }
-    let needs_speed = demands.needs_speed() || args.common.out.is_some();
-    job.unbroken = Some(match args.pace {
-        Some(pace) => {
-            job.arguments
-                .extend(["--pace".to_owned(), pace.to_string()]);
-            // The pace and the time already say how much is written.
-            job.max_write = runner::NO_MAX_WRITE;
-            Unbroken::Paced(pace)
+/// Storage that failed has been judged. Any other trouble left the question open.
+fn ending(record: &Record, demands: &Demands) -> Result<Exit> {
+    runner::exit_status(record).map_err(|failure| {
+        match record.run.storage_failed && !demands.only_capabilities {
+            true => failure.exiting(Exit::Failed),
+            false => failure,
         }
-        None if needs_speed => Unbroken::Operations(COMMITS_FOR_SPEED),
-        None => Unbroken::Operations(COMMITS_FOR_SAFETY),
-    });
-    Ok(job)
+    })
+}
+
+/// A retry would otherwise be compared with the very run that failed.
+fn keep_the_baseline(args: &Args, demands: &Demands) -> Result<()> {
+    let (Some(out), Some(path), Some((baseline, _))) =
+        (&args.common.out, &args.baseline, &demands.baseline)
+    else {
+        return Ok(());
+    };
+    let replaced = out.join(RECORD_FILE);
+    let file = if path.is_dir() {
+        path.join(RECORD_FILE)
+    } else {
+        path.clone()
+    };
+    let is_the_baseline = match file.canonicalize().ok().filter(|it| it.is_file()) {
+        Some(file) => replaced
+            .canonicalize()
+            .is_ok_and(|replaced| replaced == file),
+        // It came through a pipe.
+        None => Record::load(&replaced).is_ok_and(|it| it.to_json() == baseline.to_json()),
+    };
+    match is_the_baseline {
+        false => Ok(()),
+        true => Err(
+            Failure::input(format!("cannot keep results in {}", out.display()))
+                .why("they would replace the baseline, and a slow run would pass the next time")
+                .remedy(
+                    "give --out another directory, and copy it over the baseline only after a pass",
+                ),
+        ),
+    }
 }
 
 /// A directory that holds a record stands for it, unless it is plainly meant to be measured.
@@ -100,7 +178,7 @@ fn names_a_record(args: &Args) -> Result<bool> {
     if target.is_file() || target == Path::new("-") {
         return Ok(true);
     }
-    if !target.join(RECORD_FILE).is_file() || host::is_data_directory(target) {
+    if !target.join(RECORD_FILE).is_file() || Engine::at(target).is_some() {
         return Ok(false);
     }
     if args
@@ -121,8 +199,7 @@ fn names_a_record(args: &Args) -> Result<bool> {
     Ok(false)
 }
 
-fn judge_record(args: &Args, demands: &Demands) -> Result<Exit> {
-    let mut warnings = args.warnings();
+fn judge_record(args: &Args, demands: &Demands) -> Result<Judged> {
     let mut record = Record::load(&args.target)?;
     // A directory that merely holds an old result must not be taken for freshly measured.
     let (run, host) = (&record.run, &record.host);
@@ -142,33 +219,41 @@ fn judge_record(args: &Args, demands: &Demands) -> Result<Exit> {
         record.run.cache_protected = true;
         verdict::judge(&mut record);
     }
-    let is_of_a_directory = record.power_cuts.is_none() && !record.platform_only;
-    if record.verdict.path.is_none() && is_of_a_directory && !demands.only_capabilities {
-        warnings.push("Its verdict gives no evidence for each layer of the storage. Measure again to get that.".to_owned());
-    }
+    let mut warnings = args.warnings();
     let because = "nothing is measured. To measure, name a directory";
     warnings.extend(args::without_effect(&args.measuring_options(), because));
-    judge(&record, demands, warnings, args, false)
+    let mut check = check::check(&record, demands);
+    check.notes.splice(..0, warnings);
+    if let Some(why) =
+        why_it_is_not_of(&args.target, &record)?.filter(|_| !demands.only_capabilities)
+    {
+        let (dir, file) = (args.target.display(), args.target.join(RECORD_FILE));
+        let remedy = format!(
+            "name {} to judge the record, or give --time to measure {dir}",
+            file.display()
+        );
+        let evidence = Evidence::Lacking(format!("{why}; {remedy}"));
+        check.add(Claim::new("record", "of this volume", evidence));
+    }
+    Ok(Judged {
+        check,
+        record,
+        failure: None,
+    })
 }
 
-/// Writes the check, with `warnings` about the command line first among its notes.
-fn judge(
-    record: &Record,
-    demands: &Demands,
-    warnings: Vec<String>,
-    args: &Args,
-    was_just_measured: bool,
-) -> Result<Exit> {
-    let mut check = check::check(record, demands);
-    check.notes.splice(..0, warnings);
-    check.cut_short = check::cut_short(record).filter(|_| was_just_measured);
-    let drawn = report::check(&check, record, args.format())?;
-    match args.file() {
-        Some(file) => {
-            output::print(&report::check(&check, record, CheckFormat::Text)?)?;
-            results::write_check(file, &drawn)?;
-        }
-        None => output::print(&drawn)?,
+/// Whoever names a directory may mean its storage, so a pass must be true of that as well.
+fn why_it_is_not_of(target: &Path, record: &Record) -> Result<Option<&'static str>> {
+    if target == Path::new("-") || target.is_file() {
+        return Ok(None);
     }
-    Ok(check.result.exit())
+    let dir = scratch::resolve(target)?;
+    let is_its_own = record.run.dir == scratch::plain_name(&dir);
+    Ok(if !host::describe(&dir).is_same_volume(&record.host) {
+        Some("it was made on another volume, or with other mount options")
+    } else if !is_its_own && !dir.join(REPORT_FILE).is_file() {
+        Some("it is of another directory")
+    } else {
+        None
+    })
 }

@@ -52,7 +52,7 @@ enum Command {
     },
     /// After the cut, check that every acknowledged record is there
     ///
-    /// Exits 1 if any is missing, torn or stale, and 4 if the writer was stopped normally.
+    /// Exits 1 if any is missing, torn or stale, and 4 if nothing shows that there was a cut.
     #[command(after_help = "Example:\n  ssh db syncprobe powercut verify /data - < acks")]
     Verify {
         /// The directory that `write` was given
@@ -98,7 +98,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 true => record::to_json(&verification),
                 false => verification.text(),
             })?;
-            Ok(verification.exit())
+            Ok(verification.result.exit())
         }
         Command::Rig(args) => fixture::run(args).map(|()| Exit::Done),
     }
@@ -121,8 +121,8 @@ fn simulate(args: SimulateArgs) -> Result<Exit> {
         .power_cuts
         .as_ref()
         .expect("a simulation records its cuts");
-    let (verdict, exit) = power_cuts::judge(cuts, record.run.ended);
+    let (verdict, outcome) = power_cuts::judge(cuts, record.run.ended);
     record.verdict = verdict;
     publish(&mut record, out.path(), args.json)?;
-    failure.map_or(Ok(exit), Err)
+    failure.map_or(Ok(outcome.exit()), Err)
 }

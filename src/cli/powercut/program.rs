@@ -56,5 +56,5 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         true => record::to_json(&findings),
         false => findings.text(),
     })?;
-    Ok(findings.exit())
+    Ok(findings.result.exit())
 }

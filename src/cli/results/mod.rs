@@ -26,13 +26,12 @@ pub(crate) fn write_check(path: &Path, text: &str) -> Result<()> {
     write_output(path, text, "result", Content::CheckResult)
 }
 
-/// Fails as [`write_check`] would, and changes nothing.
-pub(crate) fn may_write_check(path: &Path) -> Result<()> {
-    if sys::is_stream(path) {
-        return Ok(());
+/// Fails unless `path` is free for the result of `check`, or holds an earlier one.
+pub(crate) fn may_replace_check(path: &Path) -> Result<()> {
+    match sys::is_stream(path) {
+        true => Ok(()),
+        false => may_replace(path, "result", Content::CheckResult),
     }
-    may_replace(path, "result", Content::CheckResult)?;
-    (Draft::new(path, "").map(drop)).map_err(|error| cannot_write(path, &error))
 }
 
 /// As [`write_report`], for the answers of `configure`. An unchanged file keeps its timestamp, so that `make`

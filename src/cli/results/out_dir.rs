@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::ownership::{self, Content};
 use super::{Draft, cannot_write};
 use crate::judge::advice;
+use crate::measure::host;
 use crate::model::record::RECORD_FILE;
 use crate::support::failure::{Failure, Result};
 use crate::support::output;
@@ -25,7 +26,12 @@ pub(crate) struct OutDir {
 impl OutDir {
     /// Call this before measuring, so that a bad `--out` does not waste a run.
     pub fn create(chosen: Option<&Path>) -> Result<Self> {
-        let path = chosen.map_or_else(|| new_dated_dir(Path::new("")), Path::to_owned);
+        let path = match chosen {
+            Some(path) => {
+                host::keep_out_of_data_directories("results", path).map(|()| path.to_owned())?
+            }
+            None => new_dated_dir(&usual_parent()),
+        };
         let out = OutDir {
             created: chosen.is_none() || !path.exists(),
             path,
@@ -75,6 +81,12 @@ impl Drop for OutDir {
             let _ = fs::remove_dir(&self.path);
         }
     }
+}
+
+/// The working directory, unless results would do harm there.
+fn usual_parent() -> PathBuf {
+    host::keep_out_of_data_directories("results", Path::new("."))
+        .map_or_else(|_| std::env::temp_dir(), |()| PathBuf::new())
 }
 
 fn new_dated_dir(parent: &Path) -> PathBuf {
@@ -147,7 +159,7 @@ impl Results<'_> {
         let Err(failure) = self.save(out) else {
             return Ok(());
         };
-        for parent in [PathBuf::new(), std::env::temp_dir()] {
+        for parent in [usual_parent(), std::env::temp_dir()] {
             let spare = new_dated_dir(&parent);
             if self.save(&spare).is_ok() {
                 return Err(

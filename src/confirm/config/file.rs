@@ -1,5 +1,6 @@
 //! The config file itself. It is looked at only to tell whose it is; the engine does the reading.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::program::Program;
@@ -15,6 +16,16 @@ pub(crate) struct ConfigFile {
     /// Absolute.
     pub(super) path: PathBuf,
     bytes: Vec<u8>,
+    /// Why there are no bytes, if it is there and we may not read it.
+    pub(super) unread: Option<io::Error>,
+}
+
+/// `None` for what is not there, which is an answer. Any other error is none.
+pub(super) fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 impl ConfigFile {
@@ -23,7 +34,7 @@ impl ConfigFile {
         let refuse =
             |why: &str| Failure::input(format!("cannot audit {}", typed.display())).why(why);
         let mut path = std::path::absolute(typed).map_err(|error| refuse(&error.to_string()))?;
-        if path.join("postgresql.conf").exists() {
+        if path.is_dir() && path.join("postgresql.conf").try_exists().unwrap_or(true) {
             path.push("postgresql.conf");
         }
         if typed == Path::new("-") || path.metadata().is_ok_and(|it| !it.is_file()) {
@@ -31,6 +42,18 @@ impl ConfigFile {
                 refuse("it is not a file, and the engine's program must open it by name")
                     .remedy("give the path of postgresql.conf or my.cnf"),
             );
+        }
+        let unread = std::fs::File::open(&path).err();
+        if unread
+            .as_ref()
+            .is_some_and(|it| it.kind() == io::ErrorKind::PermissionDenied)
+        {
+            let bytes = Vec::new();
+            return Ok(ConfigFile {
+                path,
+                bytes,
+                unread,
+            });
         }
         let bytes = input::read_bytes(&path, "config file", MOST_BYTES)?;
         // MySQL would take such a file for an empty one.
@@ -50,7 +73,11 @@ impl ConfigFile {
         if let Some(kind) = FileKind::of(&String::from_utf8_lossy(&bytes)).filter(is_other) {
             return Err(kind.in_place_of("a server's config", refuse("")));
         }
-        Ok(ConfigFile { path, bytes })
+        Ok(ConfigFile {
+            path,
+            bytes,
+            unread: None,
+        })
     }
 
     pub(super) fn dir(&self) -> &Path {
@@ -68,17 +95,24 @@ impl ConfigFile {
         stated.map(|text| text.trim().to_owned()).or_else(in_path)
     }
 
+    /// In lower case.
+    pub(super) fn name(&self) -> String {
+        let name = self.path.file_name().unwrap_or_default();
+        name.to_string_lossy().to_lowercase()
+    }
+
+    /// `starts` are in lower case.
+    pub(super) fn has_line(&self, starts: &[&str]) -> bool {
+        let text = String::from_utf8_lossy(&self.bytes).to_lowercase();
+        let mut lines = text
+            .lines()
+            .map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
+        lines.any(|line| starts.iter().any(|start| line.starts_with(start)))
+    }
+
     /// MySQL and MariaDB share a syntax, so it may be either's.
     pub(super) fn likely_servers(&self) -> Result<Vec<Server>> {
-        let text = String::from_utf8_lossy(&self.bytes).to_lowercase();
-        let has_line = |starts: &[&str]| {
-            let mut lines = text
-                .lines()
-                .map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
-            lines.any(|line| starts.iter().any(|start| line.starts_with(start)))
-        };
-        let name = self.path.file_name().unwrap_or_default();
-        let name = name.to_string_lossy().to_lowercase();
+        let (name, has_line) = (self.name(), |starts| self.has_line(starts));
         let is_option_file = has_line(&["[mysqld", "[server]", "[client", "!include"]);
         if has_line(&["[mariadb", "[galera]"]) || name.contains("maria") {
             Ok(vec![Server::Mariadb])

@@ -3,12 +3,14 @@
 mod file;
 mod messages;
 mod mysql;
+mod other_engines;
 mod postgres;
 mod program;
 
 use std::path::Path;
 
 pub(crate) use file::ConfigFile;
+pub(crate) use messages::unread;
 pub(crate) use program::Program;
 
 use crate::model::config::{Config, Server};
@@ -23,6 +25,7 @@ pub(crate) fn find_program(
     named: Option<Named<'_>>,
     bindir: Option<&Path>,
 ) -> Result<Program> {
+    other_engines::refuse(file, named.map(|(server, _)| server))?;
     let servers = match named {
         Some((server, _)) => vec![server],
         None => file.likely_servers()?,
@@ -33,13 +36,18 @@ pub(crate) fn find_program(
 
 /// The values that the settings of these names have under `file`.
 pub(crate) fn read(file: &ConfigFile, program: &Program, names: &[&str]) -> Result<Config> {
-    let config = match program.server {
-        Server::Postgres => postgres::read(file, program, names),
-        Server::Mysql | Server::Mariadb => mysql::read(file, program, names),
+    let mut config = match (&file.unread, program.server) {
+        (Some(error), _) => Config {
+            unseen: vec![messages::unread("The file", &file.path, error)],
+            ..Config::default()
+        },
+        (None, Server::Postgres) => postgres::read(file, program, names)?,
+        (None, Server::Mysql | Server::Mariadb) => mysql::read(file, program, names)?,
     };
-    Ok(Config {
-        file: file.path.display().to_string(),
-        program: program.path.display().to_string(),
-        ..config?
-    })
+    config.file = file.path.display().to_string();
+    config.program = program.path.display().to_string();
+    if config.last_file.is_empty() {
+        config.last_file.clone_from(&config.file);
+    }
+    Ok(config)
 }

@@ -1,6 +1,8 @@
 //! Whether the config that a user already has can lose data, and what a record would change in it.
 
+mod remedy;
 mod rules;
+mod storage;
 #[cfg(test)]
 mod tests;
 
@@ -8,21 +10,32 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+pub(crate) use remedy::Remedy;
+pub(crate) use storage::Place;
+
 use super::advice::{Advice, Target};
 use super::verdict::DurabilityRule;
 use crate::Method;
-use crate::model::config::{Config, Server};
+use crate::model::config::{Config, Origin, Server, Unseen, View};
+use crate::model::gate::{Claim, Evidence, Grade, Outcome};
 use crate::model::promise::call_name;
-use crate::model::record::{Record, Safety};
+use crate::model::record::{Durability, Record, Safety};
 use crate::model::systems::System;
-use crate::support::failure::{Exit, Result};
+use crate::support::failure::Result;
+use remedy::Situation;
+use rules::{Engine, Rule, Standing};
 
 const JSON_FORMAT: u32 = 1;
-const WAL_SYNC_METHOD: &str = "wal_sync_method";
+/// It is judged by the call that it issues, and has the advice's value.
+const WAL_SYNC_METHOD: Rule = Rule {
+    name: "wal_sync_method",
+    ..rules::USUAL
+};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Audit {
     format: u32,
+    pub result: Outcome,
     pub engine: &'static str,
     #[serde(skip)]
     pub title: &'static str,
@@ -31,10 +44,12 @@ pub(crate) struct Audit {
     pub os: String,
     pub config: String,
     pub program: String,
-    pub can_lose_data: bool,
+    /// Null when it cannot be judged.
+    pub can_lose_data: Option<bool>,
     pub risks: Vec<Risk>,
     /// What can be lost whatever is set.
     pub beyond_settings: Vec<String>,
+    pub unseen: Vec<Unseen>,
     /// What the record's advice would change besides. Null without a record.
     pub changes: Option<Vec<Change>>,
     /// The settings that were looked at.
@@ -46,6 +61,8 @@ pub(crate) struct Audit {
 pub(crate) struct Risk {
     pub name: &'static str,
     pub value: String,
+    /// The group of the instance that has it, unless every instance has.
+    pub instance: Option<String>,
     pub can_lose: String,
     #[serde(flatten)]
     pub remedy: Remedy,
@@ -60,154 +77,266 @@ pub(crate) struct Change {
     pub remedy: Remedy,
 }
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Remedy {
-    /// The line to put instead.
-    pub line: String,
-    /// The statement that must be run too, if the value was stored by SQL.
-    pub reset: Option<String>,
-    /// Only from a record.
-    pub price: Option<String>,
-}
-
 /// Knows which settings to ask for, and then judges their values.
 pub(crate) struct Auditor<'a> {
     server: Server,
     version: &'a str,
-    record: &'a Record,
+    /// The first gives the platform and the advice.
+    records: &'a [Record],
     is_measured: bool,
+    is_newer_than_we_know: bool,
     advice: Advice,
 }
 
 impl<'a> Auditor<'a> {
-    /// Unless `is_measured`, the record holds only this machine's platform.
+    /// Unless `is_measured`, the one record holds only a platform.
     pub fn new(
         server: Server,
         version: &'a str,
-        record: &'a Record,
+        records: &'a [Record],
         is_measured: bool,
     ) -> Result<Self> {
+        let target = Target::parse(&format!("{server}@{version}"))?;
         Ok(Auditor {
             server,
             version,
-            record,
+            records,
             is_measured,
-            advice: Target::parse(&format!("{server}@{version}"))?.advise(record),
+            is_newer_than_we_know: target.is_newer,
+            advice: target.advise(&records[0]),
         })
     }
 
-    fn judged_names(&self) -> impl Iterator<Item = &'static str> {
-        let by_call = (self.server == Server::Postgres).then_some(WAL_SYNC_METHOD);
-        rules::of(self.server)
-            .iter()
-            .map(|rule| rule.name)
-            .chain(by_call)
+    fn rules(&self) -> impl Iterator<Item = &'static Rule> + use<> {
+        let by_call = (self.server == Server::Postgres).then_some(&WAL_SYNC_METHOD);
+        rules::of(self.server).iter().chain(by_call)
     }
 
     pub fn names(&self) -> Vec<&'static str> {
+        let judged = self.rules().map(|rule| rule.name);
         let advised = self.advice.details.iter().map(|setting| setting.name);
         let context = rules::context(self.server).iter().copied();
-        Vec::from_iter(BTreeSet::from_iter(
-            self.judged_names().chain(context).chain(advised),
-        ))
+        Vec::from_iter(BTreeSet::from_iter(judged.chain(context).chain(advised)))
     }
 
-    pub fn judge(&self, config: Config) -> Audit {
-        let risks = self.risks(&config);
-        let mut checked: Vec<&str> = self.judged_names().collect();
-        checked.retain(|name| config.values.contains_key(*name));
-        checked.dedup();
-        let mut beyond_settings = self.advice.beyond_settings.clone();
-        if self.is_measured
-            && self.advice.safety == Some(Safety::Unsafe)
-            && beyond_settings.is_empty()
-        {
-            beyond_settings.push("UNSAFE: the record calls its directory unsafe.".to_owned());
+    /// `places` matter only if there are measurements to hold them to.
+    pub fn judge(&self, config: Config, places: &[Place]) -> Audit {
+        let (mut risks, mut unseen, mut claims) = (Vec::new(), config.unseen.clone(), Vec::new());
+        let mut checked = Vec::new();
+        for rule in self.rules() {
+            let seen = self.apply(rule, &config, &mut risks, &mut unseen);
+            checked.extend(seen.as_ref().map(|_| rule.name));
+            claims.extend(seen.map(|evidence| Claim::new(rule.name, "loses nothing", evidence)));
         }
+        let mut beyond_settings = self.advice.beyond_settings.clone();
+        if self.is_measured {
+            let mut storage = storage::judge(self.records, places);
+            // The advice has told of the first record in better words.
+            let is_told = self.advice.safety == Some(Safety::Unsafe) && !beyond_settings.is_empty();
+            beyond_settings.extend(storage.losses.into_iter().skip(usize::from(is_told)));
+            if storage.unseen.is_empty() && self.advice.durability == Durability::Unknown {
+                storage
+                    .unseen
+                    .push(Unseen::new(&self.advice.summary, "Read the notes below."));
+            }
+            unseen.extend(storage.unseen);
+        }
+        unseen.extend(self.is_newer_than_we_know.then(|| {
+            let what = format!(
+                "Version {} may have settings that this syncprobe does not know.",
+                self.version
+            );
+            Unseen::new(what, "Upgrade syncprobe.")
+        }));
+        let against = (beyond_settings.iter()).map(|it| Evidence::Against(it.clone()));
+        let lacking = unseen.iter().map(|it| Evidence::Lacking(it.what.clone()));
+        claims.extend(
+            against
+                .chain(lacking)
+                .map(|it| Claim::new("all else", "loses nothing", it)),
+        );
+        let result = Outcome::of(claims);
         Audit {
             format: JSON_FORMAT,
             engine: self.server.name(),
             title: self.server.title(),
             version: self.version.to_owned(),
-            os: self.record.host.os.clone(),
-            can_lose_data: !(risks.is_empty() && beyond_settings.is_empty()),
+            os: self.records[0].host.os.clone(),
+            can_lose_data: match result.grade() {
+                Grade::CannotJudge => None,
+                grade => Some(grade == Grade::Fail),
+            },
+            result,
             changes: self.is_measured.then(|| self.changes(&config, &risks)),
             notes: [self.other_warnings(), config.notes].concat(),
             config: config.file,
             program: config.program,
             risks,
             beyond_settings,
+            unseen,
             checked,
         }
     }
 
-    fn risks(&self, config: &Config) -> Vec<Risk> {
-        let engine = rules::Engine {
+    fn engine<'v>(&self, view: &'v View) -> Engine<'v> {
+        Engine {
             server: self.server,
             major_version: (self.version.split('.').next()).map_or(0, |it| it.parse().unwrap_or(0)),
-            config,
-        };
-        let risk = |rule: &rules::Rule| {
-            let value = config.values.get(rule.name)?;
-            (rule.is_unsafe)(&value.to_lowercase(), &engine).then(|| Risk {
-                name: rule.name,
-                value: value.clone(),
-                can_lose: rule.loses.to_owned(),
-                remedy: self.remedy(config, rule.name, rule.safe_value),
-            })
-        };
-        let by_rule = rules::of(self.server).iter().filter_map(risk);
-        by_rule.chain(self.weak_wal_sync_method(config)).collect()
+            view,
+        }
     }
 
-    /// Where no value is durable, that is among what lies beyond settings.
-    fn weak_wal_sync_method(&self, config: &Config) -> Option<Risk> {
-        let (record, system) = (self.record, self.record.host.system());
-        let value = config.values.get(WAL_SYNC_METHOD)?;
-        let advised = self
-            .advice
-            .settings
-            .get(WAL_SYNC_METHOD)
-            .filter(|&it| it != value)?;
-        let method: Method = value.parse().ok()?;
+    /// Holds every view to `rule`. Gives the worst evidence, unless no view has the setting.
+    fn apply(
+        &self,
+        rule: &Rule,
+        config: &Config,
+        risks: &mut Vec<Risk>,
+        unseen: &mut Vec<Unseen>,
+    ) -> Option<Evidence> {
+        let name = rule.name;
+        let mut all = Vec::new();
+        let mut losing: Vec<(&View, String)> = Vec::new();
+        for view in &config.views {
+            let value = view.values.get(name);
+            let standing = match value {
+                None if !rule.is_always_there => continue,
+                None => Standing::Unknown,
+                Some(value) if name == WAL_SYNC_METHOD.name => self.of_wal_sync_method(value),
+                Some(value) => (rule.judge)(&value.to_lowercase(), &self.engine(view)),
+            };
+            all.push(match standing {
+                Standing::Safe => Evidence::For("safe".to_owned()),
+                Standing::Loses(loss) => {
+                    losing.push((view, loss.clone()));
+                    Evidence::Against(loss)
+                }
+                Standing::Unknown => {
+                    let doubt = self.doubt(rule, view);
+                    let evidence = Evidence::Lacking(doubt.what.clone());
+                    unseen.extend(Some(doubt).filter(|doubt| !unseen.contains(doubt)));
+                    evidence
+                }
+            });
+        }
+        // An instance has a risk of its own only if its own group has a hand in it.
+        let general: Vec<&Origin> = (losing.iter().filter(|(view, _)| view.instance.is_none()))
+            .flat_map(|(view, _)| origins(view, name))
+            .collect();
+        let is_general = losing.iter().any(|(view, _)| view.instance.is_none());
+        for views in losing.chunk_by(|one, next| one.0.instance == next.0.instance) {
+            let (view, loss) = &views[0];
+            let mut own: Vec<&Origin> = Vec::new();
+            for origin in views.iter().flat_map(|(view, _)| origins(view, name)) {
+                own.extend(Some(origin).filter(|origin| !own.contains(origin)));
+            }
+            if view.instance.is_none() || !is_general || own.iter().any(|it| !general.contains(it))
+            {
+                risks.push(self.risk(rule, config, view, own, loss));
+            }
+        }
+        all.into_iter().reduce(Evidence::and)
+    }
+
+    fn doubt(&self, rule: &Rule, view: &View) -> Unseen {
+        let (name, safe_value) = (rule.name, self.safe_value(rule, view));
+        let what = match view.values.get(name) {
+            None => {
+                return Unseen::new(
+                    format!("The program did not tell the value of {name}."),
+                    "Give --bindir the directory of the server that you run.",
+                );
+            }
+            Some(value) if rules::may_be_shown(value) => format!("{name} = {value}"),
+            Some(_) => format!("The value of {name}"),
+        };
+        Unseen::new(
+            format!("{what} is not known to be safe."),
+            format!("Put {name} = {safe_value}, or judge that value by its own manual."),
+        )
+    }
+
+    fn risk(
+        &self,
+        rule: &Rule,
+        config: &Config,
+        view: &View,
+        origins: Vec<&Origin>,
+        loss: &str,
+    ) -> Risk {
+        let cause = origins.iter().find_map(|origin| match origin {
+            Origin::ImpliedBy(setting) => Some(format!(
+                ". The server picks this value because of {setting}"
+            )),
+            _ => None,
+        });
+        let situation = self.situation(config, view, origins);
+        // Without a record nothing is known of direct I/O, so the nearest safe value is kept.
+        let advised =
+            (self.advice.details.iter()).find(|it| it.name == rule.name && self.is_measured);
+        let value = advised
+            .filter(|it| it.recommended)
+            .map(|it| it.value.as_str());
+        let price = advised.and_then(|it| it.price.clone());
+        Risk {
+            name: rule.name,
+            value: view.values[rule.name].clone(),
+            instance: view.instance.clone(),
+            can_lose: loss.to_owned() + &cause.unwrap_or_default(),
+            remedy: situation.remedy(rule, value.unwrap_or(self.safe_value(rule, view)), price),
+        }
+    }
+
+    fn situation<'s>(
+        &self,
+        config: &'s Config,
+        view: &'s View,
+        origins: Vec<&'s Origin>,
+    ) -> Situation<'s> {
+        Situation {
+            server: self.server,
+            file: &config.last_file,
+            instance: view.instance.as_deref(),
+            origins,
+        }
+    }
+
+    fn safe_value(&self, rule: &Rule, view: &View) -> &str {
+        match self.advice.settings.get(rule.name) {
+            Some(advised) if rule.name == WAL_SYNC_METHOD.name => advised,
+            _ => (rule.safe_value)(&self.engine(view)),
+        }
+    }
+
+    fn of_wal_sync_method(&self, value: &str) -> Standing {
+        let (record, system) = (&self.records[0], self.records[0].host.system());
+        let Ok(method) = value.parse::<Method>() else {
+            return Standing::Unknown;
+        };
+        // Where no value is durable, that is among what lies beyond settings.
+        let advised = self.advice.settings.get(WAL_SYNC_METHOD.name);
+        if advised.is_none_or(|advised| advised == value) {
+            return Standing::Safe;
+        }
         let rule = DurabilityRule::as_recorded(record);
         let because = match rule.shortfall_of(method) {
             _ if rule.promises_too_little(record, method) => record.host.promise(method).because,
             Some(because) => because,
             None if system == System::Macos => "data files then get no F_FULLFSYNC",
-            None => return None,
+            None if record.host.refuses(method) => "the record's directory refuses that",
+            None => return Standing::Safe,
         };
-        Some(Risk {
-            name: WAL_SYNC_METHOD,
-            value: value.clone(),
-            can_lose: format!(
-                "commits, or the cluster, in a power cut: it syncs with {}, and {because}",
-                call_name(system, method)
-            ),
-            remedy: self.remedy(config, WAL_SYNC_METHOD, advised),
-        })
+        Standing::Loses(format!(
+            "commits, or the cluster, in a power cut: it syncs with {}, and {because}",
+            call_name(system, method)
+        ))
     }
 
-    fn remedy(&self, config: &Config, name: &str, safe_value: &str) -> Remedy {
-        let mut advised = self.advice.details.iter();
-        let advised = advised.find(|setting| setting.name == name && setting.recommended);
-        // Without a record nothing is known of direct I/O, so the nearest safe value is kept.
-        let advised = advised.filter(|_| self.is_measured);
-        Remedy {
-            line: format!("{name} = {}", advised.map_or(safe_value, |it| &it.value)),
-            reset: config
-                .stored_by_sql
-                .contains(name)
-                .then(|| match self.server {
-                    Server::Postgres => format!("ALTER SYSTEM RESET {name};"),
-                    Server::Mysql | Server::Mariadb => format!("RESET PERSIST {name};"),
-                }),
-            price: advised.and_then(|setting| setting.price.clone()),
-        }
-    }
-
-    /// A safe value of a setting that is only pinned, such as `remote_apply`, is left alone.
+    /// A safe value of a setting that is only pinned is left alone.
     fn changes(&self, config: &Config, risks: &[Risk]) -> Vec<Change> {
+        let Some(view) = config.views.first() else {
+            return Vec::new();
+        };
         let is_only_pinned = |name: &str| {
             name != "innodb_flush_method" && rules::of(self.server).iter().any(|it| it.name == name)
         };
@@ -217,12 +346,18 @@ impl<'a> Auditor<'a> {
                 && risks.iter().all(|risk| risk.name != setting.name)
         });
         let changes = advised.filter_map(|setting| {
-            let value = config.values.get(setting.name)?;
+            let value = view.values.get(setting.name)?;
+            let rule = Rule {
+                name: setting.name,
+                needs_restart: setting.restart,
+                ..rules::USUAL
+            };
+            let situation = self.situation(config, view, origins(view, setting.name).collect());
             (!value.eq_ignore_ascii_case(&setting.value)).then(|| Change {
                 name: setting.name,
                 value: value.clone(),
                 evidence: setting.evidence.clone(),
-                remedy: self.remedy(config, setting.name, &setting.value),
+                remedy: situation.remedy(&rule, &setting.value, setting.price.clone()),
             })
         });
         changes.collect()
@@ -247,11 +382,7 @@ impl<'a> Auditor<'a> {
     }
 }
 
-impl Audit {
-    pub fn exit(&self) -> Exit {
-        match self.can_lose_data {
-            true => Exit::Failed,
-            false => Exit::Done,
-        }
-    }
+fn origins<'v>(view: &'v View, name: &str) -> impl Iterator<Item = &'v Origin> {
+    let of_this_name = view.origins.iter().filter(move |(known, _)| known == name);
+    of_this_name.map(|(_, origin)| origin)
 }

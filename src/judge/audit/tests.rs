@@ -3,18 +3,38 @@
 use super::*;
 use crate::model::record::synthetic::Synthetic;
 
+const ABSENT: &str = "absent";
+
 fn audit(os: &str, server: Server, version: &str, values: &[(&str, &str)]) -> Audit {
     let record = Synthetic::new(os).record;
-    let values = values
-        .iter()
-        .map(|(name, value)| (name.to_string(), value.to_string()));
+    let usual: &[(&str, &str)] = match server {
+        Server::Postgres => &[
+            ("fsync", "on"),
+            ("synchronous_commit", "on"),
+            ("full_page_writes", "on"),
+            ("data_sync_retry", "off"),
+            ("zero_damaged_pages", "off"),
+            ("ignore_checksum_failure", "off"),
+            ("wal_sync_method", "fdatasync"),
+        ],
+        _ => &[
+            ("innodb_flush_log_at_trx_commit", "1"),
+            ("sync_binlog", "1"),
+            ("innodb_doublewrite", "ON"),
+            ("innodb_force_recovery", "0"),
+            ("default_storage_engine", "InnoDB"),
+        ],
+    };
+    let values = usual.iter().chain(values);
+    let mut view = View::default();
+    (view.values).extend(values.map(|(name, value)| (name.to_string(), value.to_string())));
+    view.values.retain(|_, value| value != ABSENT);
     let config = Config {
-        values: values.collect(),
+        views: vec![view],
         ..Config::default()
     };
-    Auditor::new(server, version, &record, false)
-        .unwrap()
-        .judge(config)
+    let auditor = Auditor::new(server, version, std::slice::from_ref(&record), false);
+    auditor.unwrap().judge(config, &[])
 }
 
 fn lines(audit: &Audit) -> Vec<&str> {
@@ -44,7 +64,7 @@ fn a_method_is_judged_by_what_its_platform_promises() {
     ] {
         let found = audit(os, Server::Postgres, "15.1", &[("wal_sync_method", value)]);
         assert_eq!(lines(&found), Vec::from_iter(expected), "{value} on {os}");
-        assert_eq!(found.can_lose_data, expected.is_some());
+        assert_eq!(found.can_lose_data, Some(expected.is_some()));
     }
 }
 
@@ -55,7 +75,8 @@ fn where_no_setting_is_durable_no_config_passes() {
         ("macos", Server::Mysql, "8.4.2"),
     ] {
         let found = audit(os, server, version, &[]);
-        assert!(found.can_lose_data && found.beyond_settings[0].contains("no setting makes"));
+        assert_eq!(found.can_lose_data, Some(true));
+        assert!(found.beyond_settings[0].contains("no setting makes"));
     }
 }
 
@@ -88,4 +109,52 @@ fn a_known_bug_of_the_version_is_named() {
             .notes
             .is_empty()
     );
+}
+
+#[test]
+fn only_a_value_that_is_known_to_be_safe_passes() {
+    for (version, name, value, expected) in [
+        (
+            "10.11.2",
+            "innodb_flush_log_at_trx_commit",
+            "3",
+            Some(false),
+        ),
+        ("10.11.2", "innodb_flush_log_at_trx_commit", "4", None),
+        ("10.11.2", "innodb_flush_log_at_trx_commit", ABSENT, None),
+        ("10.11.2", "default_storage_engine", "RocksDB", None),
+        ("10.11.2", "default_storage_engine", "InnoDB hunter2", None),
+        ("10.11.2", "innodb_flush_method", "novel", None),
+        ("10.11.2", "innodb_force_recovery", "2", None),
+        ("99.1.0", "sync_binlog", "1", None),
+    ] {
+        let found = audit("linux", Server::Mariadb, version, &[(name, value)]);
+        assert_eq!(found.can_lose_data, expected, "{name} = {value}");
+        assert_eq!(found.unseen.len(), usize::from(expected.is_none()));
+        assert!(!format!("{found:?}").contains("hunter2"));
+    }
+}
+
+#[test]
+fn the_loss_and_the_remedy_follow_from_the_other_values() {
+    let values = [
+        ("synchronous_commit", "off"),
+        ("wal_writer_delay", "10000"),
+        ("synchronous_standby_names", "*"),
+    ];
+    let found = audit("linux", Server::Postgres, "17.1", &values);
+    assert!(found.risks[0].can_lose.contains("up to 30 s"));
+    assert_eq!(lines(&found), ["synchronous_commit = local"]);
+    let values = [
+        ("innodb_flush_log_at_trx_commit", "0"),
+        ("innodb_flush_log_at_timeout", "2700"),
+        ("sync_binlog", "100"),
+    ];
+    let risks = audit("linux", Server::Mysql, "8.4.2", &values).risks;
+    assert!(
+        risks[0]
+            .can_lose
+            .contains("(45 minutes) of commits in any crash")
+    );
+    assert!(risks[1].can_lose.contains("up to 99 groups"));
 }

@@ -1,13 +1,25 @@
 //! A record against an earlier one: what has been lost since.
 
-use super::{Criterion, Grade, durability_of, own_method};
+use super::durability::of_method as durability_of;
+use super::{own_method, slowdown};
 use crate::Answer;
 use crate::model::findings::Code;
+use crate::model::gate::{Claim, Evidence};
 use crate::model::record::{Durability, Feature, Record};
 use crate::support::text::listed;
 use crate::support::units::counted;
 
-pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
+pub(super) fn claims(now: &Record, earlier: &Record, tolerance: f64) -> Vec<Claim> {
+    let mut claims = vec![capabilities(now, earlier)];
+    if !earlier.platform_only {
+        let methods = slowdown::methods_relied_on(earlier);
+        claims.push(durability(now, earlier, &methods));
+        claims.push(slowdown::claim(now, earlier, &methods, tolerance));
+    }
+    claims
+}
+
+pub(super) fn capabilities(now: &Record, earlier: &Record) -> Claim {
     // Every run asks the built-in probes, but `configure` asks whichever it is given.
     let may_ask_others = now.platform_only || earlier.platform_only;
     let had = (earlier.build.capabilities.keys()).filter(|name| earlier.build.has(name));
@@ -28,38 +40,30 @@ pub(super) fn capabilities(now: &Record, earlier: &Record) -> Criterion {
                 Some(Answer::Yes) => {}
                 Some(Answer::No) => lost.push(Feature::title_of(name)),
                 Some(Answer::Unknown) => not_tried += 1,
-                // It began its trials and did not get to these. An older record merely lacks some.
-                None if after.is_empty() && now.host.first_sync_ns.is_some() => not_tried += 1,
-                None => {}
+                // The answers of `configure` are compared by their probes alone.
+                None if now.platform_only => {}
+                None => not_tried += 1,
             }
         }
     }
     lost.sort();
     lost.dedup();
-    let (result, measured) = match (lost.as_slice(), not_probed.as_slice(), not_tried) {
-        ([], [], 0) => (Grade::Pass, "none lost".to_owned()),
-        ([], [], count) => (
-            Grade::CannotJudge,
-            format!("{} not tried; give a longer --time", counted(count, "call")),
-        ),
-        ([], names, _) => (
-            Grade::CannotJudge,
-            format!(
-                "only the baseline probes for {}; make both with the same --probes and --builtin",
-                listed(names)
-            ),
-        ),
-        _ => (Grade::Fail, format!("lost {}", listed(&lost))),
+    let evidence = match (lost.as_slice(), not_probed.as_slice(), not_tried) {
+        ([], [], 0) => Evidence::For("none lost".to_owned()),
+        ([], [], count) => Evidence::Lacking(format!(
+            "{} not tried; measure again, with a longer --time",
+            counted(count, "call")
+        )),
+        ([], names, _) => Evidence::Lacking(format!(
+            "only the baseline probes for {}; make both with the same --probes and --builtin",
+            listed(names)
+        )),
+        _ => Evidence::Against(format!("lost {}", listed(&lost))),
     };
-    Criterion {
-        name: "capabilities",
-        result,
-        limit: "none lost".to_owned(),
-        measured,
-    }
+    Claim::new("capabilities", "none lost", evidence)
 }
 
-pub(super) fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -> Criterion {
+fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -> Claim {
     let both = |methods: [&str; 2]| {
         [
             durability_of(earlier, methods[0]),
@@ -77,13 +81,10 @@ pub(super) fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -
     };
     let was_cut_short =
         after == Durability::Unknown && now.verdict.finding(Code::NotTried).is_some();
-    Criterion {
-        name: "durability kept",
-        result: match is_lost([before, after]) {
-            true if was_cut_short => Grade::CannotJudge,
-            lost => Grade::passing_if(!lost),
-        },
-        limit: "not lost".to_owned(),
-        measured: format!("{subject}was {}, is {}", before.name(), after.name()),
-    }
+    let seen = format!("{subject}was {}, is {}", before.name(), after.name());
+    let evidence = match is_lost([before, after]) {
+        true if was_cut_short => Evidence::Lacking(seen),
+        is_lost => Evidence::settling(!is_lost, seen),
+    };
+    Claim::new("durability kept", "not lost", evidence)
 }

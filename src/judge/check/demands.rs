@@ -2,16 +2,20 @@
 
 use std::time::Duration;
 
-use super::{limits, slowdown};
+use super::{etcd, limits, slowdown};
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::{Cell, Record};
+use crate::model::workloads::commit::FileState;
 use crate::model::workloads::{Workload, commit};
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, units};
 
 /// Separate runs on one idle machine differ by a factor of two and more.
 pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
+
+/// etcd's election timeout: a leader that stalls for this long is voted out.
+const USUAL_MAX_STALL: Duration = Duration::from_secs(1);
 
 /// An engine's published demands on its log's disk.
 #[derive(Debug)]
@@ -45,7 +49,9 @@ pub(crate) struct Demands {
     /// The write pattern that the limits apply to, if it is not the usual commit.
     pub pattern: Option<Params>,
     pub p99: Option<Duration>,
+    pub max_stall: Option<Duration>,
     pub min_rate: Option<f64>,
+    pub is_paced: bool,
     /// An earlier record, and how many times slower than it is still a pass.
     pub baseline: Option<(Record, f64)>,
     pub allow_unknown: bool,
@@ -63,12 +69,26 @@ impl Demands {
             .or(self.profile.map(|profile| profile.min_rate))
     }
 
+    pub(super) fn max_stall(&self, record: &Record) -> Option<Duration> {
+        let has_usual = self.profile.is_some() || record.run.pace.is_some() || self.is_paced;
+        self.max_stall.or(has_usual.then_some(USUAL_MAX_STALL))
+    }
+
     pub fn has_limits(&self) -> bool {
-        self.p99().is_some() || self.min_rate().is_some()
+        self.p99().is_some() || self.min_rate().is_some() || self.max_stall.is_some()
+    }
+
+    /// What one of `record`'s volumes is compared with: the baseline's link of the same name, or
+    /// else its directory, where that data lay then.
+    pub(super) fn baseline_for(&self, record: &Record, volume: &Record) -> Option<(&Record, f64)> {
+        let (earlier, tolerance) = self.baseline.as_ref()?;
+        let (name, _) = record.volumes().find(|(_, it)| std::ptr::eq(*it, volume))?;
+        let same = earlier.volumes().find(|(other, _)| *other == name);
+        Some((same.map_or(earlier, |(_, same)| same), *tolerance))
     }
 
     /// The baseline, if its speed and durability are to be compared too.
-    pub(super) fn measured_baseline(&self) -> Option<&(Record, f64)> {
+    fn measured_baseline(&self) -> Option<&(Record, f64)> {
         (self.baseline.as_ref()).filter(|(it, _)| !it.platform_only && !self.only_capabilities)
     }
 
@@ -89,19 +109,39 @@ impl Demands {
     }
 
     /// The write pattern that the limits apply to, but for its method.
-    pub(super) fn pattern(&self) -> Params {
+    fn pattern(&self) -> Params {
         match &self.pattern {
             Some(pattern) => pattern.clone().without(METHOD),
             None => commit::usual_pattern().with(commit::LOG_SIZE, 4 * units::MIB),
         }
     }
 
+    /// As `pattern`, but what the profile's engine does on this record's filesystem.
+    pub(super) fn pattern_in(&self, record: &Record) -> Params {
+        match self.profile.is_some() && etcd::falls_back_to_a_sparse_log(record) {
+            true => self.pattern().with(commit::FILE, FileState::Sparse),
+            false => self.pattern(),
+        }
+    }
+
+    /// What must be measured besides [`Demands::cells`], given how those went.
+    pub fn cells_to_fall_back_on(&self, record: &Record) -> Vec<Cell> {
+        let mut patterns = record.volumes().map(|(_, volume)| self.pattern_in(volume));
+        let other = patterns.find(|pattern| *pattern != self.pattern());
+        let cell = |pattern: Params| {
+            Cell::new(
+                Workload::Commit,
+                pattern.with(METHOD, crate::DEFAULT_METHOD),
+            )
+        };
+        Vec::from_iter(other.map(cell))
+    }
+
     /// The fewest cells that answer these demands on this platform.
     pub fn cells(&self) -> Vec<Cell> {
         let own = self.pattern().with(METHOD, crate::DEFAULT_METHOD);
         let mut wanted: Vec<Params> = (self.measured_baseline().into_iter())
-            .flat_map(|(record, _)| cells_relied_on(record))
-            .map(|cell| cell.params.clone())
+            .flat_map(|(record, _)| self.patterns_relied_on(record))
             .filter(|params| commit::DESCRIPTOR.allows(params))
             .collect();
         let served = wanted
@@ -115,12 +155,20 @@ impl Demands {
             .map(|params| Cell::new(Workload::Commit, params))
             .collect()
     }
-}
 
-fn cells_relied_on(record: &Record) -> Vec<&Cell> {
-    let methods = slowdown::methods_relied_on(record);
-    methods
-        .iter()
-        .filter_map(|method| record.commit_with(method))
-        .collect()
+    /// A method that the baseline only tried is timed as it was tried, unless that would take
+    /// turns from a paced watch.
+    fn patterns_relied_on(&self, baseline: &Record) -> Vec<Params> {
+        let pattern = |method: &String| match baseline.commit_with(method) {
+            Some(cell) => Some(cell.params.clone()),
+            None if self.is_paced => None,
+            None => {
+                let method: crate::Method =
+                    baseline.host.effect(method).and(method.parse().ok())?;
+                Some(Demands::default().pattern().with(METHOD, method))
+            }
+        };
+        let methods = slowdown::methods_relied_on(baseline);
+        methods.iter().filter_map(pattern).collect()
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Criterion, Grade};
+use crate::model::gate::{Claim, Evidence, Grade};
 use crate::model::record::{Cell, Record};
 use crate::model::workloads::commit;
 use crate::stats::{Latency, binomial_rank};
@@ -32,85 +32,76 @@ pub(super) fn shortest_sync_so_far(record: &Record, method: &str) -> Option<u64>
     }
 }
 
-/// Fails a criterion that lacked samples only because each sync took far longer than `allowed_ns`.
+/// Fails a claim that lacked samples only because each sync took far longer than `allowed_ns`.
 pub(super) fn unless_far_too_slow(
-    criterion: Criterion,
+    claim: Claim,
     allowed_ns: f64,
     shortest_ns: Option<u64>,
-) -> Criterion {
+) -> Claim {
     match shortest_ns.filter(|&ns| ns as f64 >= FAR_TOO_SLOW * allowed_ns) {
-        Some(ns) if criterion.result == Grade::CannotJudge => Criterion {
-            result: Grade::Fail,
-            measured: format!(
+        Some(ns) if claim.grade() == Grade::CannotJudge => Claim {
+            evidence: Evidence::Against(format!(
                 "too slow to measure: the shortest sync took {}",
                 units::nanos(ns as f64)
-            ),
-            ..criterion
+            )),
+            ..claim
         },
-        _ => criterion,
+        _ => claim,
     }
 }
 
 /// `cell` is the cell to judge, or why there is none.
-fn criterion(
+fn claim(
     name: &'static str,
     limit: String,
     cell: Result<&Cell, &str>,
-    judge: impl FnOnce(&Cell) -> Option<(Grade, String)>,
-) -> Criterion {
+    judge: impl FnOnce(&Cell) -> Option<Evidence>,
+) -> Claim {
     let judged = cell.and_then(|cell| judge(cell).ok_or("the record lacks that figure"));
-    let (result, measured) =
-        judged.unwrap_or_else(|reason| (Grade::CannotJudge, reason.to_owned()));
-    Criterion {
-        name,
-        result,
-        limit,
-        measured,
-    }
+    let evidence = judged.unwrap_or_else(|reason| Evidence::Lacking(reason.to_owned()));
+    Claim::new(name, limit, evidence)
 }
 
-pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Criterion {
+pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Claim {
     let limit_ns = limit.as_nanos() as u64;
     let shown = |ns: u64| units::nanos(ns as f64);
-    criterion(
+    claim(
         "sync p99",
         format!("under {}", shown(limit_ns)),
         cell,
         |cell| {
             let sync = sync_times(cell)?;
-            let calls = cell.ops;
+            let calls = cell.from_due_ns.as_ref().map_or(cell.ops, count);
             Some(match sync.p99 {
                 Some(p99) if calls >= ENOUGH_IF_NONE_OVER => {
-                    (Grade::passing_if(p99 < limit_ns), shown(p99))
+                    Evidence::settling(p99 < limit_ns, shown(p99))
                 }
                 _ if calls >= ENOUGH_IF_NONE_OVER && (1..limit_ns).contains(&sync.max) => {
-                    (Grade::Pass, format!("at most {}", shown(sync.max)))
+                    Evidence::For(format!("at most {}", shown(sync.max)))
                 }
                 _ if has_clearly_too_many_over(sync, limit_ns, calls)
                     || (calls >= 2 * ENOUGH_TO_FAIL && sync.p50 > limit_ns) =>
                 {
-                    (
-                        Grade::Fail,
-                        format!(
-                            "median {}, worst {}, of {calls} calls",
-                            shown(sync.p50),
-                            shown(sync.max)
-                        ),
-                    )
+                    Evidence::Against(format!(
+                        "median {}, worst {}, of {calls} calls",
+                        shown(sync.p50),
+                        shown(sync.max)
+                    ))
                 }
-                _ => (
-                    Grade::CannotJudge,
-                    format!("{calls} calls are too few: it takes 300 to 500; give a longer --time"),
-                ),
+                _ => Evidence::Lacking(format!(
+                    "{calls} calls are too few: it takes 300 to 500; give a longer --time"
+                )),
             })
         },
     )
 }
 
-/// Where the write itself waits, or was timed in batches, the whole commit stands in.
+/// In a paced run, a commit's time runs from when it fell due. Otherwise it is the sync call's,
+/// unless the write itself waits, or was timed in batches.
 pub(super) fn sync_times(cell: &Cell) -> Option<&Latency> {
     let sync = cell.phases_ns.get(commit::SYNC_PHASE);
-    (sync.filter(|sync| count(sync) == cell.ops)).or(cell.latency_ns.as_ref())
+    let sync = sync.filter(|sync| count(sync) == cell.ops);
+    (cell.from_due_ns.as_ref().or(sync)).or(cell.latency_ns.as_ref())
 }
 
 fn count(latency: &Latency) -> u64 {
@@ -136,8 +127,8 @@ pub(super) fn has_clearly_too_many_over(latency: &Latency, limit_ns: u64, calls:
         && binomial_rank(calls, 0.99, 0.001).is_some_and(|few| calls.saturating_sub(over) <= few)
 }
 
-pub(super) fn rate(cell: Result<&Cell, &str>, limit: f64) -> Criterion {
-    criterion(
+pub(super) fn rate(cell: Result<&Cell, &str>, limit: f64) -> Claim {
+    claim(
         "commit rate",
         format!("at least {}/s", units::three_figures(limit)),
         cell,
@@ -150,15 +141,15 @@ pub(super) fn rate(cell: Result<&Cell, &str>, limit: f64) -> Criterion {
                     .as_ref()
                     .map_or(1.0, |latency| latency.p50 as f64);
             Some(if cell.ops >= ENOUGH_FOR_A_RATE {
-                (Grade::passing_if(rate >= limit), measured)
+                Evidence::settling(rate >= limit, measured)
             } else if cell.ops >= ENOUGH_TO_FAIL && rate.max(typical) * 1.25 < limit {
-                (Grade::Fail, measured)
+                Evidence::Against(measured)
             } else {
                 let advice = format!("it takes {ENOUGH_FOR_A_RATE}; give a longer --time");
-                (
-                    Grade::CannotJudge,
-                    format!("{measured}, but {} commits are too few: {advice}", cell.ops),
-                )
+                Evidence::Lacking(format!(
+                    "{measured}, but {} commits are too few: {advice}",
+                    cell.ops
+                ))
             })
         },
     )

@@ -2,60 +2,38 @@
 
 mod baseline;
 mod demands;
+mod durability;
+mod etcd;
 mod limits;
 mod notes;
 mod slowdown;
+mod stalls;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
-use serde::Serialize;
-
 pub(crate) use demands::{Demands, USUAL_TOLERANCE, profile};
-pub(crate) use notes::cut_short;
+pub(crate) use durability::of_storage as durability_of_storage;
 
-use crate::judge::verdict::DurabilityRule;
 use crate::model::axis::METHOD;
+use crate::model::gate::{Claim, Evidence, Outcome};
 use crate::model::params::Params;
-use crate::model::record::{Cell, CommitPath, Durability, Record};
+use crate::model::record::{Cell, CommitPath, Ending, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latency;
-use crate::support::failure::Exit;
-use crate::support::text::listed;
 
-/// Ordered so that the worst is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Grade {
-    Pass,
-    CannotJudge,
-    Fail,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Criterion {
-    pub name: &'static str,
-    pub result: Grade,
-    pub limit: String,
-    pub measured: String,
-}
-
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub(crate) struct Check {
-    pub result: Grade,
-    pub criteria: Vec<Criterion>,
+    pub outcome: Outcome,
     pub longest_sync_ns: Option<u64>,
+    pub longest_commit_ns: Option<u64>,
     pub path: Option<CommitPath>,
     pub notes: Vec<String>,
-    #[serde(skip)]
     pub figures: Option<Figures>,
-    /// Why the measuring did not get to its end, if it did not.
-    #[serde(skip)]
-    pub cut_short: Option<String>,
 }
 
-/// Of the commits that the limits apply to.
+/// Of the commits that the limits apply to, on the volume where they are slowest.
 #[derive(Debug)]
 pub(crate) struct Figures {
     pub commits: u64,
@@ -65,40 +43,24 @@ pub(crate) struct Figures {
 }
 
 impl Check {
-    fn of(criteria: Vec<Criterion>, notes: Vec<String>) -> Self {
-        let grades = criteria.iter().map(|criterion| criterion.result);
+    fn of(claims: Vec<Claim>, notes: Vec<String>) -> Self {
         Check {
-            result: grades.max().unwrap_or(Grade::CannotJudge),
-            criteria,
+            outcome: Outcome::of(claims),
             longest_sync_ns: None,
+            longest_commit_ns: None,
             path: None,
             notes,
             figures: None,
-            cut_short: None,
-        }
-    }
-}
-
-impl Grade {
-    fn passing_if(passed: bool) -> Self {
-        if passed { Grade::Pass } else { Grade::Fail }
-    }
-
-    /// As in the JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Grade::Pass => "pass",
-            Grade::CannotJudge => "cannot-judge",
-            Grade::Fail => "fail",
         }
     }
 
-    pub fn exit(self) -> Exit {
-        match self {
-            Grade::Pass => Exit::Done,
-            Grade::CannotJudge => Exit::CannotJudge,
-            Grade::Fail => Exit::Failed,
-        }
+    /// A check that has no record to judge, for this reason.
+    pub fn unfinished(why: &str) -> Self {
+        Check::of(vec![not_to_its_end(why)], Vec::new())
+    }
+
+    pub fn add(&mut self, claim: Claim) {
+        self.outcome = Outcome::of(self.outcome.claims().iter().cloned().chain([claim]));
     }
 }
 
@@ -121,10 +83,15 @@ fn main_cell(record: &Record) -> Option<&Cell> {
 pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
     let earlier = demands.baseline.as_ref().map(|(earlier, _)| earlier);
     match earlier {
-        Some(earlier) if demands.only_capabilities => Check::of(
-            vec![baseline::capabilities(record, earlier)],
-            notes::platform_differences(record, earlier),
-        ),
+        Some(earlier) if demands.only_capabilities => {
+            let claims = [baseline::capabilities(record, earlier)].into_iter();
+            Check::of(
+                claims
+                    .chain(cut_short(record).map(not_to_its_end))
+                    .collect(),
+                notes::platform_differences(record, earlier),
+            )
+        }
         _ if record.platform_only => check_platform(record, demands),
         _ => check_directory(record, demands),
     }
@@ -133,77 +100,97 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
 /// With no directory, a lost capability still fails, but nothing can pass.
 fn check_platform(record: &Record, demands: &Demands) -> Check {
     const NOT_MEASURED: &str = "no directory was measured";
-    let mut criteria = vec![Criterion {
-        name: "durability",
-        result: Grade::CannotJudge,
-        limit: "durable".to_owned(),
-        measured: NOT_MEASURED.to_owned(),
-    }];
-    criteria.extend((demands.p99()).map(|limit| limits::p99(Err(NOT_MEASURED), limit)));
-    criteria.extend((demands.min_rate()).map(|limit| limits::rate(Err(NOT_MEASURED), limit)));
+    let unseen = Evidence::Lacking(NOT_MEASURED.to_owned());
+    let mut claims = vec![Claim::new("durability", "durable", unseen)];
+    claims.extend((demands.p99()).map(|limit| limits::p99(Err(NOT_MEASURED), limit)));
+    claims.extend((demands.min_rate()).map(|limit| limits::rate(Err(NOT_MEASURED), limit)));
     let mut notes = vec![
         "This file holds only what the platform has. To judge just that, give --baseline and \
          --only capabilities. To judge storage, name a directory."
             .to_owned(),
     ];
     if let Some((earlier, _)) = &demands.baseline {
-        criteria.push(baseline::capabilities(record, earlier));
+        claims.push(baseline::capabilities(record, earlier));
         notes.extend(notes::platform_differences(record, earlier));
     }
-    Check::of(criteria, notes)
+    Check::of(claims, notes)
+}
+
+/// One volume's record, and the commits in it that the limits apply to.
+struct Volume<'a> {
+    record: &'a Record,
+    wanted: Params,
+    cell: Option<&'a Cell>,
+}
+
+impl<'a> Volume<'a> {
+    fn of(record: &'a Record, demands: &Demands) -> Self {
+        let pattern = demands.pattern_in(record).without(commit::LOG_SIZE);
+        let cell_of = |method: &str| {
+            record.find(Workload::Commit, &pattern.clone().with_method_named(method))
+        };
+        // An engine with a profile uses the platform's call, whichever one is faster here.
+        let default = record.build.default_method.as_str();
+        let is_own_check = record.run.arguments.first().is_some_and(|it| it == "check");
+        let method = match own_method(record) {
+            _ if demands.profile.is_some() => default,
+            own if (is_own_check || cell_of(own).is_none()) && cell_of(default).is_some() => {
+                default
+            }
+            own => own,
+        };
+        Volume {
+            record,
+            cell: cell_of(method),
+            wanted: pattern.with_method_named(method),
+        }
+    }
+
+    /// What must hold of every volume that the commits go to.
+    fn claims(&self, demands: &Demands) -> Vec<Claim> {
+        let record = self.record;
+        let mut claims = held_to_limits(record, demands, &self.wanted);
+        let max_stall = demands.max_stall(record);
+        claims.extend(max_stall.map(|limit| stalls::longest_commit(record, limit)));
+        claims.extend(demands.profile.map(|_| etcd::calls(record)));
+        let unfinished = (cut_short(record).map(str::to_owned))
+            .or_else(|| stalls::unjudged_hang(record, max_stall));
+        claims.extend(unfinished.as_deref().map(not_to_its_end));
+        claims
+    }
 }
 
 fn check_directory(record: &Record, demands: &Demands) -> Check {
-    let pattern = demands.pattern().without(commit::LOG_SIZE);
-    let cell_of =
-        |method: &str| record.find(Workload::Commit, &pattern.clone().with_method_named(method));
-    // An engine with a profile uses the platform's call, whichever one is faster here.
-    let default = record.build.default_method.as_str();
-    let is_own_check = record
-        .run
-        .arguments
-        .first()
-        .is_some_and(|command| command == "check");
-    let method = match own_method(record) {
-        _ if demands.profile.is_some() => default,
-        own if (is_own_check || cell_of(own).is_none()) && cell_of(default).is_some() => default,
-        own => own,
-    };
-    let cell = cell_of(method);
-    let wanted = pattern.with_method_named(method);
-
-    let mut criteria = vec![durability(record, method, demands.allow_unknown)];
-    criteria.extend(held_to_limits(record, demands, &wanted));
-    let mut notes: Vec<String> = notes::findings(record).collect();
-    let mut cells: Vec<&Cell> = cell.or(main_cell(record)).into_iter().collect();
-    if let Some((earlier, _)) = &demands.baseline {
-        criteria.push(baseline::capabilities(record, earlier));
-        notes.extend(notes::differences(record, earlier));
-    }
-    if let Some((earlier, tolerance)) = demands.measured_baseline() {
-        let methods = slowdown::methods_relied_on(earlier);
-        let (slowdown, not_compared) = slowdown::criterion(record, earlier, &methods, *tolerance);
-        criteria.extend([baseline::durability(record, earlier, &methods), slowdown]);
-        if !not_compared.is_empty() {
-            notes.push(format!(
-                "The baseline's settings also rely on {}, which one of the records did not time.",
-                listed(&not_compared)
-            ));
-        }
-        cells.extend(
-            methods
-                .iter()
-                .filter_map(|method| record.commit_with(method)),
+    let own = Volume::of(record, demands);
+    let method = own.wanted.text(METHOD);
+    let mut claims = vec![durability::claim(record, method, demands.allow_unknown)];
+    claims.extend(on_every_volume(record, |volume| {
+        let mut claims = Volume::of(volume, demands).claims(demands);
+        claims.extend(
+            demands
+                .baseline_for(record, volume)
+                .into_iter()
+                .flat_map(|(earlier, tolerance)| baseline::claims(volume, earlier, tolerance)),
         );
+        claims
+    }));
+
+    let mut notes: Vec<String> = notes::findings(record).collect();
+    if let Some((earlier, _)) = &demands.baseline {
+        notes.extend(notes::differences(record, earlier));
     }
     match record.run.pace {
         Some(pace) => notes.extend(notes::how_the_pace_was_kept(record, pace)),
-        None if demands.has_limits() => notes.extend(cell.map(notes::what_the_limits_were_held_to)),
+        None if demands.has_limits() => {
+            notes.extend(own.cell.map(notes::what_the_limits_were_held_to))
+        }
         None => {}
     }
-    let longest_sync_ns = notes::longest_sync_ns(record, &cells);
+    let volumes = || record.volumes().map(|(_, volume)| volume);
+    let longest_sync_ns = volumes().filter_map(stalls::longest_sync_ns).max();
     notes.extend(longest_sync_ns.map(notes::longest_sync));
-    let figures = cells.first().and_then(|cell| {
+    let figures = volumes().filter_map(|volume| {
+        let cell = Volume::of(volume, demands).cell.or(main_cell(volume))?;
         Some(Figures {
             commits: cell.ops,
             commits_per_s: cell.ops_per_s,
@@ -213,14 +200,48 @@ fn check_directory(record: &Record, demands: &Demands) -> Check {
     });
     Check {
         longest_sync_ns,
+        longest_commit_ns: volumes().filter_map(stalls::longest_commit_ns).max(),
         path: record.verdict.path.clone(),
-        figures,
-        ..Check::of(criteria, notes)
+        figures: figures.max_by_key(|it| it.sync.p99.unwrap_or(it.sync.max)),
+        ..Check::of(claims, notes)
     }
 }
 
+/// Claims of one name become one, with the evidence of the worst volume.
+fn on_every_volume(record: &Record, claims_of: impl Fn(&Record) -> Vec<Claim>) -> Vec<Claim> {
+    let mut all: Vec<Claim> = Vec::new();
+    for (link, volume) in record.volumes() {
+        for mut claim in claims_of(volume) {
+            if let Some(link) = link {
+                claim.evidence = claim.evidence.reworded(|text| format!("{link}: {text}"));
+            }
+            match all.iter_mut().find(|earlier| earlier.name == claim.name) {
+                Some(earlier) => earlier.evidence = earlier.evidence.clone().and(claim.evidence),
+                None => all.push(claim),
+            }
+        }
+    }
+    all
+}
+
+fn not_to_its_end(why: &str) -> Claim {
+    let evidence = Evidence::Lacking(why.to_owned());
+    Claim::new("measuring", "runs to its end", evidence)
+}
+
+/// Why a run ended before its work or its time did.
+fn cut_short(record: &Record) -> Option<&str> {
+    let why = match record.run.ended {
+        Ending::Complete | Ending::Time | Ending::MaxWrite => return None,
+        Ending::Interrupted => "it was interrupted",
+        Ending::NoSpace => "free space ran out",
+        Ending::Failed | Ending::Newer(_) => "a call failed",
+    };
+    Some(record.run.trouble.as_deref().unwrap_or(why))
+}
+
 /// No other cell than the `wanted` one may stand in.
-fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Criterion> {
+fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Claim> {
     let mut commits = record
         .cells
         .iter()
@@ -242,58 +263,17 @@ fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Cr
     let cell = record
         .find(Workload::Commit, wanted)
         .ok_or(lacking.as_str());
-    let shortest_ns = planned.and(limits::shortest_sync_so_far(record, wanted.text(METHOD)));
-    let p99 = demands
-        .p99()
-        .map(|limit| (limits::p99(cell, limit), limit.as_nanos() as f64));
-    let rate = demands
-        .min_rate()
-        .map(|limit| (limits::rate(cell, limit), 1e9 / limit));
-    (p99.into_iter().chain(rate))
-        .map(|(criterion, allowed_ns)| {
-            limits::unless_far_too_slow(criterion, allowed_ns, shortest_ns)
-        })
-        .collect()
-}
-
-/// A gate passes only on a durability that the record states.
-fn durability_of(record: &Record, method: &str) -> Durability {
-    let of_cell = record.commit_with(method).and_then(|cell| cell.durability);
-    let is_stated = record.verdict.durability.or(of_cell).is_some();
-    match DurabilityRule::as_recorded(record).of_commits(record, method) {
-        found if found.is_durable() && !is_stated => Durability::Unknown,
-        found => found,
-    }
-}
-
-fn durability(record: &Record, method: &str, allow_unknown: bool) -> Criterion {
-    let found = durability_of(record, method);
-    let (result, measured) = match found {
-        _ if record.power_cuts.is_some() => (
-            Grade::CannotJudge,
-            "this record is of a model drive, not of a directory".to_owned(),
-        ),
-        Durability::NotDurable
-            if record.verdict.method.is_some() && method != own_method(record) =>
-        {
-            (Grade::Fail, format!("{method}: not durable"))
+    let with_every_wait = match cell {
+        Ok(cell) if record.run.missed_commits > 0 && cell.from_due_ns.is_none() => {
+            Err("the record has no times for the commits that a stall delayed; measure again")
         }
-        Durability::NotDurable => (Grade::Fail, "unsafe: no method is durable here".to_owned()),
-        Durability::Unknown if !allow_unknown => (
-            Grade::CannotJudge,
-            format!("{method}: unknown (--allow-unknown accepts that)"),
-        ),
-        _ => (Grade::Pass, format!("{method}: {}", found.name())),
+        cell => cell,
     };
-    let limit = if allow_unknown {
-        "not unsafe"
-    } else {
-        "durable"
-    };
-    Criterion {
-        name: "durability",
-        result,
-        limit: limit.to_owned(),
-        measured,
-    }
+    let shortest_ns = planned.and(limits::shortest_sync_so_far(record, wanted.text(METHOD)));
+    let p99 =
+        (demands.p99()).map(|limit| (limits::p99(with_every_wait, limit), limit.as_nanos() as f64));
+    let rate = (demands.min_rate()).map(|limit| (limits::rate(cell, limit), 1e9 / limit));
+    (p99.into_iter().chain(rate))
+        .map(|(claim, allowed_ns)| limits::unless_far_too_slow(claim, allowed_ns, shortest_ns))
+        .collect()
 }

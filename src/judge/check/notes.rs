@@ -1,14 +1,9 @@
 //! What a reader of a check must know beyond its criteria.
 
-use std::time::Duration;
-
 use crate::model::findings::{Code, Topic};
-use crate::model::record::{Build, Cell, Ending, Finding, Record, Severity};
+use crate::model::record::{Build, Cell, Finding, Record, Severity};
 use crate::model::workloads::commit;
 use crate::support::units;
-
-/// etcd's default. A leader whose sync takes longer is voted out.
-const ELECTION_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
     let is_worth_telling = |finding: &&Finding| {
@@ -24,32 +19,8 @@ pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
     })
 }
 
-/// Of these cells, and of the syncs that came before them.
-pub(super) fn longest_sync_ns(record: &Record, cells: &[&Cell]) -> Option<u64> {
-    let of_cell = |cell: &&Cell| {
-        Some(
-            cell.phases_ns
-                .get(commit::SYNC_PHASE)
-                .or(cell.latency_ns.as_ref())?
-                .max,
-        )
-    };
-    let trial = record.host.effect(&record.build.default_method);
-    let earlier = [
-        record.host.first_sync_ns,
-        trial.and_then(|effect| Some(effect.range_ns?.1)),
-    ];
-    cells.iter().map(of_cell).chain(earlier).flatten().max()
-}
-
 pub(super) fn longest_sync(ns: u64) -> String {
-    let fact = format!("The longest sync took {}.", units::nanos(ns as f64));
-    match Duration::from_nanos(ns) >= ELECTION_TIMEOUT {
-        true => format!(
-            "{fact} That outlasts etcd's election timeout of 1 s, so such a stall would cost a cluster its leader."
-        ),
-        false => fact,
-    }
+    format!("The longest sync took {}.", units::nanos(ns as f64))
 }
 
 pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
@@ -62,34 +33,22 @@ pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
     )
 }
 
-/// A stall delays the commits that were due during it, and only one of them is timed.
 pub(super) fn how_the_pace_was_kept(record: &Record, pace: f64) -> Option<String> {
     let commits: u64 = record.cells.iter().map(|cell| cell.ops).sum();
     let mut note = format!(
-        "{} commits were made over {}, at a pace of {pace} a second. The commit rate is what \
-         their times would allow without the pauses.",
+        "{} commits were made over {}, at a pace of {pace} a second. Each is timed from when it \
+         fell due. The commit rate is what the storage would allow without the pauses.",
         units::count(commits),
         units::nanos(record.run.elapsed_ms as f64 * 1e6)
     );
     if record.run.missed_commits > 0 {
         note += &format!(
-            " Another {} fell due while the storage was still busy, and were not made. A server's \
-             clients would have waited for those too.",
+            " Another {} fell due while the storage was still busy, and were not made. They \
+             count with the time that they would have waited.",
             units::count(record.run.missed_commits)
         );
     }
     (commits > 0).then_some(note)
-}
-
-/// Why a run ended before its work or its time did.
-pub(crate) fn cut_short(record: &Record) -> Option<String> {
-    let why = match record.run.ended {
-        Ending::Complete | Ending::Time | Ending::MaxWrite => return None,
-        Ending::Interrupted => "it was interrupted",
-        Ending::NoSpace => "free space ran out",
-        Ending::Failed | Ending::Newer(_) => "a call failed",
-    };
-    Some(record.run.trouble.as_deref().unwrap_or(why).to_owned())
 }
 
 /// What has changed in the platform's answers, other than a capability that is lost.

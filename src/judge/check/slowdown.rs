@@ -3,9 +3,10 @@
 use super::limits::{
     ENOUGH_TO_FAIL, FAR_TOO_SLOW, has_clearly_too_many_over, shortest_sync_so_far,
 };
-use super::{Criterion, Grade, main_cell};
+use super::main_cell;
 use crate::judge::advice;
 use crate::model::axis::METHOD;
+use crate::model::gate::{Claim, Evidence, Grade};
 use crate::model::record::{Cell, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::support::units;
@@ -13,6 +14,9 @@ use crate::support::units;
 const ENOUGH_FOR_A_MEDIAN: u64 = 20;
 /// A busy processor can add a scheduler's tick to any commit, so a tail must grow by more.
 const LEAST_TAIL_GROWTH_NS: f64 = 5e6;
+
+/// A trial lasts a few milliseconds, in which a fast drive can be unusually quick or slow.
+const LEAST_GROWTH_IN_A_TRIAL_NS: f64 = 1e6;
 
 /// The record's own method first. Every engine syncs whole files too, whatever its log uses.
 pub(super) fn methods_relied_on(record: &Record) -> Vec<String> {
@@ -35,71 +39,53 @@ pub(super) fn methods_relied_on(record: &Record) -> Vec<String> {
 
 /// One method's comparison.
 struct Slowdown {
-    grade: Grade,
+    evidence: Evidence,
     factor: f64,
-    text: String,
 }
 
-/// The criterion, and the methods that it could not compare.
-pub(super) fn criterion(
-    now: &Record,
-    earlier: &Record,
-    relied_on: &[String],
-    tolerance: f64,
-) -> (Criterion, Vec<String>) {
-    let (mut found, mut not_compared) = (Vec::new(), Vec::new());
-    for (place, method) in relied_on.iter().enumerate() {
+/// Makes evidence of one kind from its words.
+type Kind = fn(String) -> Evidence;
+
+/// Names each method that has slowed or could not be compared, or else the one that slowed most.
+pub(super) fn claim(now: &Record, earlier: &Record, relied_on: &[String], tolerance: f64) -> Claim {
+    let of_method = |(place, method): (usize, &String)| {
         let before = earlier.commit_with(method);
         let after = before.and_then(|before| {
-            now.find(
-                Workload::Commit,
-                &before.params.clone().without(commit::LOG_SIZE),
-            )
+            let pattern = before.params.clone().without(commit::LOG_SIZE);
+            now.find(Workload::Commit, &pattern)
         });
-        let by_cells = before
-            .zip(after)
-            .and_then(|(before, after)| of_cells(before, after, tolerance));
-        let is_settled = by_cells
-            .as_ref()
-            .is_some_and(|found| found.grade != Grade::CannotJudge);
-        let by_trials = of_trials(now, earlier, method, tolerance).filter(|_| !is_settled);
+        let by_cells = (before.zip(after)).and_then(|(was, is)| of_cells(was, is, tolerance));
+        let by_trials = of_trials(now, earlier, method, tolerance);
+        let is = |slowdown: &Slowdown, grade| slowdown.evidence.grade() == grade;
         match (by_cells, by_trials) {
-            (_, Some(of_trial)) if of_trial.grade == Grade::Fail => found.push(of_trial),
-            (Some(slowdown), _) => found.push(slowdown),
-            (None, _) if place == 0 => found.push(Slowdown {
-                grade: Grade::CannotJudge,
+            (Some(settled), _) if !is(&settled, Grade::CannotJudge) => Some(settled),
+            (_, Some(collapse)) if is(&collapse, Grade::Fail) => Some(collapse),
+            (Some(unsettled), _) => Some(unsettled),
+            (None, Some(rough)) if place > 0 => Some(rough),
+            // The baseline has no figure for it, so it claims nothing of it.
+            (None, None) if place > 0 && time_before(earlier, method).is_none() => None,
+            (None, _) => Some(Slowdown {
+                evidence: Evidence::Lacking(format!(
+                    "the two records did not time the same commits with {method}; make both with `syncprobe check DIR` or `syncprobe run DIR`, and time enough"
+                )),
                 factor: 0.0,
-                text: format!("the two records did not time the same commits with {method}; make both with `syncprobe check DIR` or `syncprobe run DIR`, and time enough"),
             }),
-            (None, None) => not_compared.push(method.clone()),
-            (None, Some(_)) => {}
         }
-    }
-    let result = found
-        .iter()
-        .map(|each| each.grade)
-        .max()
-        .unwrap_or(Grade::CannotJudge);
-    found.retain(|each| each.grade == result);
+    };
+    let mut found: Vec<Slowdown> = relied_on.iter().enumerate().filter_map(of_method).collect();
     found.sort_by(|a, b| b.factor.total_cmp(&a.factor));
-    if result == Grade::Pass {
+    if found.iter().all(|it| it.evidence.grade() == Grade::Pass) {
         found.truncate(1);
     }
-    let texts: Vec<&str> = found.iter().map(|each| each.text.as_str()).collect();
-    let criterion = Criterion {
-        name: "slowdown",
-        result,
-        limit: format!("at most {tolerance}×"),
-        measured: texts.join("; "),
-    };
-    (criterion, not_compared)
+    let evidence = (found.into_iter().map(|it| it.evidence)).reduce(Evidence::and);
+    let evidence = evidence.unwrap_or(Evidence::Lacking("no method was timed".to_owned()));
+    Claim::new("slowdown", format!("at most {tolerance}×"), evidence)
 }
 
-fn slowdown(grade: Grade, factor: f64, what: &str, was: &str, is: &str) -> Slowdown {
+fn slowdown(kind: Kind, factor: f64, what: &str, was: &str, is: &str) -> Slowdown {
     Slowdown {
-        grade,
+        evidence: kind(format!("{factor:.2}× ({what}: was {was}, is {is})")),
         factor,
-        text: format!("{factor:.2}× ({what}: was {was}, is {is})"),
     }
 }
 
@@ -107,24 +93,20 @@ fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
     let method = before.params.text(METHOD);
     let (was, is) = (before.latency_ns.as_ref()?, after.latency_ns.as_ref()?);
     let commits = before.ops.min(after.ops);
-    let in_time = |grade, what: &str, was: u64, is: u64| {
+    let in_time = |kind: Kind, what: &str, was: u64, is: u64| {
         let [was, is] = [was.max(1) as f64, is as f64];
-        slowdown(grade, is / was, what, &units::nanos(was), &units::nanos(is))
+        slowdown(kind, is / was, what, &units::nanos(was), &units::nanos(is))
     };
-    let mut median = in_time(Grade::Pass, method, was.p50, is.p50);
-    if median.factor > tolerance && commits >= ENOUGH_TO_FAIL {
-        return Some(Slowdown {
-            grade: Grade::Fail,
-            ..median
-        });
+    let median = |kind: Kind| in_time(kind, method, was.p50, is.p50);
+    if median(Evidence::For).factor > tolerance && commits >= ENOUGH_TO_FAIL {
+        return Some(median(Evidence::Against));
     }
     if commits < ENOUGH_FOR_A_MEDIAN {
-        median.text +=
-            &format!(", but {commits} commits are too few: it takes {ENOUGH_FOR_A_MEDIAN}");
-        return Some(Slowdown {
-            grade: Grade::CannotJudge,
-            ..median
+        let mut unsettled = median(Evidence::Lacking);
+        unsettled.evidence = unsettled.evidence.reworded(|text| {
+            format!("{text}, but {commits} commits are too few: it takes {ENOUGH_FOR_A_MEDIAN}")
         });
+        return Some(unsettled);
     }
     if let Some((was, is)) = before
         .ops_per_s
@@ -134,7 +116,7 @@ fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
         let [shown_was, shown_is] =
             [was, is].map(|rate| format!("{}/s", units::three_figures(rate)));
         return Some(slowdown(
-            Grade::Fail,
+            Evidence::Against,
             was / is,
             &format!("{method}'s rate"),
             &shown_was,
@@ -150,30 +132,37 @@ fn of_cells(before: &Cell, after: &Cell, tolerance: f64) -> Option<Slowdown> {
     );
     Some(match has_grown {
         true => in_time(
-            Grade::Fail,
+            Evidence::Against,
             &format!("{method}'s tail"),
             old_tail,
             is.p99.unwrap_or(is.max),
         ),
-        false => median,
+        false => median(Evidence::For),
     })
 }
 
-/// From the few commits with which each method is tried. They can show only a very large slowdown.
+/// The median, or else the longest of the few commits with which the method was tried.
+fn time_before(earlier: &Record, method: &str) -> Option<u64> {
+    let median = (earlier.commit_with(method)).and_then(|cell| Some(cell.latency_ns.as_ref()?.p50));
+    median.or_else(|| Some(earlier.host.effect(method)?.range_ns?.1))
+}
+
+/// For a method that one of the records only tried. So few commits need a wide margin.
 fn of_trials(now: &Record, earlier: &Record, method: &str, tolerance: f64) -> Option<Slowdown> {
-    let median = earlier
-        .commit_with(method)
-        .and_then(|cell| Some(cell.latency_ns.as_ref()?.p50));
-    let longest = earlier
-        .host
-        .effect(method)
-        .and_then(|effect| Some(effect.range_ns?.1));
-    let was = median.or(longest)?.max(1) as f64;
-    let is = shortest_sync_so_far(now, method)? as f64;
-    let is_far_slower = is / was > tolerance.max(FAR_TOO_SLOW) && is - was > LEAST_TAIL_GROWTH_NS;
-    let is_text = format!("{} at best", units::nanos(is));
+    let was = time_before(earlier, method)?.max(1) as f64;
+    let usual = commit::usual_pattern().with_method_named(method);
+    let timed = (now.find(Workload::Commit, &usual)).filter(|cell| cell.ops >= ENOUGH_FOR_A_MEDIAN);
+    let median = timed.and_then(|cell| Some(cell.latency_ns.as_ref()?.p50));
+    let is = median.or_else(|| shortest_sync_so_far(now, method))? as f64;
+    let kind: Kind = match is / was {
+        factor if factor <= tolerance || is - was <= LEAST_GROWTH_IN_A_TRIAL_NS => Evidence::For,
+        _ if median.is_some() => Evidence::Against,
+        factor if factor > FAR_TOO_SLOW && is - was > LEAST_TAIL_GROWTH_NS => Evidence::Against,
+        _ => Evidence::Lacking,
+    };
+    let is_text = units::nanos(is) + if median.is_some() { "" } else { " at best" };
     Some(slowdown(
-        Grade::passing_if(!is_far_slower),
+        kind,
         is / was,
         method,
         &units::nanos(was),

@@ -2,9 +2,10 @@
 
 use super::*;
 use crate::model::axis::METHOD;
+use crate::model::gate::Grade;
 use crate::model::name::Name;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Effect, Ending, Finding, Severity, Trial};
+use crate::model::record::{Effect, Ending, Feature, Finding, Link, Severity, SlowCall, Trial};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latencies;
 use crate::{Answer, Method};
@@ -25,6 +26,15 @@ fn etcd_record(times: &[(u64, f64)]) -> Record {
     }
     let params = etcd_pattern();
     let timed = |record: &mut Record| {
+        for feature in [
+            Feature::SyncDir,
+            Feature::RenameDir,
+            Feature::Mmap,
+            Feature::Lock,
+        ] {
+            (record.host.features).insert(feature.to_string(), Trial::yes());
+        }
+        (record.host.methods).insert("fsync".to_owned(), Trial::yes());
         let cell = &mut record.cells[0];
         cell.ops = times.iter().map(|time| time.0).sum();
         cell.latency_ns = latencies.summary();
@@ -44,7 +54,7 @@ fn usual(micros: f64) -> Synthetic {
 }
 
 fn grade(record: &Record, demands: &Demands) -> Grade {
-    check(record, demands).result
+    check(record, demands).outcome.grade()
 }
 
 #[test]
@@ -77,12 +87,9 @@ fn a_record_without_the_profiles_cell_names_the_command() {
         ..Demands::default()
     };
     let result = check(&usual(100.0).judged(), &etcd);
-    assert_eq!(result.result, Grade::CannotJudge);
-    assert!(
-        result.criteria[1]
-            .measured
-            .contains("syncprobe check DIR --profile etcd")
-    );
+    assert_eq!(result.outcome.grade(), Grade::CannotJudge);
+    let (_, text) = measured(&result, "sync p99");
+    assert!(text.contains("syncprobe check DIR --profile etcd"));
 }
 
 #[test]
@@ -112,7 +119,9 @@ fn a_baseline_forgives_noise_and_nothing_that_was_lost() {
         allow_unknown: true,
         ..Demands::default()
     };
-    assert_eq!(grade(&usual(250.0).judged(), &demands), Grade::Pass);
+    let as_before = usual(250.0).edit(direct(Trial::yes()));
+    assert_eq!(grade(&as_before.judged(), &demands), Grade::Pass);
+    assert_eq!(grade(&usual(250.0).judged(), &demands), Grade::CannotJudge);
     for worse in [
         usual(390.0),
         usual(100.0).edit(direct(Trial::because(Answer::No, "EINVAL"))),
@@ -146,12 +155,9 @@ fn against(earlier: Record) -> Demands {
 }
 
 fn measured(check: &Check, name: &str) -> (Grade, String) {
-    let criterion = check
-        .criteria
-        .iter()
-        .find(|each| each.name == name)
-        .unwrap();
-    (criterion.result, criterion.measured.clone())
+    let mut claims = check.outcome.claims().iter();
+    let claim = claims.find(|each| each.name == name).unwrap();
+    (claim.grade(), claim.evidence.text().to_owned())
 }
 
 #[test]
@@ -255,6 +261,11 @@ fn a_method_with_no_cell_is_compared_by_its_trial() {
     };
     let demands = against(with_fsync(2));
     assert_eq!(grade(&with_fsync(8), &demands), Grade::Pass);
+    let (unsure, text) = measured(&check(&with_fsync(20), &demands), "slowdown");
+    assert!(
+        unsure == Grade::CannotJudge && text.contains("(fsync: "),
+        "{text}"
+    );
     assert_eq!(grade(&with_fsync(80), &demands), Grade::Fail);
 }
 
@@ -287,10 +298,7 @@ fn the_notes_give_the_longest_sync_another_machine_and_unknown_findings() {
     let notes = |record: &Record| check(record, &against(on("a").judged())).notes.join(" ");
     let steady = notes(&on("a").judged());
     assert!(steady.contains("longest sync took 200 µs"), "{steady}");
-    assert!(
-        !steady.contains("election") && !steady.contains("different"),
-        "{steady}"
-    );
+    assert!(!steady.contains("different"), "{steady}");
 
     let mut record = retimed(on("b"), 0, &[(999, 0.1), (1, 1500.0)]);
     record.verdict.findings.push(Finding::new(
@@ -301,12 +309,94 @@ fn the_notes_give_the_longest_sync_another_machine_and_unknown_findings() {
         "",
     ));
     let told = notes(&record);
-    for words in [
-        "took 1.50 s",
-        "election timeout",
-        "the host was a and is b",
-        "Something new.",
-    ] {
+    for words in ["took 1.50 s", "the host was a and is b", "Something new."] {
         assert!(told.contains(words), "{told}");
+    }
+}
+
+#[test]
+fn a_stall_fails_a_profile_or_a_pace_and_a_hang_passes_nothing() {
+    let with_a_stall_of = |ms| etcd_record(&[(2000, 1.0), (1, ms)]);
+    let limited = |ms| Demands {
+        max_stall: Some(Duration::from_millis(ms)),
+        ..Demands::default()
+    };
+    let etcd = Demands {
+        profile: profile("etcd").ok(),
+        pattern: Some(etcd_pattern()),
+        ..Demands::default()
+    };
+    let plain = Demands::default();
+    for (ms, demands, expected) in [
+        (900.0, &etcd, Grade::Pass),
+        (1100.0, &etcd, Grade::Fail),
+        (1100.0, &plain, Grade::Pass),
+        (300.0, &limited(200), Grade::Fail),
+        (6000.0, &plain, Grade::CannotJudge),
+        (6000.0, &limited(10_000), Grade::Pass),
+    ] {
+        assert_eq!(
+            grade(&with_a_stall_of(ms), demands),
+            expected,
+            "{ms} ms, {demands:?}"
+        );
+    }
+    let mut paced = with_a_stall_of(1100.0);
+    paced.run.pace = Some(10.0);
+    assert_eq!(grade(&paced, &plain), Grade::Fail);
+}
+
+#[test]
+fn what_was_not_seen_to_its_end_or_has_a_warning_is_no_pass() {
+    let watching = Demands {
+        max_stall: Some(Duration::from_secs(1)),
+        ..Demands::default()
+    };
+    let changes: [fn(&mut Record); 6] = [
+        |record| record.run.ended = Ending::Interrupted,
+        |record| record.run.pauses = 1,
+        |record| record.host.unread = vec!["a fact".to_owned()],
+        |record| record.links = vec![Link::unfollowed("pg_wal", "it leads nowhere")],
+        |record| {
+            let (call, ns) = ("fallocate".to_owned(), 2_000_000_000);
+            record.run.slow_call = Some(SlowCall { call, ns });
+        },
+        |record| {
+            let refused = Trial::because(Answer::No, "EINVAL");
+            record.host.features.insert("sync_dir".to_owned(), refused);
+        },
+    ];
+    assert_eq!(grade(&usual(100.0).judged(), &watching), Grade::Pass);
+    for (place, change) in changes.into_iter().enumerate() {
+        let record = usual(100.0).edit(change).judged();
+        assert_eq!(grade(&record, &watching), Grade::CannotJudge, "{place}");
+    }
+}
+
+#[test]
+fn a_limit_holds_on_each_linked_volume_and_the_slow_one_is_named() {
+    let with_log_at = |micros| {
+        let link = Link {
+            record: Some(Box::new(usual(micros).record)),
+            ..Link::to("pg_wal", "/wal".as_ref())
+        };
+        usual(100.0)
+            .edit(|record| record.links = vec![link])
+            .judged()
+    };
+    let rate = Demands {
+        min_rate: Some(500.0),
+        ..Demands::default()
+    };
+    assert_eq!(grade(&with_log_at(100.0), &rate), Grade::Pass);
+    for (demands, name) in [
+        (rate, "commit rate"),
+        (against(usual(100.0).judged()), "slowdown"),
+    ] {
+        let (grade, text) = measured(&check(&with_log_at(9000.0), &demands), name);
+        assert!(
+            grade == Grade::Fail && text.starts_with("pg_wal: "),
+            "{text}"
+        );
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn neighbours(host: &Host) -> Vec<Finding> {
             Code::InsideDataDirectory,
             format!("The directory is inside a data directory of {engine}."),
             "The engine's own files are in it or above it. None was touched.",
-            "Measure beside it on the same filesystem, so that no backup picks up the scratch files.",
+            "Nothing is needed: the scratch files lie beside the data directory, or where the engine and its backups pass them over.",
         )
     });
     let limited = host.write_limit.map(|limit| {

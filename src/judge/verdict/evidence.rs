@@ -7,7 +7,7 @@ use super::impact::{self, Impact, POWER_CUT};
 use super::path;
 use crate::model::findings::Code;
 use crate::model::record::{
-    CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Record, Severity,
+    CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Link, Record, Safety, Severity,
 };
 use crate::{Answer, Method};
 
@@ -37,9 +37,11 @@ impl Evidence {
             emulator(record),
             protected_cache(record),
             no_directory_sync(record),
+            unread(record),
         ];
         let impacts = (failure(record).into_iter().chain(of_layers))
             .chain(of_run.into_iter().flatten())
+            .chain(record.links.iter().map(linked_volume))
             .chain(from_a_newer_release(record));
         for impact in impacts {
             evidence.apply(impact);
@@ -185,6 +187,57 @@ fn no_directory_sync(record: &Record) -> Option<Impact> {
             "Keep the data on a filesystem that can sync a directory.",
         ))
     })
+}
+
+fn unread(record: &Record) -> Option<Impact> {
+    (!record.host.unread.is_empty()).then(|| {
+        Impact::unknown(
+            Code::Unread,
+            "Some of what the system tells about the storage could not be read, and may have been bad news.",
+            format!("{}.", record.host.unread.join("; ")),
+            "Run as a user who may read that, outside any sandbox that hides it.",
+        )
+    })
+}
+
+/// A data directory is no safer than the other volumes that its commits go to.
+fn linked_volume(link: &Link) -> Impact {
+    let Link { name, dir, .. } = link;
+    let Some(verdict) = link.record.as_ref().map(|record| &record.verdict) else {
+        let message = match dir.as_str() {
+            "" => format!("Commits also go to {name}, which could not be followed."),
+            _ => format!("Commits also go to {name}, on another volume, which was not measured."),
+        };
+        let (evidence, remedy) = match &link.trouble {
+            None => (
+                format!("It leads to {dir}."),
+                "Measure there too. `syncprobe check` of the data directory does both.",
+            ),
+            Some(trouble) => (
+                format!("The cause: {trouble}."),
+                "Run as the server's user. Or measure its directory, and a subdirectory of this one, each by itself.",
+            ),
+        };
+        return Impact::unknown(Code::LinkedVolume, message, evidence, remedy);
+    };
+    let worst = verdict
+        .findings
+        .first()
+        .filter(|_| verdict.safety != Safety::Ok);
+    let finding = |severity, state: &str| {
+        Finding::new(
+            severity,
+            Code::LinkedVolume,
+            format!("Commits also go to {name}, on another volume ({dir}), which {state}."),
+            worst.map_or(&verdict.summary, |worst| &worst.message),
+            worst.map_or("", |worst| &worst.remedy),
+        )
+    };
+    match verdict.safety {
+        Safety::Unsafe => Impact::NotDurable(finding(Severity::Unsafe, "is unsafe")),
+        Safety::Warning => Impact::Unknown(finding(Severity::Warning, "is in doubt")),
+        Safety::Ok => Impact::Unchanged(finding(Severity::Note, "was measured too")),
+    }
 }
 
 fn from_a_newer_release(record: &Record) -> impl Iterator<Item = Impact> {

@@ -28,6 +28,11 @@ pub(crate) fn judge(record: &mut Record) {
     if record.power_cuts.is_some() || record.platform_only {
         return;
     }
+    let linked = record.links.iter_mut().filter_map(|it| it.record.as_mut());
+    for linked in linked {
+        linked.run.cache_protected = record.run.cache_protected;
+        judge(linked);
+    }
     let Evidence {
         mut findings,
         mut path,

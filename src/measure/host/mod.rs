@@ -13,9 +13,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub(crate) use counter::Counter;
-pub(crate) use engine::is_data_directory;
+pub(crate) use engine::{Engine, links, links_within};
 
 use crate::model::record::Host;
+use crate::support::failure::{Failure, Result};
 use crate::sys;
 
 /// How many layers deep a stack is followed, and how many layers in all. The rest is unseen.
@@ -48,8 +49,28 @@ pub(crate) fn describe(dir: &Path) -> Host {
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
         host.virtual_machine = sys::is_virtual_machine();
     }
-    host.inside_engine = engine::owning(dir).map(str::to_owned);
+    host.inside_engine = Engine::owning(dir).map(|(engine, _)| engine.title().to_owned());
     host
+}
+
+/// Refuses to put `what` among the files of an engine that it would harm.
+pub(crate) fn keep_out_of_data_directories(what: &str, place: &Path) -> Result<()> {
+    let absolute = std::path::absolute(place).unwrap_or_else(|_| place.to_owned());
+    let existing = absolute.ancestors().find_map(|it| it.canonicalize().ok());
+    let owner = existing.as_deref().and_then(Engine::owning);
+    match owner.and_then(|(engine, dir)| Some((engine, dir, engine.harm_from_a_new_directory()?))) {
+        None => Ok(()),
+        Some((engine, dir, harm)) => Err(Failure::input(format!(
+            "cannot keep {what} in {}",
+            place.display()
+        ))
+        .why(format!(
+            "{} is a data directory of {}, and {harm}",
+            dir.display(),
+            engine.title()
+        ))
+        .remedy("name a directory outside it")),
+    }
 }
 
 fn run_tool(name: &str, arguments: &[&str]) -> Option<String> {

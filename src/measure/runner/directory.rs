@@ -75,7 +75,6 @@ impl<'a> Directory<'a> {
             let is_measured = method.is_some() && cells.any(|cell| cell.params.method() == method);
             !is_unbroken
                 || is_measured
-                || method == Some(crate::DEFAULT_METHOD)
                 || self.budget.used().time < matrix.time.mul_f64(SHARE_FOR_TRIALS)
         };
         let schedule = Schedule {

@@ -49,6 +49,7 @@ pub(super) struct Observation {
 #[derive(Default)]
 struct Tally {
     whole: Latencies,
+    from_due: Latencies,
     phases: BTreeMap<&'static str, Latencies>,
     user: Duration,
     system: Duration,
@@ -65,6 +66,7 @@ impl Tally {
         });
         cell.ops_per_s = Some(cell.ops as f64 * 1e9 / ns.max(1) as f64);
         cell.latency_ns = self.whole.summary();
+        cell.from_due_ns = self.from_due.summary();
         for (&name, times) in &self.phases {
             cell.phases_ns
                 .extend(times.summary().map(|summary| (name.to_owned(), summary)));
@@ -132,6 +134,13 @@ impl Ledger {
             for (name, &ns) in requirements.phases.iter().zip(lap.phases.iter().flatten()) {
                 tally.phases.entry(name).or_default().add(ns);
             }
+        }
+    }
+
+    /// For a cell that has been measured: what a commit took from the moment that it fell due.
+    pub fn add_from_due(&mut self, index: usize, time: Duration) {
+        if let Some(tally) = self.tallies.get_mut(&index) {
+            tally.from_due.add(time.as_nanos() as u64);
         }
     }
 

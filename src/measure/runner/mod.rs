@@ -25,11 +25,11 @@ pub(crate) use plan::{Plan, Subjects};
 use crate::measure::host::linux::processors::{self, Ticks};
 use crate::measure::host::{self, Counter, idle};
 use crate::measure::matrix::Matrix;
-use crate::model::record::{Ending, Host, Record};
+use crate::model::record::{Ending, Host, Record, SlowCall};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::pauses::{self, Stopwatch};
 use crate::support::units;
-use crate::support::watchdog::Watchdog;
+use crate::support::watchdog::{self, Watchdog};
 use crate::sys;
 use budget::{Budget, RealWorld, Usage};
 use directory::Directory;
@@ -42,6 +42,8 @@ pub(crate) const USUAL_MAX_WRITE: u64 = 8 * units::GIB;
 pub(crate) const NO_MAX_WRITE: u64 = 0;
 /// How long to watch the drives for other people's work.
 const LISTENING: Duration = Duration::from_millis(120);
+/// Preparing a file takes longer than a commit, but on sound storage not this long.
+const SLOW_CALL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(crate) struct Job {
@@ -109,8 +111,7 @@ pub(crate) fn measure_together(
     crate::support::interrupt::catch();
     let (mut scratches, mut spaces) = (Vec::new(), Vec::new());
     for (job, host) in jobs.iter().zip(&hosts) {
-        scratch::remove_abandoned(&job.dir);
-        scratches.push(Scratch::create(&job.dir)?);
+        scratches.push(watchdog::during("mkdir", || Scratch::create(&job.dir))?);
         let on_one_volume = hosts.iter().filter(|it| it.mount_point == host.mount_point);
         let space = Plan::new(&job.matrix, host, subjects).space() * on_one_volume.count() as u64;
         check_space(&job.dir, space)?;
@@ -155,6 +156,11 @@ pub(crate) fn measure_together(
         hooks.follow_up,
         &after_each_stage,
     );
+    let (longest, call) = watchdog::take_longest_call();
+    if job.unbroken.is_some() && longest >= SLOW_CALL {
+        let (call, ns) = (call.to_owned(), longest.as_nanos() as u64);
+        ledgers[0].lock().record.run.slow_call = Some(SlowCall { call, ns });
+    }
     for (directory, space) in directories.iter().zip(spaces) {
         let run = &mut directory.ledger.lock().record.run;
         run.bytes_written = directory.budget.written_here();
@@ -246,6 +252,7 @@ fn blank_record(job: &Job, host: Host) -> Record {
         job.label.clone().unwrap_or_else(|| host.hostname.clone()),
         host,
     );
+    record.links = host::links(&job.dir, &record.host);
     record.cells.clone_from(&job.matrix.cells);
     record.run.arguments.clone_from(&job.arguments);
     record.run.dir = scratch::plain_name(&job.dir);

@@ -154,7 +154,7 @@ impl Rounds<'_> {
             }
             self.shuffler.shuffle(cells);
             self.for_each_cell(cells, work_dirs, |directory, cell, work_dir| {
-                self.turn(directory, cell, work_dir, slice)
+                self.turn(directory, cell, work_dir, slice).map(drop)
             });
             self.next_round += 1;
         }
@@ -185,7 +185,7 @@ impl Rounds<'_> {
         &self,
         cells: &mut Vec<RunningCell>,
         work_dirs: &mut WorkDirs<'_>,
-        step: impl Fn(&Directory<'_>, &mut RunningCell, &mut WorkDir<'_>) -> Result<(), Fault>,
+        mut step: impl FnMut(&Directory<'_>, &mut RunningCell, &mut WorkDir<'_>) -> Result<(), Fault>,
     ) {
         cells.retain_mut(|cell| {
             let directory = &self.directories[cell.directory];
@@ -212,13 +212,14 @@ impl Rounds<'_> {
         cells.retain(|cell| !self.directories[cell.directory].has_ended());
     }
 
+    /// Gives the time that was measured, unless the process was paused during it.
     pub fn turn(
         &self,
         directory: &Directory<'_>,
         cell: &mut RunningCell,
         work_dir: &mut WorkDir<'_>,
         slice: Usage,
-    ) -> Result<(), Fault> {
+    ) -> Result<Option<Duration>, Fault> {
         let budget = &directory.budget;
         let seen = cell.take_turn(budget, &directory.counter, work_dir, slice)?;
         let now = budget.used().time;
@@ -231,7 +232,7 @@ impl Rounds<'_> {
         if asks_for_no_flush && seen.flushes.is_some_and(|flushes| flushes > 0) {
             directory.listen_for_a_neighbour();
         }
-        Ok(())
+        Ok((!seen.was_paused).then(|| Duration::from_nanos(seen.timed.ns)))
     }
 }
 

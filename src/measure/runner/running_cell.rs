@@ -116,7 +116,7 @@ impl RunningCell {
         }
         budget.keep_reserve(0)?;
         let mut seen = self.slice(budget, counter, work_dir, most)?;
-        let was_warm_up = !self.warm;
+        let was_warm_up = !self.warm && !self.is_unbroken;
         self.warm = true;
         if was_warm_up && Duration::from_nanos(seen.timed.ns) < LONG_WARM_UP {
             seen = self.slice(budget, counter, work_dir, most)?;

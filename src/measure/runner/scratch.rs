@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::measure::host::Engine;
 use crate::support::failure::{Failure, Result};
 use crate::support::{output, watchdog};
 use crate::sys;
 
 const PREFIX: &str = ".syncprobe-scratch-";
+/// PostgreSQL's backup tools pass over any name that starts so.
+const PREFIX_IN_POSTGRES: &str = "pgsql_tmp.syncprobe-scratch-";
 /// Locked for as long as its run lives, so that a later run can tell whether that run has ended.
 const MARKER: &str = "owner";
 const MARK: &[u8] = b"syncprobe scratch directory: safe to remove when no syncprobe is running\n";
@@ -48,8 +51,33 @@ pub(crate) fn plain_name(dir: &Path) -> String {
     }
 }
 
+/// Where a scratch directory for `dir` can lie without harm to an engine, the best place first.
+/// Each has the start of its name.
+fn places(dir: &Path) -> Vec<(PathBuf, &'static str)> {
+    let Some((engine, data_dir)) = Engine::owning(dir) else {
+        return vec![(dir.to_owned(), PREFIX)];
+    };
+    let device = sys::device_of(dir).ok();
+    let is_on_this_volume = |other: &PathBuf| sys::device_of(other).ok() == device;
+    let inside = match engine {
+        Engine::Postgres => (dir.to_owned(), PREFIX_IN_POSTGRES),
+        // A directory at the top would be a database, but one inside a database is nothing.
+        Engine::Mysql if dir == data_dir => {
+            let system = Some(dir.join("mysql")).filter(|it| it.is_dir() && is_on_this_volume(it));
+            (system.unwrap_or(dir.to_owned()), PREFIX)
+        }
+        _ => (dir.to_owned(), PREFIX),
+    };
+    let beside = (data_dir.parent().map(Path::to_owned))
+        .filter(|parent| device.is_some() && is_on_this_volume(parent));
+    Vec::from_iter(beside.map(|it| (it, PREFIX)).into_iter().chain([inside]))
+}
+
 impl Scratch {
+    /// For measuring the volume of `dir`. What killed runs left there is removed first.
     pub fn create(dir: &Path) -> Result<Self> {
+        let places = places(dir);
+        places.iter().for_each(|(place, _)| remove_abandoned(place));
         let unwritable = |error: io::Error| {
             let failure =
                 Failure::unwritable(format!("cannot measure in {}", dir.display()), &error);
@@ -63,12 +91,13 @@ impl Scratch {
                 _ => failure,
             }
         };
-        let root = dir.join(format!(
-            "{PREFIX}{}-{:08x}",
-            std::process::id(),
-            fastrand::u32(..)
-        ));
-        sys::create_private_dir(&root).map_err(unwritable)?;
+        let name = format!("{}-{:08x}", std::process::id(), fastrand::u32(..));
+        let mut made = Err(io::ErrorKind::NotFound.into());
+        for (place, prefix) in places {
+            let root = place.join(format!("{prefix}{name}"));
+            made = made.or_else(|_| sys::create_private_dir(&root).map(|()| root));
+        }
+        let root = made.map_err(unwritable)?;
         let mut scratch = Scratch { root, marker: None };
         let mut marker = File::create_new(scratch.root.join(MARKER)).map_err(unwritable)?;
         // Where locks do not work the marker stays empty, and no other run will touch this one.
@@ -143,9 +172,10 @@ pub(super) fn remove(root: &Path) {
 }
 
 /// Removes what killed runs left in `dir`.
-pub(super) fn remove_abandoned(dir: &Path) {
+fn remove_abandoned(dir: &Path) {
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
-        let ours = entry.file_name().to_string_lossy().starts_with(PREFIX);
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let ours = name.starts_with(PREFIX) || name.starts_with(PREFIX_IN_POSTGRES);
         if ours && entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_abandoned(&entry.path())
         {
             output::note(&format!(

@@ -39,6 +39,9 @@ pub(crate) struct Cell {
     /// Of a whole operation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ns: Option<Latency>,
+    /// With `check --pace`: of each commit that fell due, from that moment to its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_due_ns: Option<Latency>,
     /// Of the parts of an operation: `write` and `sync` in a commit, `create`, `first-write`,
     /// `rewrite` and `unlink` of a segment, `copy` and `sync` in a copy, `write`, `sync`, `rename`
     /// and `sync-directory` in a replacement.

@@ -109,24 +109,25 @@ impl Record {
             }
         })?;
         record
-            .validate()
+            .make_ready()
             .map_err(|why| refuse(format!("it is damaged: {why}")))?;
+        Ok(record)
+    }
+
+    fn make_ready(&mut self) -> Result<(), String> {
+        self.validate()?;
         // Cells are looked up by these names. One that is not a method's is a newer release's.
-        for name in record
-            .verdict
-            .method
-            .iter_mut()
-            .chain([&mut record.build.default_method])
-        {
+        for name in (self.verdict.method.iter_mut()).chain([&mut self.build.default_method]) {
             if let Ok(method) = name.parse::<crate::Method>() {
                 *name = method.to_string();
             }
         }
-        for cell in &mut record.cells {
+        for cell in &mut self.cells {
             // An axis that is newer than the record had its usual value then.
             cell.params = cell.workload.descriptor().completed(&cell.params);
         }
-        Ok(record)
+        let mut linked = self.links.iter_mut().filter_map(|it| it.record.as_mut());
+        linked.try_for_each(|record| record.make_ready())
     }
 
     /// What the rest of the program relies on, beyond the types.

@@ -48,6 +48,9 @@ pub(crate) struct Host {
     /// Every layer under the directory, from its filesystem down.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<Layer>,
+    /// The system's files about those layers that are there but could not be read, with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<String>,
     /// Flushes a second that the busiest drive received while we were idle.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idle_flushes_per_s: Option<f64>,
@@ -74,7 +77,8 @@ pub(crate) struct Host {
     pub first_sync_ns: Option<u64>,
     /// Other calls, tried in the directory: `direct`, `pread` and `fallocate` (or the OS's own calls),
     /// `posix_fallocate`, `writeback_hint` (`sync_file_range` that only starts writing),
-    /// `posix_fadvise`, `copy_file_range`, `clone`, `sync_dir` (syncing a directory).
+    /// `posix_fadvise`, `copy_file_range`, `clone`, `sync_dir` (syncing a directory),
+    /// `rename_dir`, `mmap` (shared, for reading) and `lock`.
     pub features: BTreeMap<String, Trial>,
 }
 
@@ -242,6 +246,10 @@ named_enum! {
         CopyFileRange = "copy_file_range",
         Clone = "clone",
         SyncDir = "sync_dir",
+        RenameDir = "rename_dir",
+        /// A shared mapping that is only read.
+        Mmap = "mmap",
+        Lock = "lock",
     }
 }
 
@@ -252,6 +260,9 @@ impl Feature {
             Feature::WritebackHint => "early writeback (sync_file_range)",
             Feature::Clone => "cloning a file",
             Feature::SyncDir => "syncing a directory",
+            Feature::RenameDir => "renaming a directory",
+            Feature::Mmap => "mapping a file",
+            Feature::Lock => "locking a file",
             Feature::Pread
             | Feature::Fallocate
             | Feature::PosixFallocate
@@ -269,6 +280,26 @@ impl Feature {
 impl Host {
     pub fn system(&self) -> System {
         System::named(&self.os)
+    }
+
+    /// Whether both describe one filesystem of one machine, mounted in the same way.
+    pub fn is_same_volume(&self, other: &Host) -> bool {
+        // A bind mount shows a device's filesystem in a second place.
+        let is_same_place =
+            self.mount_point == other.mount_point || self.mount_source.starts_with("/dev/");
+        // Whether it can be written to may differ between two such places.
+        let options = |host: &Host| {
+            let mut options = host.mount_options.clone();
+            options.retain(|option| option != "ro" && option != "rw");
+            options
+        };
+        !self.mount_point.is_empty()
+            && is_same_place
+            && self.hostname == other.hostname
+            && self.mount_source == other.mount_source
+            && self.filesystem == other.filesystem
+            && self.zfs_sync == other.zfs_sync
+            && options(self) == options(other)
     }
 
     pub fn trial_of(&self, feature: Feature) -> Option<&Trial> {

@@ -5,7 +5,7 @@ mod cell;
 mod file;
 mod host;
 mod layout;
-
+mod link;
 mod power_cuts;
 mod stack;
 #[cfg(test)]
@@ -23,7 +23,7 @@ pub(crate) use cell::*;
 pub(crate) use file::*;
 pub(crate) use host::*;
 pub(crate) use layout::to_json;
-
+pub(crate) use link::*;
 pub(crate) use power_cuts::*;
 pub(crate) use stack::*;
 pub(crate) use tuning::*;
@@ -66,6 +66,9 @@ pub(crate) struct Record {
     /// Only from `confirm --clients`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tuning: Option<Tuning>,
+    /// Only for an engine's data directory: the other volumes that its commits go to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Link>,
     pub verdict: Verdict,
     /// It holds the platform's answer alone: no directory was measured or judged.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -113,6 +116,9 @@ pub(crate) struct Run {
     /// How many of those were left out, because an earlier one was still waiting.
     #[serde(skip_serializing_if = "is_zero")]
     pub missed_commits: u64,
+    /// With `check`, the longest call other than the timed commits, if one took a second or more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slow_call: Option<SlowCall>,
     pub ended: Ending,
     /// What went wrong, when something did.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,6 +129,12 @@ pub(crate) struct Run {
     /// none that has been edited since.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings_checksums: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct SlowCall {
+    pub call: String,
+    pub ns: u64,
 }
 
 /// Why the measuring stopped, the most serious last.
@@ -195,6 +207,7 @@ impl Record {
             comparisons: Vec::new(),
             power_cuts: None,
             tuning: None,
+            links: Vec::new(),
             verdict: Verdict::default(),
             platform_only: false,
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::support::failure::Exit;
+use crate::model::gate::{self, Claim};
 use crate::support::text::{WIDTH, hang};
 use crate::support::units::counted;
 
@@ -10,7 +10,7 @@ const JSON_FORMAT: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Outcome {
+enum Survival {
     Kept,
     Lost,
     NotTested,
@@ -52,7 +52,8 @@ pub(super) struct Evidence {
 #[derive(Serialize)]
 pub(crate) struct Findings {
     format: u32,
-    outcome: Outcome,
+    pub result: gate::Outcome,
+    outcome: Survival,
     summary: String,
     #[serde(flatten)]
     evidence: Evidence,
@@ -60,30 +61,24 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub(super) fn from(evidence: Evidence) -> Self {
-        let (outcome, summary) = match evidence.cuts.last() {
-            None => (Outcome::NotTested, evidence.why_not_tested()),
-            Some(cut) if cut.verification.passed => (Outcome::Kept, evidence.why_kept()),
-            Some(cut) => (Outcome::Lost, evidence.why_lost(cut)),
+        use gate::Evidence::{Against, For, Lacking};
+        let (outcome, seen) = match evidence.cuts.last() {
+            None => (Survival::NotTested, Lacking(evidence.why_not_tested())),
+            Some(cut) if cut.verification.passed => (Survival::Kept, For(evidence.why_kept())),
+            Some(cut) => (Survival::Lost, Against(evidence.why_lost(cut))),
         };
         Findings {
             format: JSON_FORMAT,
+            summary: seen.text().to_owned(),
+            result: gate::Outcome::of([Claim::new("acknowledged data", "all kept", seen)]),
             outcome,
-            summary,
             evidence,
-        }
-    }
-
-    pub fn exit(&self) -> Exit {
-        match self.outcome {
-            Outcome::Kept => Exit::Done,
-            Outcome::Lost => Exit::Failed,
-            Outcome::NotTested => Exit::CannotJudge,
         }
     }
 
     pub fn text(&self) -> String {
         let (lead, deciding) = match (self.outcome, self.evidence.cuts.last()) {
-            (Outcome::Kept, _) => ("KEPT: ", None),
+            (Survival::Kept, _) => ("KEPT: ", None),
             (_, Some(cut)) => ("LOST: ", Some(&cut.verification)),
             (_, None) => ("NOT TESTED: ", Some(&self.evidence.control)),
         };

@@ -3,7 +3,8 @@
 use minijinja::context;
 use minijinja::value::Serde;
 
-use crate::judge::check::{Check, Criterion, Grade};
+use crate::judge::check::Check;
+use crate::model::gate::Grade;
 use crate::model::record::Record;
 use crate::support::failure::{Failure, Result};
 use crate::support::templates;
@@ -12,14 +13,8 @@ use crate::support::text::one_line;
 const TEMPLATE: &str = include_str!("../../../templates/junit.xml");
 
 pub(super) fn suite(check: &Check, record: &Record) -> Result<String> {
-    let cut_short = check.cut_short.as_ref().map(|why| Criterion {
-        name: "measuring",
-        result: Grade::CannotJudge,
-        limit: "runs to its end".to_owned(),
-        measured: why.clone(),
-    });
-    let cases: Vec<&Criterion> = check.criteria.iter().chain(&cut_short).collect();
-    let count = |grade| cases.iter().filter(|case| case.result == grade).count();
+    let cases = check.outcome.claims();
+    let count = |grade| cases.iter().filter(|case| case.grade() == grade).count();
     let values = context! {
         cases => Serde(&cases),
         failures => count(Grade::Fail),

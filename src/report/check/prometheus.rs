@@ -1,6 +1,9 @@
 //! A check in Prometheus's text format. A figure that was not measured is left out.
 
-use crate::judge::check::{Check, Grade};
+use std::time::Duration;
+
+use crate::judge::check::Check;
+use crate::model::gate::Grade;
 use crate::model::record::Record;
 use crate::support::text::one_line;
 
@@ -13,6 +16,30 @@ struct Metrics {
 }
 
 impl Metrics {
+    fn of(record: &Record) -> Self {
+        Metrics {
+            common_labels: format!(
+                "dir={},platform={}",
+                quoted(&record.run.dir),
+                quoted(&record.build.target)
+            ),
+            text: String::new(),
+        }
+    }
+
+    fn passed(&mut self, has_passed: bool) {
+        self.gauge(
+            "check_passed",
+            "1 if the check ran to its end and every criterion passed, or else 0.",
+            Some(f64::from(has_passed)),
+        );
+    }
+
+    fn start_time(&mut self, record: &Record) {
+        let help = "When the measuring began, in Unix time.";
+        self.gauge("start_time_seconds", help, started(record));
+    }
+
     /// Each sample has its further labels, each after a comma, and its value.
     fn gauges(&mut self, name: &str, help: &str, samples: impl Iterator<Item = (String, f64)>) {
         let common = &self.common_labels;
@@ -32,26 +59,38 @@ impl Metrics {
     }
 }
 
-pub(super) fn metrics(check: &Check, record: &Record) -> String {
-    let mut metrics = Metrics {
-        common_labels: format!(
-            "dir={},platform={}",
-            quoted(&record.run.dir),
-            quoted(&record.build.target)
-        ),
-        text: String::new(),
-    };
-    let has_passed = check.result == Grade::Pass && check.cut_short.is_none();
+fn started(record: &Record) -> Option<f64> {
+    let time: jiff::Timestamp = record.run.started.parse().ok()?;
+    Some(time.as_second() as f64)
+}
+
+/// A 0 would page at every run, so an `earlier` pass is only left out. An earlier failure stays,
+/// so that its alert does not resolve.
+pub(super) fn while_running(subject: &Record, allowed: Duration, earlier: &str) -> String {
+    let mut metrics = Metrics::of(subject);
     metrics.gauge(
-        "check_passed",
-        "1 if the check ran to its end and every criterion passed, or else 0.",
-        Some(f64::from(has_passed)),
+        "check_deadline_seconds",
+        "While a check runs: by when it should have ended, in Unix time.",
+        started(subject).map(|start| start + allowed.as_secs_f64().ceil()),
     );
-    let results = check.criteria.iter().flat_map(|criterion| {
+    let says_failed =
+        |line: &str| line.starts_with("syncprobe_check_passed") && line.ends_with(" 0");
+    // The last check was killed if it left its deadline behind.
+    if earlier.lines().any(says_failed) || earlier.contains("syncprobe_check_deadline_seconds") {
+        metrics.passed(false);
+    }
+    metrics.start_time(subject);
+    metrics.text
+}
+
+pub(super) fn metrics(check: &Check, record: &Record) -> String {
+    let mut metrics = Metrics::of(record);
+    metrics.passed(check.outcome.grade() == Grade::Pass);
+    let results = check.outcome.claims().iter().flat_map(|criterion| {
         GRADES.map(|grade| {
             let (name, result) = (quoted(criterion.name), quoted(grade.name()));
             let labels = format!(",criterion={name},result={result}");
-            (labels, f64::from(criterion.result == grade))
+            (labels, f64::from(criterion.grade() == grade))
         })
     });
     metrics.gauges(
@@ -59,12 +98,7 @@ pub(super) fn metrics(check: &Check, record: &Record) -> String {
         "1 for the result that the criterion had, and 0 for the others.",
         results,
     );
-    let started = record.run.started.parse::<jiff::Timestamp>().ok();
-    metrics.gauge(
-        "start_time_seconds",
-        "When the measuring began, in Unix time.",
-        started.map(|time| time.as_second() as f64),
-    );
+    metrics.start_time(record);
     add_figures(&mut metrics, check, record);
     metrics.text
 }
@@ -76,17 +110,22 @@ fn add_figures(metrics: &mut Metrics, check: &Check, record: &Record) {
         "The longest sync.",
         seconds(check.longest_sync_ns),
     );
+    metrics.gauge(
+        "commit_max_seconds",
+        "The longest commit. With --pace, from when it fell due.",
+        seconds(check.longest_commit_ns),
+    );
     let Some(figures) = &check.figures else {
         return;
     };
     metrics.gauge(
         "sync_median_seconds",
-        "The median time of a sync.",
+        "The median time of a sync. With --pace, of a commit from when it fell due.",
         seconds(Some(figures.sync.p50)),
     );
     metrics.gauge(
         "sync_p99_seconds",
-        "The 99th percentile of a sync's time. It takes 500 commits.",
+        "The 99th percentile of the same. It takes 500 commits.",
         seconds(figures.sync.p99),
     );
     metrics.gauge(

@@ -26,11 +26,20 @@ pub(super) fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
+/// Makes a shared mapping that is only for reading, and drops it again.
+pub(crate) fn map_for_reading(file: &File, length: u64) -> io::Result<()> {
+    Mapping::with_access(file, length, libc::PROT_READ).map(drop)
+}
+
 impl Mapping {
     /// Maps the first `length` bytes, which the file must have.
     pub fn new(file: &File, length: u64) -> io::Result<Self> {
+        Mapping::with_access(file, length, libc::PROT_READ | libc::PROT_WRITE)
+    }
+
+    fn with_access(file: &File, length: u64, access: c_int) -> io::Result<Self> {
         let length = usize::try_from(length).map_err(|_| io::ErrorKind::Unsupported)?;
-        let (access, fd) = (libc::PROT_READ | libc::PROT_WRITE, file.as_raw_fd());
+        let fd = file.as_raw_fd();
         // SAFETY: the kernel picks the address, so nothing of ours is replaced.
         let start = unsafe {
             libc::mmap(

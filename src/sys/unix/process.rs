@@ -170,6 +170,57 @@ pub(crate) fn take_continue_signal() -> bool {
     }
 }
 
+/// Since the machine started.
+pub(crate) fn uptime() -> Option<Duration> {
+    // SAFETY: zero is a valid `timespec`, and the call only fills it in.
+    let (status, time) = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        (libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time), time)
+    };
+    (status == 0).then(|| Duration::from_secs(time.tv_sec as u64))
+}
+
+/// Those that `!includedir` takes.
+pub(crate) const OPTION_FILE_ENDINGS: &[&str] = &["cnf"];
+
+/// Whether the permissions of `file` keep out the user who owns `dir`, as far as they tell.
+pub(crate) fn is_closed_to_owner_of(file: &Path, dir: &Path) -> bool {
+    let (Ok(file), Ok(dir)) = (file.metadata(), dir.metadata()) else {
+        return false;
+    };
+    let is_open = [0, file.uid()].contains(&dir.uid())
+        || (file.gid() == dir.gid() && file.mode() & 0o040 != 0)
+        || file.mode() & 0o004 != 0;
+    !is_open
+}
+
+/// Two paths with the same number are on one filesystem.
+pub(crate) fn device_of(path: &Path) -> io::Result<u64> {
+    Ok(path.metadata()?.dev())
+}
+
+/// Locks a whole file in each way that etcd does. Linux has a second kind, of the open file.
+pub(crate) fn lock_in_every_way(file: &File) -> io::Result<()> {
+    file.try_lock()?;
+    file.unlock()?;
+    #[cfg(target_os = "linux")]
+    {
+        let request = |file: &File, command: libc::c_int| {
+            // SAFETY: zero is a valid `flock`, and stands for the whole file.
+            let mut lock: libc::flock = unsafe { std::mem::zeroed() };
+            lock.l_type = libc::F_WRLCK as _;
+            // SAFETY: `lock` outlives the call.
+            checked(|| unsafe { libc::fcntl(file.as_raw_fd(), command, &raw mut lock) })
+        };
+        // This is how etcd asks whether the kernel has that kind. If not, it does without.
+        let asked = File::open("/dev/null").and_then(|null| request(&null, libc::F_OFD_GETLK));
+        if asked.is_ok() {
+            request(file, libc::F_OFD_SETLKW)?;
+        }
+    }
+    Ok(())
+}
+
 /// Tries to become the only process that holds `dir`, until the file is dropped.
 pub(crate) fn try_lock_dir(dir: &Path) -> Result<File, TryLockError> {
     let file = File::open(dir).map_err(TryLockError::Error)?;

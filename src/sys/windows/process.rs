@@ -183,6 +183,27 @@ pub(crate) fn take_continue_signal() -> bool {
     false
 }
 
+/// Not needed here, where each start of the machine has its number.
+pub(crate) fn uptime() -> Option<Duration> {
+    None
+}
+
+/// Those that `!includedir` takes.
+pub(crate) const OPTION_FILE_ENDINGS: &[&str] = &["cnf", "ini"];
+
+pub(crate) fn is_closed_to_owner_of(_: &Path, _: &Path) -> bool {
+    false
+}
+
+pub(crate) fn device_of(_: &Path) -> io::Result<u64> {
+    Err(crate::sys::absent("device numbers"))
+}
+
+pub(crate) fn lock_in_every_way(file: &File) -> io::Result<()> {
+    file.try_lock()?;
+    file.unlock()
+}
+
 /// Tries to become the only process that holds `dir`, until the file is dropped.
 pub(crate) fn try_lock_dir(dir: &Path) -> Result<File, TryLockError> {
     let mut options = File::options();

@@ -1,10 +1,14 @@
 //! Block devices, from `/sys`.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::mounts::Mount;
-use super::{names_in, read};
+use super::try_read;
 use crate::model::record::{Counts, Drive, WriteCache};
+use crate::sys;
 
 /// How the kernel names a file from `memfd_create`.
 pub(super) const ANONYMOUS_MEMORY: &str = "/memfd:";
@@ -24,18 +28,52 @@ const VIRTUAL_MODELS: &[&str] = &[
 
 pub(super) struct Devices {
     root: PathBuf,
+    unread: RefCell<BTreeSet<String>>,
 }
 
 impl Devices {
     pub fn new(root: &Path) -> Self {
         Devices {
             root: root.to_owned(),
+            unread: RefCell::default(),
         }
+    }
+
+    /// The files that were wanted and are there, but could not be read. Each has its reason.
+    pub fn unread(&self) -> Vec<String> {
+        Vec::from_iter(self.unread.take())
+    }
+
+    /// Empty if there is no such fact, or it cannot be read.
+    pub fn read(&self, path: &Path) -> String {
+        self.or_empty(path, try_read(path))
+    }
+
+    pub fn names_in(&self, dir: &Path) -> Vec<String> {
+        let name = |entry: io::Result<std::fs::DirEntry>| {
+            Ok(entry?.file_name().to_string_lossy().into_owned())
+        };
+        let names = std::fs::read_dir(dir).and_then(|entries| entries.map(name).collect());
+        let mut names: Vec<String> = self.or_empty(dir, names);
+        names.sort();
+        names
+    }
+
+    fn or_empty<T: Default>(&self, path: &Path, outcome: io::Result<T>) -> T {
+        outcome.unwrap_or_else(|error| {
+            // A driver refuses to show a fact that does not apply to its device.
+            let is_absent = sys::is_refusal(&error)
+                || [io::ErrorKind::NotFound, io::ErrorKind::NotADirectory].contains(&error.kind());
+            if !is_absent {
+                (self.unread.borrow_mut()).insert(format!("{}: {error}", path.display()));
+            }
+            T::default()
+        })
     }
 
     /// The whole disks, as opposed to partitions.
     pub fn disks(&self) -> Vec<String> {
-        names_in(&self.root.join("sys/block"))
+        self.names_in(&self.root.join("sys/block"))
     }
 
     pub fn disk(&self, name: &str) -> PathBuf {
@@ -44,7 +82,7 @@ impl Devices {
 
     /// One of a disk's files in `/sys`.
     pub fn fact(&self, disk: &str, file: &str) -> String {
-        read(&self.disk(disk).join(file))
+        self.read(&self.disk(disk).join(file))
     }
 
     /// The kernel's name for the device that `mount` is on.
@@ -56,7 +94,7 @@ impl Devices {
 
     /// The device with this `major:minor`.
     fn numbered(&self, number: &str) -> Option<String> {
-        let event = read(&self.root.join("sys/dev/block").join(number).join("uevent"));
+        let event = self.read(&self.root.join("sys/dev/block").join(number).join("uevent"));
         if let Some(name) = event.lines().find_map(|line| line.strip_prefix("DEVNAME=")) {
             return Some(name.replace('/', "!"));
         }
@@ -65,7 +103,7 @@ impl Devices {
             if self.fact(&disk, "dev") == number {
                 return Some(disk);
             }
-            let mut partitions = names_in(&self.disk(&disk)).into_iter();
+            let mut partitions = self.names_in(&self.disk(&disk)).into_iter();
             partitions.find(|name| {
                 name.starts_with(&disk) && self.fact(&disk, &format!("{name}/dev")) == number
             })
@@ -95,7 +133,7 @@ impl Devices {
     }
 
     pub fn size(&self, device: &str) -> Option<u64> {
-        let sectors = read(&self.root.join("sys/class/block").join(device).join("size"));
+        let sectors = self.read(&self.root.join("sys/class/block").join(device).join("size"));
         sectors.parse::<u64>().ok()?.checked_mul(512)
     }
 
@@ -146,7 +184,9 @@ impl Devices {
 
     /// Writing "write through" to `queue/write_cache` stops the flushes and leaves the cache on.
     fn sign_of_a_cache(&self, name: &str) -> Option<&'static str> {
-        let scsi = names_in(&self.disk(name).join("device/scsi_disk")).into_iter();
+        let scsi = self
+            .names_in(&self.disk(name).join("device/scsi_disk"))
+            .into_iter();
         let mut own_words = scsi
             .map(|id| format!("device/scsi_disk/{id}/cache_type"))
             .chain(["cache_type".to_owned()]);

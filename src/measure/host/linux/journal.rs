@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::block::Devices;
-use super::{names_in, read};
 
 pub(super) enum Journal {
     /// The kernel does not tell.
@@ -18,12 +17,12 @@ pub(super) enum Journal {
 const LONGEST_THREAD_NAME: usize = 15;
 
 pub(super) fn of(root: &Path, devices: &Devices, device: &str) -> Journal {
-    let thread = read(&root.join("sys/fs/ext4").join(device).join("journal_task"));
+    let thread = devices.read(&root.join("sys/fs/ext4").join(device).join("journal_task"));
     if thread == "<none>" {
         return Journal::None;
     }
     // An internal journal is listed as DEVICE-INODE, and an external one as its own device.
-    let journals = names_in(&root.join("proc/fs/jbd2"));
+    let journals = devices.names_in(&root.join("proc/fs/jbd2"));
     let is_internal = |name: &String| {
         name.rsplit_once('-')
             .is_some_and(|(holder, _)| holder == device)
@@ -38,7 +37,7 @@ pub(super) fn of(root: &Path, devices: &Devices, device: &str) -> Journal {
         return Journal::Unknown;
     }
     if external.len() > 1 {
-        let thread_name = read(&root.join("proc").join(thread).join("comm"));
+        let thread_name = devices.read(&root.join("proc").join(thread).join("comm"));
         external.retain(|name| {
             let whole = format!("jbd2/{name}");
             whole == thread_name || whole.get(..LONGEST_THREAD_NAME) == Some(&thread_name)

@@ -10,7 +10,7 @@ mod volumes;
 mod walk;
 mod write_limit;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 pub(crate) use block::{parse_statistics, statistics_path};
@@ -31,7 +31,9 @@ pub(super) fn describe(root: &Path, run_tool: RunTool<'_>, dir: &Path, host: &mu
     let Some(mount) = mounts::holding(&table, dir) else {
         return;
     };
-    let stack = Walk::new(root, &table, run_tool).filesystem(mount);
+    let mut walk = Walk::new(root, &table, run_tool);
+    let stack = walk.filesystem(mount);
+    host.unread = walk.devices.unread();
     host.filesystem = mount.filesystem.clone();
     host.mount_point = mount.point.clone();
     host.mount_source = mount.source.clone();
@@ -42,20 +44,12 @@ pub(super) fn describe(root: &Path, run_tool: RunTool<'_>, dir: &Path, host: &mu
 
 /// Empty if the file cannot be read: such a fact is then unknown.
 fn read(path: &Path) -> String {
-    let mut bytes = Vec::new();
-    match std::fs::File::open(path)
-        .and_then(|file| file.take(LONGEST_TABLE).read_to_end(&mut bytes))
-    {
-        Ok(_) => String::from_utf8_lossy(&bytes).trim().to_owned(),
-        Err(_) => String::new(),
-    }
+    try_read(path).unwrap_or_default()
 }
 
-fn names_in(dir: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
-    names.sort();
-    names
+fn try_read(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path)?;
+    file.take(LONGEST_TABLE).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).trim().to_owned())
 }

@@ -3,7 +3,6 @@
 //! Only root may read a device-mapper table, so those devices are told apart by their names.
 
 use super::block::Devices;
-use super::names_in;
 use crate::model::record::{Layer, LayerKind};
 
 pub(super) struct Member {
@@ -35,7 +34,7 @@ const BY_LVM_PART: &[(&str, LayerKind, &str)] = &[
 
 /// `None` for a device that is made of no others.
 pub(super) fn describe(devices: &Devices, disk: &str) -> Option<(Layer, Vec<Member>)> {
-    let slaves = names_in(&devices.disk(disk).join("slaves"));
+    let slaves = devices.names_in(&devices.disk(disk).join("slaves"));
     Some(if disk.starts_with("dm-") {
         device_mapper(devices, disk, slaves)
     } else if disk.starts_with("md") {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::block::{ANONYMOUS_MEMORY, Devices};
 use super::journal::{self, Journal};
 use super::mounts::{self, Mount};
-use super::{names_in, read, volumes};
+use super::volumes;
 use crate::measure::host::{DEEPEST, MOST_LAYERS, RunTool, zfs};
 use crate::model::record::{Layer, LayerKind};
 use crate::sys;
@@ -18,7 +18,7 @@ pub(super) struct Walk<'a> {
     root: &'a Path,
     table: &'a [Mount],
     run_tool: RunTool<'a>,
-    devices: Devices,
+    pub devices: Devices,
     /// The filesystems and devices that lead here, by their `major:minor` or name.
     above: Vec<String>,
     layers_seen: usize,
@@ -90,7 +90,9 @@ impl<'a> Walk<'a> {
 
     fn ext4(&mut self, mut layer: Layer, device: &str) -> Layer {
         // The mount table leaves out the options that the superblock makes the default.
-        let options = read(&self.root.join("proc/fs/ext4").join(device).join("options"));
+        let options = self
+            .devices
+            .read(&self.root.join("proc/fs/ext4").join(device).join("options"));
         for option in ["nobarrier", "data=journal"] {
             if options.lines().any(|line| line == option) && layer.option(&[option]).is_none() {
                 layer.options.push(option.to_owned());
@@ -113,8 +115,13 @@ impl<'a> Walk<'a> {
 
     fn btrfs_members(&self, member: Option<String>) -> Vec<String> {
         let all = self.root.join("sys/fs/btrfs");
-        let members_of = |id: String| names_in(&all.join(id).join("devices"));
-        let mut sets: Vec<Vec<String>> = names_in(&all).into_iter().map(members_of).collect();
+        let members_of = |id: String| self.devices.names_in(&all.join(id).join("devices"));
+        let mut sets: Vec<Vec<String>> = self
+            .devices
+            .names_in(&all)
+            .into_iter()
+            .map(members_of)
+            .collect();
         sets.retain(|set| {
             !set.is_empty() && member.as_ref().is_none_or(|member| set.contains(member))
         });
@@ -125,7 +132,7 @@ impl<'a> Walk<'a> {
     fn zfs(&mut self, layer: Layer, dataset: &str) -> Layer {
         let parameters = self.root.join("sys/module/zfs/parameters");
         let layer = zfs::LINUX_TUNABLES.iter().fold(layer, |layer, name| {
-            layer.with_setting(name, &read(&parameters.join(name)))
+            layer.with_setting(name, &self.devices.read(&parameters.join(name)))
         });
         zfs::describe(layer, dataset, self.run_tool, &mut |path| {
             self.node_or_file(path)
@@ -211,7 +218,7 @@ impl<'a> Walk<'a> {
 
     /// udev links `/dev/zvol/DATASET` to each zvol's device.
     fn zvol_dataset(&self, dir: &Path, disk: &str, depth: usize) -> Option<String> {
-        names_in(dir).into_iter().find_map(|name| {
+        self.devices.names_in(dir).into_iter().find_map(|name| {
             let path = dir.join(&name);
             match path.read_link() {
                 Ok(target) => target.ends_with(disk).then_some(name),

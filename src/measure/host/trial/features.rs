@@ -1,7 +1,7 @@
-//! Trying the calls that an engine can do without. An error from one never counts as a failure of
-//! the disk.
+//! Trying the calls other than the sync methods. Their refusal is no failure of the disk.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use super::{BLOCK, LENGTH, answer};
@@ -68,6 +68,42 @@ fn direct_alignment(log: &Path, work_dir: &mut WorkDir<'_>, least: u64) -> Resul
     Err(refusal)
 }
 
+/// The calls without which some engines cannot start. They are tried however short the time.
+pub(super) fn try_essentials(
+    host: &mut Host,
+    work_dir: &mut WorkDir<'_>,
+    log: &Path,
+) -> Result<(), Fault> {
+    let mut note = |feature: Feature, outcome: Result<(), Fault>| {
+        let trial = answer(outcome.map(|()| Trial::yes()))?;
+        host.features.insert(feature.to_string(), trial);
+        Ok::<(), Fault>(())
+    };
+    work_dir.check_for_stop()?;
+    note(Feature::SyncDir, files::sync_dir(&work_dir.path))?;
+    let file = watched("open", || sys::open(log, sys::Open::default()))?;
+    note(
+        Feature::Mmap,
+        optional("mmap", || sys::map_for_reading(&file, LENGTH)),
+    )?;
+    note(
+        Feature::Lock,
+        optional("locking", || sys::lock_in_every_way(&file)),
+    )?;
+    let [old, new] = [(); 2].map(|()| work_dir.new_path("trial"));
+    watched("mkdir", || std::fs::create_dir(&old))?;
+    note(
+        Feature::RenameDir,
+        optional("renaming", || std::fs::rename(&old, &new)),
+    )
+}
+
+fn optional(call: &'static str, work: impl FnOnce() -> io::Result<()>) -> Result<(), Fault> {
+    watched(call, || {
+        work().map_err(fault::refusal_unless_storage_failed)
+    })
+}
+
 /// Fills in the rest of `host.features`.
 pub(super) fn try_others(
     host: &mut Host,
@@ -117,11 +153,6 @@ pub(super) fn try_others(
     note(
         Feature::Clone,
         watched(fault::CLONE, || sys::clone_file(&source, &clone)).map(|_| Trial::yes()),
-    )?;
-    work_dir.check_for_stop()?;
-    note(
-        Feature::SyncDir,
-        files::sync_dir(&work_dir.path).map(|()| Trial::yes()),
     )?;
 
     let emulated = sys::EMULATES_POSIX_FALLOCATE && host.feature(Feature::Fallocate) == Answer::No;

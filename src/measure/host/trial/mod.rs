@@ -77,9 +77,10 @@ pub(crate) fn try_all(
     (schedule.expect_syncs_of)(first_sync / 2);
 
     let mut methods = Method::ALL.to_vec();
-    methods.sort_by_key(|&method| method != DEFAULT_METHOD);
+    methods.sort_by_key(|&method| (method != DEFAULT_METHOD, !is_essential(method)));
     for method in methods {
-        let trial = if !method.facts().is_built || (schedule.has_time_for)(Some(method)) {
+        let is_optional = method.facts().is_built && !is_essential(method);
+        let trial = if !is_optional || (schedule.has_time_for)(Some(method)) {
             try_method(host, &log, method, work_dir, counter)?
         } else {
             Trial::because(
@@ -102,6 +103,7 @@ pub(crate) fn try_all(
             }
         }
     }
+    features::try_essentials(host, work_dir, &log)?;
     let has_time = (schedule.has_time_for)(None);
     // The verdict needs this trial to tell a sync that does nothing from journalled data.
     let left_dirty = |&method: &Method| host.left_pages_dirty(method).is_some();

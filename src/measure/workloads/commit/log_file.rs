@@ -111,6 +111,8 @@ impl LogFile {
         } else {
             pattern.write_call()
         };
+        // Its commits are timed one by one, so the watchdog need not time the whole loop.
+        watchdog::beat();
         timing::repeat(quota, |split: &mut Split| {
             let start = pattern.offset(self.commits);
             for part in 0..pattern.writes {
