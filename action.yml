@@ -47,7 +47,8 @@ runs:
       uses: actions/download-artifact@v4
       with:
         pattern: syncprobe-result-*
-        path: ${{ inputs.out }}
+        # It is emptied for each job, so only this run's results are merged.
+        path: ${{ runner.temp }}/syncprobe-downloads
     - name: Measure or merge
       id: work
       shell: bash
@@ -61,6 +62,7 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ENGINE: ${{ inputs.engine }}
         INPUT_OUT: ${{ inputs.out }}
+        INPUT_RESULTS: ${{ runner.temp }}/syncprobe-downloads
         INPUT_PROGRAM: ${{ inputs.program }}
     # A job that failed is the one whose record is wanted most.
     - if: ${{ !cancelled() && steps.work.outputs.path != '' }}

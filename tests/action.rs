@@ -106,7 +106,11 @@ fn a_lost_probe_fails_the_job_and_the_record_is_kept() {
         step(dir, "measure", &inputs)
     };
     assert_exit(&measure("unistd.h", "").0, 0);
-    let (output, summary, _) = measure("stddef.h", "syncprobe-results/unistd.h/platform.json");
+    let own = "syncprobe-results/unistd.h/platform.json";
+    let before = fs::read(dir.join(own)).unwrap();
+    assert_exit(&measure("unistd.h", own).0, 2);
+    assert_eq!(fs::read(dir.join(own)).unwrap(), before);
+    let (output, summary, _) = measure("stddef.h", own);
     assert_exit(&output, 1);
     assert!(
         summary.starts_with("    result") && summary.contains("lost getpid"),
@@ -123,6 +127,32 @@ fn a_lost_probe_fails_the_job_and_the_record_is_kept() {
             "settings"
         ]
     );
+}
+
+#[test]
+fn a_job_that_fails_does_not_publish_the_results_of_an_earlier_one() {
+    let (workspace, temp) = (temp_dir(), temp_dir());
+    let folder = workspace.path().join("syncprobe-results/linux");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(
+        folder.join("result.json"),
+        include_str!("samples/record-1.json"),
+    )
+    .unwrap();
+    let inputs = [
+        ("INPUT_LABEL", "linux"),
+        ("INPUT_DIRECTORY", "missing"),
+        ("RUNNER_TEMP", temp.path().to_str().unwrap()),
+    ];
+    let (output, summary, _) = step(workspace.path(), "measure", &inputs);
+    assert_exit(&output, 2);
+    assert!(
+        summary.contains("exit status 2") && !summary.contains("**OK"),
+        "{summary}"
+    );
+    assert_eq!(names_in(&folder), ["platform.json"]);
+    let aside = temp.path().join(&names_in(temp.path())[0]);
+    assert_eq!(names_in(&aside), ["result.json"]);
 }
 
 #[test]
