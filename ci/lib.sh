@@ -32,6 +32,15 @@ apt_install() {
     as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# apt_unpack PACKAGE: puts its files in $TOOLS/PACKAGE. Installing it would also start a server.
+apt_unpack() {
+    say "unpacking $1"
+    rm -rf "${TOOLS:?}/$1"
+    mkdir "$TOOLS/$1"
+    as_root apt-get -qq update
+    (cd "$TOOLS/$1" && apt-get -qq download "$1" && dpkg-deb -x ./*.deb . && rm ./*.deb)
+}
+
 # once NAME VERSION COMMAND...: runs COMMAND, unless it has already succeeded for this VERSION.
 once() {
     local stamp=$TOOLS/$1.done version=$2

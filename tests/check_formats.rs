@@ -17,7 +17,7 @@ const HOSTILE: &str = "/a \"b\" <c>]]> & \\ \n\u{1b}\u{ffff} é";
 const CASES: [(&str, i32, [u32; 2]); 4] = [
     ("result.json --min-rate 1", 0, [0, 0]),
     ("result.json --min-rate 1e9", 1, [1, 0]),
-    ("result.json --profile etcd", 4, [0, 2]),
+    ("result.json --profile etcd", 4, [0, 3]),
     (
         "platform.json --baseline platform.json --only capabilities",
         0,
@@ -112,6 +112,36 @@ fn promtool_accepts_the_metrics() {
     );
     fs::write(&file, "syncprobe{dir=\"a\"b\"} 1\n").unwrap();
     assert!(!validate().status.success());
+}
+
+#[test]
+fn the_alert_rules_of_the_manual_fire_when_they_should() {
+    let Some(promtool) = installed_tool("prometheus/usr/bin/promtool") else {
+        return;
+    };
+    let dir = temp_dir();
+    let mut blocks = include_str!("../docs/check.md").split("```yaml\n");
+    let rules = blocks.find(|block| block.starts_with("groups:")).unwrap();
+    fs::write(
+        dir.path().join("rules.yml"),
+        rules.split("```").next().unwrap(),
+    )
+    .unwrap();
+    fs::write(
+        dir.path().join("cases.yml"),
+        include_str!("samples/alert-cases.yml"),
+    )
+    .unwrap();
+    for arguments in [
+        ["check", "rules", "rules.yml"],
+        ["test", "rules", "cases.yml"],
+    ] {
+        let output = Command::new(&promtool)
+            .args(arguments)
+            .current_dir(&dir)
+            .output();
+        assert_exit(&output.unwrap(), 0);
+    }
 }
 
 #[test]

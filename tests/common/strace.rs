@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
-use crate::common::SYNCPROBE;
+use crate::common::{SYNCPROBE, assert_exit, stderr, stdout};
 
 /// The runtime's own business: memory, signals and waiting. Closing a directory cannot fail,
 /// and Rust's library panics if it does.
@@ -100,4 +100,36 @@ fn kind_of_file(arguments: &str) -> String {
     let name = path.split('>').next().unwrap().rsplit('/').next().unwrap();
     let stem = name.split(['.', '-']).next().unwrap();
     stem.replace(|letter: char| letter.is_ascii_digit(), "")
+}
+
+/// `run` is given options for `strace`, writes `trace`, and fails with status 1 when all is read.
+/// From the first call that names `start`, each read then fails in turn.
+#[track_caller]
+pub fn assert_no_lost_read_passes(trace: &Path, start: &Path, run: impl Fn(&str) -> Output) {
+    assert_exit(&run(""), 1);
+    let survey = std::fs::read_to_string(trace).unwrap();
+    let mut calls = calls_to_fail(survey.lines(), start.to_str().unwrap());
+    let reads = [
+        "open", "read", "stat", "getdents", "access", "ioctl", "getxattr",
+    ];
+    calls.retain(|call| reads.iter().any(|part| call.name.contains(part)));
+    let mut struck = 0;
+    for call in calls {
+        let output = run(&call.failing_with("EIO"));
+        let trace = std::fs::read_to_string(trace).unwrap();
+        let injected = trace.lines().find(|line| line.contains("INJECTED"));
+        struck += usize::from(injected.is_some());
+        // Rust's library panics if the pipe from a child fails, which it cannot.
+        let is_of_a_pipe = injected.is_some_and(|line| line.contains("<pipe:"));
+        let exit = output.status.code();
+        assert!(
+            matches!(exit, Some(1..=4)) || (is_of_a_pipe && exit == Some(101)),
+            "{injected:?}\n{}\n{}{}",
+            output.status,
+            stdout(&output),
+            stderr(&output)
+        );
+    }
+    println!("{struck} reads were made to fail");
+    assert!(struck >= 5);
 }

@@ -3,18 +3,13 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::common::{
-    assert_exit, has_tool, message, names_in, stderr, stdout, syncprobe, temp_dir,
-};
+use crate::common::{assert_exit, has_tool, message, names_in, stderr, stdout, syncprobe};
 use crate::records;
 use crate::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, run};
-
-const PASSWORD: &str = "hunter2";
+use crate::site::{PASSWORD, Site, every_mysql_and_mariadb, every_postgres, lines};
 
 const WORST_POSTGRES: &str = "\
 fsync = off\nsynchronous_commit = 'off'\nfull_page_writes = false\ndata_sync_retry = on\n";
@@ -22,66 +17,6 @@ const WORST_MYSQL: &str = "[mysqld]
 log-bin\nsync-binlog = 100\ninnodb_flush_log_at_trx_commit = 2\nskip-innodb-doublewrite
 innodb_flush_method = O_DIRECT_NO_FSYNC
 loose-binlog-error-action = IGNORE_ERROR\nloose-debug-no-sync\nloose-sync-frm = 0\n";
-
-/// A directory of config files, and the programs that read them.
-struct Site {
-    dir: TempDir,
-    bin: PathBuf,
-}
-
-impl Site {
-    fn new(bin: PathBuf) -> Site {
-        let dir = temp_dir();
-        Site { dir, bin }
-    }
-
-    fn write(&self, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.dir.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, text).unwrap();
-        path
-    }
-
-    fn audit(&self, config: &Path, flags: &[&str]) -> Output {
-        let mut command = syncprobe();
-        command.arg("audit").arg(config).args(flags);
-        let output = command.arg("--bindir").arg(&self.bin).output().unwrap();
-        assert!(!(stdout(&output) + &stderr(&output)).contains(PASSWORD));
-        output
-    }
-
-    #[track_caller]
-    fn json(&self, config: &Path, flags: &[&str]) -> Value {
-        let output = self.audit(config, &[flags, &["--json"]].concat());
-        assert_ne!(stdout(&output), "", "{}", stderr(&output));
-        let audit: Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_exit(&output, i32::from(audit["can_lose_data"] == true));
-        audit
-    }
-
-    /// The lines that it says to put instead.
-    #[track_caller]
-    fn remedies(&self, config: &Path) -> Vec<String> {
-        lines(&self.json(config, &[])["risks"])
-    }
-}
-
-fn lines(entries: &Value) -> Vec<String> {
-    let entries = entries.as_array().unwrap().iter();
-    (entries.map(|entry| entry["line"].as_str().unwrap().to_owned())).collect()
-}
-
-fn every_postgres() -> impl Iterator<Item = Site> {
-    let others = ["postgresql-12", "postgresql-18"].map(installed);
-    let all = [debian_postgres()].into_iter().chain(others);
-    all.flatten().map(Site::new)
-}
-
-fn every_mysql_and_mariadb() -> impl Iterator<Item = Site> {
-    let others = ["mysql-8.0", "mysql-8.4", "mysql-9"].map(installed);
-    let all = [debian_mariadb()].into_iter().chain(others);
-    all.flatten().map(Site::new)
-}
 
 #[test]
 fn postgresql_is_read_through_includes_and_alter_system() {
@@ -95,7 +30,7 @@ fn postgresql_is_read_through_includes_and_alter_system() {
         let audit = site.json(&config, &[]);
         assert_eq!(audit["can_lose_data"], false);
         let notes = audit["notes"].to_string();
-        assert!(notes.contains("ALTER SYSTEM stored was not seen"));
+        assert!(notes.contains("judged by itself"));
 
         site.write("conf.d/a.conf", "FSync = 0\n");
         site.write("postgresql.auto.conf", "synchronous_commit = 'off'\n");
@@ -156,13 +91,10 @@ fn what_a_real_server_persisted_overrides_its_file() {
     assert_eq!(reset, "RESET PERSIST innodb_flush_method;");
     let ignoring = site.write("my.cnf", text + "persisted_globals_load = OFF\n");
     assert_eq!(site.remedies(&ignoring), [""; 0]);
-    let audit = site.json(&site.write("my.cnf", "[mysqld]\nport = 1\n"), &[]);
-    let notes = audit["notes"].to_string();
-    assert!(notes.contains("SET PERSIST stored was not seen"));
 }
 
 #[test]
-fn our_file_added_to_the_worst_config_leaves_nothing_to_report() {
+fn our_file_added_to_the_worst_config_leaves_only_the_choice_of_synchronous_commit() {
     let postgres = every_postgres().map(|site| (site, "postgresql.conf", WORST_POSTGRES));
     let mysql = every_mysql_and_mariadb().map(|site| (site, "my.cnf", WORST_MYSQL));
     for (site, name, worst) in postgres.chain(mysql) {
@@ -179,7 +111,8 @@ fn our_file_added_to_the_worst_config_leaves_nothing_to_report() {
             recommend.arg("recommend").arg(record).arg("--for");
             let ours = run(recommend.arg(audit["engine"].as_str().unwrap()));
             let config = site.write(name, worst.to_owned() + &ours);
-            assert_eq!(site.remedies(&config), [""; 0], "{ours}");
+            let left = (name == "postgresql.conf").then_some("synchronous_commit = on");
+            assert_eq!(site.remedies(&config), left.as_slice(), "{ours}");
         }
     }
 }
@@ -212,6 +145,8 @@ fn a_file_that_the_server_would_refuse_or_ignore_never_passes() {
             (format!("primary_conninfo = a {PASSWORD}\n"), "line 1"),
             (format!("fsync = {PASSWORD}\n"), "fsync"),
             ("include 'absent.conf'\n".to_owned(), "absent.conf"),
+            ("wal_level = minimal\n".to_owned(), "max_wal_senders"),
+            ("appendonly yes\n".to_owned(), "Redis"),
             ("\u{feff}fsync = off\n".to_owned(), "byte-order mark"),
         ] {
             refused(&site, &site.write("postgresql.conf", text), cause);
@@ -224,6 +159,12 @@ fn a_file_that_the_server_would_refuse_or_ignore_never_passes() {
         refused(&site, &one_line, "CR alone");
         let bad_value = format!("[mysqld]\nsync_binlog = {PASSWORD}\n");
         refused(&site, &site.write("my.cnf", bad_value), "sync_binlog");
+        let misspelt = site.write("my.cnf", "[mysqld]\ninnodb_flush_log_at_trx_comit = 1\n");
+        refused(
+            &site,
+            &misspelt,
+            "line 2 (is it meant to be innodb_flush_log_at_trx_commit?)",
+        );
         let config = site.write("my.cnf", WORST_MYSQL);
         fs::set_permissions(&config, fs::Permissions::from_mode(0o666)).unwrap();
         refused(&site, &config, "writable");
@@ -244,5 +185,77 @@ fn without_the_program_or_the_file_it_says_what_to_do() {
         let output = site.audit(file, flags);
         assert_exit(&output, 2);
         assert!(message(&output).contains(remedy), "{}", stderr(&output));
+    }
+}
+
+#[test]
+fn no_password_is_shown_however_its_line_is_mistyped() {
+    let postgres = debian_postgres().map(|bin| (bin, "postgresql.conf", "", "primary_conninfo"));
+    let family = [debian_mariadb(), installed("mysql-8.4")]
+        .into_iter()
+        .flatten();
+    let family = family.map(|bin| (bin, "my.cnf", "[mysqld]\n", "report_password"));
+    for (bin, file, group, name) in postgres.into_iter().chain(family) {
+        let site = Site::new(bin);
+        for mistyped in [
+            "NAME SECRET",
+            "NAME: SECRET",
+            "NAMESECRET",
+            "NAME_x = 'SECRET'",
+            "NAME = 'a\nSECRET'",
+            "NAME = \"a' 'SECRET",
+            "SECRET",
+            "default_storage_engine = InnoDB NAME = SECRET",
+            "fsync = 'on NAME = SECRET'",
+            "init_file = /a NAME=SECRET",
+            "!include /a NAME=SECRET",
+            "include '/a NAME=SECRET'",
+            "[mysqld2 NAME=SECRET]\nsync_binlog = 0",
+        ] {
+            let line = mistyped.replace("NAME", name).replace("SECRET", PASSWORD);
+            let config = site.write(file, format!("{group}{line}\n"));
+            // It asserts that the password is in neither stream.
+            assert!(!stderr(&site.audit(&config, &[])).contains("panicked"));
+        }
+    }
+}
+
+#[test]
+fn each_instance_and_each_script_that_the_server_runs_is_judged() {
+    for site in [debian_mariadb(), installed("mysql-8.4")]
+        .into_iter()
+        .flatten()
+        .map(Site::new)
+    {
+        let audit =
+            |lines: &str| site.json(&site.write("my.cnf", format!("[mysqld]\n{lines}\n")), &[]);
+        for group in ["mysqld2", "mysqld.replica", "mysqld@b"] {
+            let risks = &audit(&format!("[{group}]\ninnodb_flush_log_at_trx_commit = 0"))["risks"];
+            assert_eq!(lines(risks), ["innodb_flush_log_at_trx_commit = 1"]);
+            assert_eq!(risks[0]["instance"], group);
+        }
+        for (sql, result) in [
+            ("SET GLOBAL innodb_flush_log_at_trx_commit = 0;", "fail"),
+            ("CALL tuning.apply();", "cannot-judge"),
+            ("SET GLOBAL max_connections = 5;", "pass"),
+        ] {
+            let script = site.write("init.sql", sql);
+            let audit = audit(&format!("init_file = {}", script.display()));
+            assert_eq!(audit["result"], result, "{sql}");
+        }
+        for (line, result) in [
+            ("default_storage_engine = MRG_MyISAM", "fail"),
+            ("default_storage_engine = HEAP", "fail"),
+            ("default_storage_engine = RocksDB", "cannot-judge"),
+            ("innodb_force_recovery = 2", "cannot-judge"),
+        ] {
+            assert_eq!(audit(line)["result"], result, "{line}");
+        }
+        let slow = audit("innodb_flush_log_at_trx_commit = 2\ninnodb_flush_log_at_timeout = 2700");
+        assert!(
+            slow["risks"][0]["can_lose"]
+                .to_string()
+                .contains("45 minutes")
+        );
     }
 }

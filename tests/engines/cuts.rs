@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::common::{SYNCPROBE, assert_exit, has_tool, temp_dir};
-use crate::drive::Drive;
+use crate::drive::{Drive, rig_available};
 use crate::servers::{debian_mariadb, debian_postgres, run};
 
 const CUTS: usize = 6;
@@ -51,20 +51,32 @@ fn only_our_file_keeps_every_commit(engine: &str, bin: &Path, unsafe_configs: &[
     let kept = cut(engine, bin, &(unsafe_configs.concat() + &ours), CUTS, 0);
     assert_eq!(kept["cuts"].as_array().unwrap().len(), CUTS);
     for config in unsafe_configs {
-        // They end at the first loss.
-        let lost = cut(engine, bin, config, 40, 1);
-        // The engine must have recovered and counted, rather than failed to start.
-        let last = lost["cuts"].as_array().unwrap().last().unwrap();
-        let said = last["output"].as_str().unwrap();
-        assert!(said.contains("commits survived"), "{config}: {lost}");
+        assert_loses_commits(engine, bin, config);
     }
+}
+
+fn assert_loses_commits(engine: &str, bin: &Path, config: &str) {
+    // They end at the first loss.
+    let lost = cut(engine, bin, config, 40, 1);
+    // The engine must have recovered and counted, rather than failed to start.
+    let last = lost["cuts"].as_array().unwrap().last().unwrap();
+    let said = last["output"].as_str().unwrap();
+    assert!(said.contains("commits survived"), "{config}: {lost}");
 }
 
 #[test]
 fn postgresql_keeps_every_commit_only_with_our_file() {
     if let Some(bin) = debian_postgres().filter(|_| has_tool("setpriv")) {
-        let unsafe_configs = ["fsync = off\n", "synchronous_commit = off\n"];
+        let unsafe_configs = ["fsync = off\n"];
         only_our_file_keeps_every_commit("postgres", &bin, &unsafe_configs);
+    }
+}
+
+/// Our file leaves this setting to its owner, and `audit` gives the line.
+#[test]
+fn postgresql_loses_commits_with_synchronous_commit_off() {
+    if let Some(bin) = debian_postgres().filter(|_| rig_available("ext4")) {
+        assert_loses_commits("postgres", &bin, "synchronous_commit = off\n");
     }
 }
 

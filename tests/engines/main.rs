@@ -6,9 +6,16 @@
 mod common;
 #[path = "../common/drive.rs"]
 mod drive;
+#[path = "../common/strace.rs"]
+mod strace;
 
 mod audit;
 mod cuts;
+mod data_directories;
+mod etcd;
 mod records;
+mod remedies;
 mod servers;
 mod settings;
+mod site;
+mod unseen;

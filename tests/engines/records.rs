@@ -39,7 +39,7 @@ fn record(micros: impl Fn(&str, &str, bool) -> u64) -> Value {
         "format": 1, "label": LABEL,
         "build": {"target": "x86_64-unknown-linux-gnu", "default_method": "fdatasync",
                   "capabilities": {}},
-        "host": {"os": "linux", "filesystem": "ext4",
+        "host": {"os": "linux", "filesystem": "ext4", "drives": [{"name": "sda", "write_cache": "write-back"}],
                  "features": {"direct": yes, "fallocate": yes, "writeback_hint": yes}},
         "cells": cells,
         "verdict": {"safety": "ok", "method": "fdatasync"},

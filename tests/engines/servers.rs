@@ -93,8 +93,9 @@ impl MysqlFamily {
             program: bin.join("mysqld"),
             dir: private_dir(),
         };
+        fs::write(family.option_file(), "").unwrap();
         run(family
-            .command("")
+            .command()
             .args(["--initialize-insecure", "--innodb-flush-method=nosync"]));
         family
     }
@@ -120,8 +121,11 @@ impl MysqlFamily {
         format!("--{name}={}", self.dir.path().join(file).display())
     }
 
-    fn command(&self, option_file: &str) -> Command {
-        fs::write(self.dir.path().join("my.cnf"), option_file).unwrap();
+    pub fn option_file(&self) -> PathBuf {
+        self.dir.path().join("my.cnf")
+    }
+
+    fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(self.option("defaults-file", "my.cnf"));
         command.args([
@@ -159,9 +163,17 @@ impl MysqlFamily {
             let _ = fs::remove_dir_all(&data);
             fs::create_dir(data).unwrap();
         }
+        fs::write(self.option_file(), option_file).unwrap();
+        self.start_again(&[])
+    }
+
+    /// With the data and the option file as they are.
+    pub fn start_again(&self, arguments: &[&str]) -> Server<'_> {
         let log = self.dir.path().join("log");
-        let mut command = self.command(option_file);
+        let option_file = fs::read_to_string(self.option_file()).unwrap();
+        let mut command = self.command();
         command
+            .args(arguments)
             .stdout(Stdio::null())
             .stderr(fs::File::create(&log).unwrap());
         let mut server = Server {
@@ -195,6 +207,11 @@ impl Server<'_> {
         stdout(&output).trim().to_owned()
     }
 
+    pub fn shut_down(mut self) {
+        self.query("SHUTDOWN");
+        self.process.wait().unwrap();
+    }
+
     pub fn variable(&self, name: &str) -> String {
         let row = self.query(&format!("SHOW GLOBAL VARIABLES LIKE '{name}'"));
         row.split('\t').nth(1).unwrap_or("absent").to_owned()
@@ -206,5 +223,86 @@ impl Drop for Server<'_> {
         // Recovery at the next start is quicker than a clean shutdown.
         let _ = self.process.kill();
         let _ = self.process.wait();
+    }
+}
+
+/// A cluster of PostgreSQL, as `initdb` makes it. Its server is stopped when this is dropped.
+pub struct Cluster {
+    pub bin: PathBuf,
+    pub dir: TempDir,
+}
+
+impl Cluster {
+    pub fn new(bin: PathBuf) -> Self {
+        let cluster = Cluster {
+            bin,
+            dir: private_dir(),
+        };
+        let options = [
+            "--no-sync",
+            "--auth=trust",
+            "--username=test",
+            "--wal-segsize=1",
+        ];
+        run(cluster.program("initdb").args(options));
+        let socket = cluster.dir.path().display();
+        cluster.append(&format!(
+            "listen_addresses = ''\nunix_socket_directories = '{socket}'\n"
+        ));
+        cluster
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.dir.path().join("data")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.data().join("postgresql.conf")
+    }
+
+    pub fn append(&self, lines: &str) {
+        fs::write(
+            self.config(),
+            fs::read_to_string(self.config()).unwrap() + lines,
+        )
+        .unwrap();
+    }
+
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = unprivileged(self.bin.join(name));
+        command
+            .env_clear()
+            .env("PGDATA", self.data())
+            .env("PGHOST", self.dir.path());
+        command.env("PGUSER", "test").env("PGDATABASE", "postgres");
+        command
+    }
+
+    pub fn start(&self, options: &str) {
+        let log = self.dir.path().join("log");
+        run(self
+            .program("pg_ctl")
+            .args(["start", "-o", options, "-l"])
+            .arg(log));
+    }
+
+    pub fn stop(&self) {
+        run(self.program("pg_ctl").arg("stop"));
+    }
+
+    #[track_caller]
+    pub fn query(&self, sql: &str) -> String {
+        run(self.program("psql").args(["-XAtqc", sql]))
+            .trim()
+            .to_owned()
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        let _ = self
+            .program("pg_ctl")
+            .args(["stop", "--mode=immediate"])
+            .output();
     }
 }

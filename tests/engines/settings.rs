@@ -7,9 +7,7 @@ use std::process::{Command, Output};
 
 use crate::common::{self, assert_exit, has_tool, message, stderr, stdout, syncprobe};
 use crate::records;
-use crate::servers::{
-    self, MysqlFamily, debian_mariadb, debian_postgres, installed, run, unprivileged,
-};
+use crate::servers::{Cluster, MysqlFamily, debian_mariadb, debian_postgres, installed, run};
 
 /// What `recommend` wrote for one record.
 struct Advice {
@@ -106,18 +104,13 @@ fn every_postgresql_reads_its_file_back() {
 #[test]
 fn postgresql_takes_the_sql() {
     let Some(bin) = debian_postgres() else { return };
-    let dir = servers::private_dir();
-    let data = dir.path().join("data");
-    run(unprivileged(bin.join("initdb")).arg("--no-sync").arg(&data));
+    let cluster = Cluster::new(bin);
     let session = |sql: &str| {
-        let script = dir.path().join("script.sql");
+        let script = cluster.dir.path().join("script.sql");
         fs::write(&script, sql).unwrap();
-        let mut backend = unprivileged(bin.join("postgres"));
-        backend.args(["--single", "-c", "exit_on_error=on", "-D"]);
-        run(backend
-            .arg(&data)
-            .arg("postgres")
-            .stdin(fs::File::open(script).unwrap()))
+        let mut backend = cluster.program("postgres");
+        backend.args(["--single", "-c", "exit_on_error=on", "postgres"]);
+        run(backend.stdin(fs::File::open(script).unwrap()))
     };
     for advice in distinct_advice(&["postgres"]) {
         session(&format!("ALTER SYSTEM RESET ALL;\n{}", advice.sql));
@@ -129,6 +122,24 @@ fn postgresql_takes_the_sql() {
                 shown.contains(&format!("\"{value} from configuration file\"")),
                 "{shown}"
             );
+        }
+    }
+}
+
+#[test]
+fn our_file_keeps_a_choice_that_was_made_for_the_standbys() {
+    let Some(bin) = debian_postgres() else { return };
+    let dir = common::temp_dir();
+    for advice in distinct_advice(&["postgres"]) {
+        assert!(!advice.values.contains_key("synchronous_commit"));
+        for choice in ["local", "remote_apply"] {
+            let config = format!("synchronous_commit = {choice}\n{}", advice.conf);
+            fs::write(dir.path().join("postgresql.conf"), config).unwrap();
+            let mut postgres = Command::new(bin.join("postgres"));
+            postgres
+                .args(["-C", "synchronous_commit", "-D"])
+                .arg(dir.path());
+            assert_eq!(run(&mut postgres).trim(), choice);
         }
     }
 }

@@ -124,7 +124,8 @@ fn a_very_slow_drive_fails_as_slow_and_is_still_durable() {
         .iter()
         .map(|each| &each["result"])
         .collect();
-    assert_eq!(results, ["pass", "fail", "fail"], "{check:#}");
+    let expected = ["pass", "fail", "fail", "pass", "pass"];
+    assert_eq!(results, expected, "{check:#}");
 }
 
 #[test]

@@ -34,7 +34,25 @@ fn a_stall_late_in_a_paced_check_is_seen_and_an_interrupt_is_no_pass() {
         line.unwrap().rsplit(' ').next().unwrap().parse().unwrap()
     };
     assert!(value("syncprobe_sync_max_seconds") >= 1.0, "{metrics}");
+    assert!(value("syncprobe_commit_max_seconds") >= 1.0, "{metrics}");
     assert!(value("syncprobe_missed_commits") >= 80.0, "{metrics}");
     assert_eq!(value("syncprobe_check_passed"), 0.0);
+    // Half a second's worth of commits waited for more than half a second.
+    let mut again = syncprobe();
+    again
+        .arg("check")
+        .arg(bench.path("out/result.json"))
+        .args(["--p99=500ms", "--json"]);
+    let judged: serde_json::Value =
+        serde_json::from_slice(&again.output().unwrap().stdout).unwrap();
+    let failed = judged["criteria"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["result"] == "fail");
+    assert_eq!(
+        Vec::from_iter(failed.map(|it| &it["name"])),
+        ["sync p99", "longest commit"]
+    );
     assert_eq!(drive.names(), [""; 0]);
 }
