@@ -28,8 +28,9 @@ fn never_passes(site: &Site, config: &Path, flags: &[&Path], files: &[PathBuf]) 
     };
     assert_no_lost_read_passes(&trace, config, audit);
     for file in files {
+        // MariaDB opens a directory with a slash at its end.
         let output = audit(&format!(
-            "-f -P {} -e trace=openat -e inject=openat:error=EACCES",
+            "-f --quiet=path-resolution -P {0} -P {0}/ -e trace=openat -e inject=openat:error=EACCES",
             file.display()
         ));
         assert_exit(&output, 4);
