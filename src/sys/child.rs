@@ -77,6 +77,12 @@ pub(crate) fn unprivileged(program: &Path) -> io::Result<Command> {
     Ok(command)
 }
 
+/// When we are root, `command` will run as whoever owns `dir`. Nobody else can change user.
+pub(crate) fn as_owner_of<'c>(dir: &Path, command: &'c mut Command) -> &'c mut Command {
+    os::become_owner_of(dir, command);
+    command
+}
+
 /// Asks `child` to end, unless it has.
 pub(crate) fn ask_to_stop(child: &mut Child, stop: Stop) {
     if matches!(child.try_wait(), Ok(None)) {
@@ -88,7 +94,7 @@ pub(crate) fn ask_to_stop(child: &mut Child, stop: Stop) {
 mod os {
     use std::fs::{self, File, Permissions};
     use std::os::fd::AsRawFd;
-    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
 
     use super::*;
@@ -148,6 +154,17 @@ mod os {
         unprivileged_user().map(|user| run_as(command, user))
     }
 
+    pub fn become_owner_of(dir: &Path, command: &mut Command) {
+        if let (true, Ok(dir)) = (is_root(), dir.metadata()) {
+            run_as(command, Some((dir.uid(), dir.gid())));
+        }
+    }
+
+    fn is_root() -> bool {
+        // SAFETY: takes no arguments, and cannot fail.
+        unsafe { libc::geteuid() == 0 }
+    }
+
     fn run_as(command: &mut Command, user: Option<User>) {
         command.current_dir("/");
         if let Some((user, group)) = user {
@@ -157,8 +174,7 @@ mod os {
 
     /// Who runs children if we are root. Not `postgres`, who could harm a real cluster.
     fn unprivileged_user() -> io::Result<Option<User>> {
-        // SAFETY: takes no arguments, and cannot fail.
-        if unsafe { libc::geteuid() } != 0 {
+        if !is_root() {
             return Ok(None);
         }
         // SAFETY: the name ends in NUL. Nothing else in this program looks up users, so the
@@ -218,6 +234,8 @@ mod os {
     pub fn drop_privileges(_: &mut Command) -> io::Result<()> {
         Ok(())
     }
+
+    pub fn become_owner_of(_: &Path, _: &mut Command) {}
 
     /// Windows has no signals. A PostgreSQL server's processes end when their parent does.
     pub fn signal(child: &mut Child, _: Stop) {

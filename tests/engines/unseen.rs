@@ -1,12 +1,12 @@
 //! Each read that `audit` makes fails in turn, where just one read would have shown the risk.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::common::{assert_exit, has_tool, message, stdout, syncprobe};
-use crate::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed};
+use crate::common::{assert_exit, available, has_tool, is_root, message, stdout, syncprobe};
+use crate::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, private_dir};
 use crate::site::Site;
 use crate::strace::{assert_no_lost_read_passes, traced};
 
@@ -166,4 +166,34 @@ fn in_the_command_line_of_a_running_server() {
     fs::write(family.option_file(), text).unwrap();
     let _server = family.start_again(&["--innodb-flush-log-at-trx-commit=0"]);
     never_passes(&site, &family.option_file(), &[], &[]);
+}
+
+#[test]
+fn a_safe_value_that_only_root_may_read_earns_no_pass() {
+    if !available("root", is_root()) {
+        return;
+    }
+    let postgres = "data_directory = 'DIR'\nfsync = off\ninclude_if_exists 'DIR/mended.cnf'\n";
+    let mariadb = "[mysqld]\ndatadir = DIR\ninnodb_doublewrite = 0\n!include DIR/mended.cnf\n";
+    for (bin, name, text, mended) in [
+        (debian_postgres(), "a.conf", postgres, "fsync = on\n"),
+        (
+            debian_mariadb(),
+            "a.cnf",
+            mariadb,
+            "[mysqld]\ninnodb_doublewrite = 1\n",
+        ),
+    ] {
+        let Some(site) = bin.map(Site::new) else {
+            continue;
+        };
+        let dir = private_dir();
+        let (config, included) = (dir.path().join(name), dir.path().join("mended.cnf"));
+        fs::write(&config, text.replace("DIR", dir.path().to_str().unwrap())).unwrap();
+        fs::write(&included, mended).unwrap();
+        for (mode, result) in [(0o644, "pass"), (0o600, "cannot-judge")] {
+            fs::set_permissions(&included, fs::Permissions::from_mode(mode)).unwrap();
+            assert_eq!(site.json(&config, &[])["result"], result, "{name}");
+        }
+    }
 }

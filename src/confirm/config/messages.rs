@@ -115,6 +115,17 @@ fn without_time_and_level(line: &str) -> &str {
     line[ends.max().unwrap_or(0)..].trim()
 }
 
+/// For a file that we may read, and that the server skips in silence if its own user may not.
+pub(super) fn closed_to_the_server(file: &Path) -> Unseen {
+    Unseen::new(
+        format!(
+            "The server's user may not read {}, so the server may be running without it.",
+            path(file)
+        ),
+        "Give that user or its group the permission, and restart the server.",
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::file::{ConfigFile, unless_absent};
 use super::messages;
 use super::program::Program;
 use crate::model::config::{Config, Origin, Unseen, View};
 use crate::support::failure::{Failure, Result};
+use crate::sys::child;
 
 const MAIN_FILE: &str = "postgresql.conf";
 const STORED_BY_SQL: &str = "postgresql.auto.conf";
@@ -44,14 +45,12 @@ pub(super) fn read(file: &ConfigFile, program: &Program, names: &[&str]) -> Resu
         Err(Trouble::Failure(failure)) => return Err(failure),
     }
     for path in reader.skipped {
-        let error = match unless_absent(std::fs::read(&path)) {
+        let unseen = match unless_absent(std::fs::read(&path)) {
             Ok(None) => continue,
-            Ok(Some(_)) => io::Error::other("the server's program could not open it"),
-            Err(error) => error,
+            Ok(Some(_)) => messages::closed_to_the_server(&path),
+            Err(error) => messages::unread(title_of(&path), &path, &error),
         };
-        config
-            .unseen
-            .push(messages::unread(title_of(&path), &path, &error));
+        config.unseen.push(unseen);
     }
     config.unseen.dedup();
     config.notes.push(
@@ -86,6 +85,7 @@ impl Reader<'_> {
         let data_dir = PathBuf::from(data_dir);
         let mut plain = self.view(names, &[])?;
         config.unseen.extend(larger_config(self.file));
+        self.note_what_the_server_skips(&data_dir);
 
         let mut read_in_data_dir = |what: &str, name: &str| {
             let path = data_dir.join(name);
@@ -217,22 +217,43 @@ impl Reader<'_> {
         Ok(view)
     }
 
-    /// `None` for a setting that this version lacks.
-    fn value_of(&mut self, name: &str, options: &[String]) -> Result<Option<String>, Trouble> {
-        let mut config_file = OsString::from("--config-file=");
-        config_file.push(&self.file.path);
-        // Root may run it only with -C first. Ours come again last, where they override `options`.
-        let output = self.program.ask(|command| {
-            command.args(["-C", name]).args(options);
-            command.args(["-C", name, "--lc-messages=C", "--log-min-messages=warning"]);
-            command.arg(config_file).arg("-D").arg(&self.data_dir)
-        });
-        let output = output.map_err(Trouble::Failure)?;
-        let said = String::from_utf8_lossy(&output.stderr);
+    /// Root reads an optional file that the server, as its own user, skips.
+    fn note_what_the_server_skips(&mut self, data_dir: &Path) {
+        let output = (self.program)
+            .ask(|command| child::as_owner_of(data_dir, self.question(command, "fsync", &[])));
+        // That user may be unable to read a draft in root's own directory, which is no fault.
+        if let Ok(output) = output {
+            self.note_skipped(&String::from_utf8_lossy(&output.stderr));
+        }
+    }
+
+    fn note_skipped(&mut self, said: &str) {
         let skipped = said
             .lines()
             .filter_map(|line| line.split_once(SKIPPING)?.1.strip_suffix('"'));
         self.skipped.extend(skipped.map(PathBuf::from));
+    }
+
+    fn question<'c>(
+        &self,
+        command: &'c mut Command,
+        name: &str,
+        options: &[String],
+    ) -> &'c mut Command {
+        let mut config_file = OsString::from("--config-file=");
+        config_file.push(&self.file.path);
+        // Root may run it only with -C first. Ours come again last, where they override `options`.
+        command.args(["-C", name]).args(options);
+        command.args(["-C", name, "--lc-messages=C", "--log-min-messages=warning"]);
+        command.arg(config_file).arg("-D").arg(&self.data_dir)
+    }
+
+    /// `None` for a setting that this version lacks.
+    fn value_of(&mut self, name: &str, options: &[String]) -> Result<Option<String>, Trouble> {
+        let output = (self.program).ask(|command| self.question(command, name, options));
+        let output = output.map_err(Trouble::Failure)?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        self.note_skipped(&said);
         if output.status.success() {
             let value = String::from_utf8_lossy(&output.stdout);
             return Ok(Some(value.trim_end().to_owned()));

@@ -66,7 +66,9 @@ fn as_recorded(record: &Record, method: &str, allow_unknown: bool) -> Evidence {
             "the time ran out before each sync had been tried; give a longer --time".to_owned(),
         ),
         // `--allow-unknown` accepts a doubt about a volume, but not that one was left out.
-        _ if !unmeasured.is_empty() => Evidence::Lacking(format!("not measured: {}", listed(&unmeasured))),
+        _ if !unmeasured.is_empty() => {
+            Evidence::Lacking(format!("not measured: {}", listed(&unmeasured)))
+        }
         Durability::Unknown => unless_allowed(stated),
         _ if record.verdict.safety != Safety::Ok => {
             let code = warning.map_or("of its verdict", |it| it.code.as_str());

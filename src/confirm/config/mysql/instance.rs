@@ -395,10 +395,7 @@ impl Reader<'_> {
         let closed = lines
             .find(|it| is_in_effect(&it.option) && sys::is_closed_to_owner_of(&it.file, data_dir));
         if let Some(line) = closed {
-            self.cannot_see(Unseen::new(
-                format!("The owner of the data directory may not read {}, so the server may be running without it.", line.file.display()),
-                "Let the server's user or group read that file, and restart the server.",
-            ));
+            self.cannot_see(messages::closed_to_the_server(&line.file));
         }
     }
 }
