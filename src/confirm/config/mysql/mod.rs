@@ -6,6 +6,7 @@ mod instance;
 mod option_files;
 mod running;
 mod script;
+mod unknown_options;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

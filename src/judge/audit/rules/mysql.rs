@@ -1,203 +1,17 @@
-//! The settings that can lose acknowledged commits or corrupt data, from each engine's manual.
-//!
-//! A value is safe only if it is listed as safe.
+//! The rules for MySQL and MariaDB.
 
-use crate::model::config::{REDO_LOG_ENABLED, Server, View};
-use crate::support::units::counted;
-
-pub(super) struct Rule {
-    pub name: &'static str,
-    /// Given the value in lower case.
-    pub judge: fn(&str, &Engine) -> Standing,
-    /// Unless the advice for this engine has a value of its own.
-    pub safe_value: fn(&Engine) -> &'static str,
-    pub needs_restart: bool,
-    /// What is left to do once the server runs with the safe value.
-    pub afterwards: Option<&'static str>,
-    /// Every version has it, so without its value something has gone wrong.
-    pub is_always_there: bool,
-}
-
-pub(super) enum Standing {
-    Safe,
-    /// What can be lost, to follow "can lose".
-    Loses(String),
-    Unknown,
-}
-
-pub(super) struct Engine<'a> {
-    pub server: Server,
-    pub major_version: u32,
-    pub view: &'a View,
-}
-
-impl Engine<'_> {
-    fn value(&self, name: &str) -> &str {
-        self.view.values.get(name).map_or("", String::as_str)
-    }
-
-    /// From 12.3, MariaDB can keep it inside InnoDB, whose own sync then covers it.
-    fn has_separate_binary_log(&self) -> bool {
-        !self.value("log_bin").eq_ignore_ascii_case("off")
-            && !self
-                .value("binlog_storage_engine")
-                .eq_ignore_ascii_case("innodb")
-    }
-}
-
-/// Settings that are read only to tell whether another matters, or how much.
-pub(super) fn context(server: Server) -> &'static [&'static str] {
-    match server {
-        Server::Postgres => &["wal_writer_delay", "synchronous_standby_names"],
-        Server::Mysql | Server::Mariadb => &[
-            "log_bin",
-            "binlog_storage_engine",
-            "innodb_flush_log_at_timeout",
-        ],
-    }
-}
-
-/// `wal_sync_method` is not here, since it is judged by the call that it issues.
-pub(super) fn of(server: Server) -> &'static [Rule] {
-    match server {
-        Server::Postgres => POSTGRES,
-        Server::Mysql | Server::Mariadb => MYSQL_AND_MARIADB,
-    }
-}
-
-fn listed(value: &str, safe: &[&str], losing: &[&str], loses: &str) -> Standing {
-    if safe.contains(&value) {
-        Standing::Safe
-    } else if losing.contains(&value) {
-        Standing::Loses(loses.to_owned())
-    } else {
-        Standing::Unknown
-    }
-}
-
-fn must_be_on(value: &str, loses: &str) -> Standing {
-    listed(value, &["on"], &["off"], loses)
-}
-
-fn must_be_off(value: &str, loses: &str) -> Standing {
-    listed(value, &["off"], &["on"], loses)
-}
-
-const TORN_PAGES: &str =
-    "any data page that a power cut leaves half written, since recovery has no copy of it";
-const SYNC_WHAT_IS_WRITTEN: &str = "Run the command `sync` on the server's machine, since what was written so far is not yet stored.";
-
-/// What most rules have in common.
-pub(super) const USUAL: Rule = Rule {
-    name: "",
-    judge: |_, _| Standing::Unknown,
-    safe_value: |engine| match engine.server {
-        Server::Postgres => "on",
-        Server::Mysql | Server::Mariadb => "ON",
-    },
-    needs_restart: false,
-    afterwards: None,
-    is_always_there: true,
+use super::{
+    Engine, Rule, SYNC_WHAT_IS_WRITTEN, Standing, TORN_PAGES, USUAL, listed, must_be_off,
+    must_be_on,
 };
-
-const POSTGRES: &[Rule] = &[
-    Rule {
-        name: "fsync",
-        judge: |value, _| {
-            must_be_on(
-                value,
-                "the whole cluster: nothing is synced, so a power cut or a crash of the OS can \
-                 corrupt it beyond repair",
-            )
-        },
-        afterwards: Some(SYNC_WHAT_IS_WRITTEN),
-        ..USUAL
-    },
-    Rule {
-        name: "synchronous_commit",
-        judge: synchronous_commit,
-        // `on` would also make each commit wait for a standby, which may be down.
-        safe_value: |engine| match engine.value("synchronous_standby_names") {
-            "" => "on",
-            _ => "local",
-        },
-        ..USUAL
-    },
-    Rule {
-        name: "full_page_writes",
-        judge: |value, _| must_be_on(value, TORN_PAGES),
-        afterwards: Some("Run `CHECKPOINT;`, since the pages changed so far have no copy."),
-        ..USUAL
-    },
-    Rule {
-        name: "data_sync_retry",
-        judge: |value, _| {
-            must_be_off(
-                value,
-                "the pages of a failed sync, which the OS may drop although the next sync succeeds",
-            )
-        },
-        safe_value: |_| "off",
-        needs_restart: true,
-        ..USUAL
-    },
-    Rule {
-        name: "zero_damaged_pages",
-        judge: |value, _| {
-            must_be_off(
-                value,
-                "every row on a page with a damaged header, which is emptied with only a warning",
-            )
-        },
-        safe_value: |_| "off",
-        ..USUAL
-    },
-    Rule {
-        name: "ignore_checksum_failure",
-        judge: |value, _| {
-            must_be_off(
-                value,
-                "sound data, since a corrupt page is used and its damage can spread",
-            )
-        },
-        safe_value: |_| "off",
-        ..USUAL
-    },
-    Rule {
-        name: "ignore_invalid_pages",
-        judge: |value, _| {
-            must_be_off(
-                value,
-                "the changes to a missing or invalid page, which recovery then skips",
-            )
-        },
-        safe_value: |_| "off",
-        needs_restart: true,
-        is_always_there: false,
-        ..USUAL
-    },
-];
-
-fn synchronous_commit(value: &str, engine: &Engine) -> Standing {
-    let window = (engine.value("wal_writer_delay").parse::<u32>()).map_or(String::new(), |ms| {
-        format!("{} s, which is ", f64::from(ms) * 3.0 / 1e3)
-    });
-    let loses = format!(
-        "the commits before any crash, for up to {window}three times wal_writer_delay. Nothing is corrupted"
-    );
-    listed(
-        value,
-        &["on", "local", "remote_write", "remote_apply"],
-        &["off"],
-        &loses,
-    )
-}
+use crate::model::config::{REDO_LOG_ENABLED, Server};
+use crate::support::units::counted;
 
 const CONVERT_TABLES: &str =
     "Convert each table that was made meanwhile, with `ALTER TABLE name ENGINE=InnoDB;`.";
 
 /// A setting that only one of the two has is simply absent from the other.
-const MYSQL_AND_MARIADB: &[Rule] = &[
+pub(super) const RULES: &[Rule] = &[
     Rule {
         name: "innodb_flush_log_at_trx_commit",
         judge: flush_log_at_commit,
@@ -444,20 +258,12 @@ fn storage_engine(value: &str, made_how: &str) -> Standing {
     listed(value, &["innodb", "innobase"], WITHOUT_RECOVERY, &loses)
 }
 
-/// A value that no rule knows may be the rest of a mistyped line, and so hold a password.
-pub(super) fn may_be_shown(value: &str) -> bool {
-    const OTHER_ENGINES: &[&str] = &[
-        "aria",
-        "columnstore",
-        "connect",
-        "federated",
-        "mroonga",
-        "ndb",
-        "ndbcluster",
-        "rocksdb",
-        "s3",
-        "spider",
-        "tokudb",
-    ];
-    value.parse::<u8>().is_ok() || OTHER_ENGINES.contains(&value.to_lowercase().as_str())
+impl Engine<'_> {
+    /// From 12.3, MariaDB can keep it inside InnoDB, whose own sync then covers it.
+    fn has_separate_binary_log(&self) -> bool {
+        !self.value("log_bin").eq_ignore_ascii_case("off")
+            && !self
+                .value("binlog_storage_engine")
+                .eq_ignore_ascii_case("innodb")
+    }
 }
