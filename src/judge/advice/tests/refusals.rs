@@ -37,8 +37,13 @@ fn a_refused_call_gives_way_to_one_that_works() {
 
 #[test]
 fn direct_io_is_advised_only_where_innodb_can_align_it() {
-    for (alignment, method, log_buffering) in [(4096, "O_DIRECT", ""), (16_384, "fsync", "ON")] {
+    for (sector, alignment, method, log_buffering) in [
+        (4096, 4096, "O_DIRECT", ""),
+        (512, 4096, "O_DIRECT", "ON"),
+        (4096, 16_384, "fsync", "ON"),
+    ] {
         let mut record = with_feature("direct", Answer::Yes);
+        record.host.drives[0].sector_size = Some(sector);
         record.host.direct_alignment = Some(alignment);
         for engine in ["mysql@8.4", "mariadb@10.11", "mariadb@12"] {
             assert_eq!(value(&record, engine, "innodb_flush_method"), method);
