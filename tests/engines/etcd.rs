@@ -73,7 +73,8 @@ fn the_profile_needs_the_calls_that_etcd_needs_and_no_others() {
             .args(flags.split(' '))
             .output()
             .unwrap();
-        let check: Value = serde_json::from_slice(&output.stdout).expect(&stderr(&output));
+        let check: Value = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{}", stderr(&output)));
         // Whether two seconds give enough commits for a p99 depends on the disk.
         let mut criteria = check["criteria"].as_array().unwrap().iter();
         let calls = criteria.find(|it| it["name"] == "etcd's calls").unwrap();

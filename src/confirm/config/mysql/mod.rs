@@ -125,13 +125,8 @@ pub(super) fn read(file: &ConfigFile, program: &Program, names: &[&str]) -> Resu
 /// itself.
 fn whole_config(file: &ConfigFile, built_in: &Help, config: &mut Config) -> (OptionFiles, bool) {
     let own = file.path.canonicalize().unwrap_or(file.path.clone());
-    let is_there = |path: &PathBuf| path.try_exists().unwrap_or(true);
-    let usual: Vec<PathBuf> = built_in
-        .usual_files
-        .iter()
-        .cloned()
-        .filter(is_there)
-        .collect();
+    let mut usual = built_in.usual_files.clone();
+    usual.retain(|path| path.try_exists().unwrap_or(true));
     let nearby = file
         .dir()
         .ancestors()
