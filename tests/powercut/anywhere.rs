@@ -28,9 +28,14 @@ fn files_of_format_1_still_verify() {
         .args(["powercut", "verify", "--json"])
         .arg(samples());
     let output = command.arg(samples().join("acks")).output().unwrap();
-    assert_exit(&output, 0);
     let found = json(&output);
-    assert_eq!(found["outcome"], "kept");
+    // Wine cannot tell that the machine has restarted since.
+    let (exit, outcome) = match cfg!(windows) && found["restarted"].is_null() {
+        true => (4, "not-tested"),
+        false => (0, "kept"),
+    };
+    assert_exit(&output, exit);
+    assert_eq!(found["outcome"], outcome);
     assert_eq!(found["method"], "fdatasync");
     assert_eq!(found["checked"], 3);
 }
