@@ -7,7 +7,7 @@ use crate::judge::advice::{self, Target};
 use crate::judge::audit::{Auditor, Place};
 use crate::measure::host;
 use crate::model::config::{Config, Server, Unseen};
-use crate::model::record::{self, Record};
+use crate::model::record::{self, Host, Record};
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::output;
@@ -60,8 +60,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 /// One for each volume that the server commits to. What cannot be followed joins the unseen.
 fn places(config: &mut Config) -> Vec<Place> {
     let mut places: Vec<Place> = Vec::new();
-    let mut add = |name: &str, dir: &Path| {
-        let host = host::describe(dir);
+    let mut add = |name: &str, dir: &Path, host: Host| {
         if places.iter().all(|known| !known.host.is_same_volume(&host)) {
             let (name, dir) = (name.to_owned(), dir.display().to_string());
             places.push(Place { name, dir, host });
@@ -79,10 +78,15 @@ fn places(config: &mut Config) -> Vec<Place> {
                 continue;
             }
         };
-        add(name, &dir);
-        for link in host::links_within(&dir, &host::describe(&dir)) {
+        let volume = host::describe(&dir);
+        let links = host::links_within(&dir, &volume);
+        add(name, &dir, volume);
+        for link in links {
             match link.trouble {
-                None => add(&link.name, Path::new(&link.dir)),
+                None => {
+                    let linked = Path::new(&link.dir);
+                    add(&link.name, linked, host::describe(linked));
+                }
                 Some(trouble) => config.unseen.push(Unseen::new(
                     format!(
                         "{} in {} could not be followed to its volume: {trouble}.",
