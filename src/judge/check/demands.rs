@@ -78,12 +78,11 @@ impl Demands {
         self.p99().is_some() || self.min_rate().is_some() || self.max_stall.is_some()
     }
 
-    /// What one of `record`'s volumes is compared with: the baseline's link of the same name, or
+    /// What a volume is compared with: the baseline's link of the same name, or
     /// else its directory, where that data lay then.
-    pub(super) fn baseline_for(&self, record: &Record, volume: &Record) -> Option<(&Record, f64)> {
+    pub(super) fn baseline_for(&self, link: Option<&str>) -> Option<(&Record, f64)> {
         let (earlier, tolerance) = self.baseline.as_ref()?;
-        let (name, _) = record.volumes().find(|(_, it)| std::ptr::eq(*it, volume))?;
-        let same = earlier.volumes().find(|(other, _)| *other == name);
+        let same = earlier.volumes().find(|(name, _)| *name == link);
         Some((same.map_or(earlier, |(_, same)| same), *tolerance))
     }
 

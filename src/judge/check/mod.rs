@@ -73,6 +73,11 @@ fn own_method(record: &Record) -> &str {
         .unwrap_or(&record.build.default_method)
 }
 
+/// Whether `check` made the record, and not `run`.
+fn is_own_check(record: &Record) -> bool {
+    record.run.arguments.first().is_some_and(|it| it == "check")
+}
+
 /// The cell that stands for a record.
 fn main_cell(record: &Record) -> Option<&Cell> {
     record
@@ -131,10 +136,11 @@ impl<'a> Volume<'a> {
         };
         // An engine with a profile uses the platform's call, whichever one is faster here.
         let default = record.build.default_method.as_str();
-        let is_own_check = record.run.arguments.first().is_some_and(|it| it == "check");
         let method = match own_method(record) {
             _ if demands.profile.is_some() => default,
-            own if (is_own_check || cell_of(own).is_none()) && cell_of(default).is_some() => {
+            own if (is_own_check(record) || cell_of(own).is_none())
+                && cell_of(default).is_some() =>
+            {
                 default
             }
             own => own,
@@ -164,11 +170,11 @@ fn check_directory(record: &Record, demands: &Demands) -> Check {
     let own = Volume::of(record, demands);
     let method = own.wanted.text(METHOD);
     let mut claims = vec![durability::claim(record, method, demands.allow_unknown)];
-    claims.extend(on_every_volume(record, |volume| {
+    claims.extend(on_every_volume(record, |link, volume| {
         let mut claims = Volume::of(volume, demands).claims(demands);
         claims.extend(
             demands
-                .baseline_for(record, volume)
+                .baseline_for(link)
                 .into_iter()
                 .flat_map(|(earlier, tolerance)| baseline::claims(volume, earlier, tolerance)),
         );
@@ -208,10 +214,13 @@ fn check_directory(record: &Record, demands: &Demands) -> Check {
 }
 
 /// Claims of one name become one, with the evidence of the worst volume.
-fn on_every_volume(record: &Record, claims_of: impl Fn(&Record) -> Vec<Claim>) -> Vec<Claim> {
+fn on_every_volume(
+    record: &Record,
+    claims_of: impl Fn(Option<&str>, &Record) -> Vec<Claim>,
+) -> Vec<Claim> {
     let mut all: Vec<Claim> = Vec::new();
     for (link, volume) in record.volumes() {
-        for mut claim in claims_of(volume) {
+        for mut claim in claims_of(link, volume) {
             if let Some(link) = link {
                 claim.evidence = claim.evidence.reworded(|text| format!("{link}: {text}"));
             }

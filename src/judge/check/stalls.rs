@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::is_own_check;
 use crate::model::gate::{Claim, Evidence};
 use crate::model::record::{Cell, Record};
 use crate::model::workloads::{Workload, commit};
@@ -10,9 +11,8 @@ use crate::support::watchdog::HANG;
 
 /// Of a `run`, those that commit as `check` does. Its larger ones are slow by design.
 fn cells(record: &Record) -> impl Iterator<Item = &Cell> {
-    let is_own_check = record.run.arguments.first().is_some_and(|it| it == "check");
     let is_plain =
-        move |cell: &&Cell| is_own_check || cell.params.includes(&commit::usual_pattern());
+        move |cell: &&Cell| is_own_check(record) || cell.params.includes(&commit::usual_pattern());
     let mut plain = record
         .measured(Workload::Commit)
         .filter(is_plain)
