@@ -141,3 +141,19 @@ fn a_directory_does_not_pass_on_a_record_that_was_left_in_it() {
         0,
     );
 }
+
+#[test]
+fn a_read_only_data_directory_is_not_passed_on_its_writable_parent() {
+    if !available("root", is_root()) {
+        return;
+    }
+    let bench = Bench::new("");
+    fs::write(bench.path("data/PG_VERSION"), "17\n").unwrap();
+    let script = r#"mount --bind data data && mount -o remount,bind,ro data &&
+        exec "$0" check data --time 1s --out out"#;
+    let mut command = Command::new("unshare");
+    command.args(["--mount", "sh", "-c", script, SYNCPROBE]);
+    let output = command.current_dir(bench.path("")).output().unwrap();
+    assert_exit(&output, 2);
+    assert!(message(&output).contains("read-only"));
+}

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::measure::host::Engine;
+use crate::measure::host::{self, Engine};
 use crate::support::failure::{Failure, Result};
 use crate::support::{output, watchdog};
 use crate::sys;
@@ -57,8 +57,11 @@ fn places(dir: &Path) -> Vec<(PathBuf, &'static str)> {
     let Some((engine, data_dir)) = Engine::owning(dir) else {
         return vec![(dir.to_owned(), PREFIX)];
     };
-    let device = sys::device_of(dir).ok();
-    let is_on_this_volume = |other: &PathBuf| sys::device_of(other).ok() == device;
+    // One device can be mounted twice, and only one of the two be read-only.
+    let volume_of = |dir: &Path| (sys::device_of(dir).ok(), host::describe(dir).mount_point);
+    let volume = volume_of(dir);
+    let is_on_this_volume = |other: &PathBuf| volume_of(other) == volume;
+    let is_known = volume.0.is_some() && !volume.1.is_empty();
     let inside = match engine {
         Engine::Postgres => (dir.to_owned(), PREFIX_IN_POSTGRES),
         // A directory at the top would be a database, but one inside a database is nothing.
@@ -69,7 +72,7 @@ fn places(dir: &Path) -> Vec<(PathBuf, &'static str)> {
         _ => (dir.to_owned(), PREFIX),
     };
     let beside = (data_dir.parent().map(Path::to_owned))
-        .filter(|parent| device.is_some() && is_on_this_volume(parent));
+        .filter(|parent| is_known && is_on_this_volume(parent));
     Vec::from_iter(beside.map(|it| (it, PREFIX)).into_iter().chain([inside]))
 }
 
