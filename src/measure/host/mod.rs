@@ -49,6 +49,7 @@ pub(crate) fn describe(dir: &Path) -> Host {
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
         host.virtual_machine = sys::is_virtual_machine();
     }
+    host.remove_secrets();
     host.inside_engine = Engine::owning(dir).map(|(engine, _)| engine.title().to_owned());
     host
 }

@@ -10,6 +10,7 @@ use crate::Answer;
 use crate::model::name::{Named, named_enum};
 use crate::model::promise::{self, Promise, Reach};
 use crate::model::systems::System;
+use crate::support::secrets::{field_without_secrets, without_secrets};
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -280,6 +281,28 @@ impl Feature {
 impl Host {
     pub fn system(&self) -> System {
         System::named(&self.os)
+    }
+
+    /// Takes passwords and keys out of all that was copied from the OS.
+    pub fn remove_secrets(&mut self) {
+        let mut texts = vec![&mut self.filesystem, &mut self.mount_source];
+        texts.extend(&mut self.mount_options);
+        for lower in &mut self.beneath {
+            texts.push(&mut lower.filesystem);
+            texts.extend(&mut lower.mount_options);
+        }
+        let mut layers = Vec::from_iter(&mut self.stack);
+        while let Some(layer) = layers.pop() {
+            texts.push(&mut layer.name);
+            texts.extend(layer.options.iter_mut().chain(layer.settings.values_mut()));
+            layers.extend(&mut layer.below);
+        }
+        for text in texts {
+            *text = field_without_secrets(text);
+        }
+        for sentence in &mut self.unread {
+            *sentence = without_secrets(sentence);
+        }
     }
 
     /// Whether both describe one filesystem of one machine, mounted in the same way.

@@ -332,3 +332,22 @@ fn a_circle_of_devices_ends_in_a_layer_that_is_unseen() {
     let host = described("ext4 /dev/dm-0 rw", &[("sys/block/dm-0/slaves/dm-0", "")]);
     assert_eq!(path(&host), "ext4 → device-mapper → ?");
 }
+
+#[test]
+fn no_secret_is_left_at_any_layer() {
+    let share = "cifs //alice:Hunter2@filer/db rw,password=Hunter2\\054Hunter2,vers=3";
+    let under_a_loop = format!("ext4 /dev/loop9 rw\n4 1 0:4 / /share rw - {share}");
+    let files = [
+        ("sys/block/loop9/loop/backing_file", "/share/image"),
+        ("share/image", ""),
+    ];
+    for mount in [share, &under_a_loop] {
+        let mut host = described(mount, &files);
+        host.remove_secrets();
+        let text = serde_json::to_string(&host).unwrap();
+        assert!(
+            text.contains("vers=3") && !text.contains("Hunter2"),
+            "{text}"
+        );
+    }
+}
