@@ -5,18 +5,17 @@
 //! without the `syncprobe` program's dependencies, set `default-features = false`.
 //!
 //! [`SyncFile`] is a file for one writer, and [`SharedFile`] one for many threads, which share its
-//! syncs. [`replace`] puts a small file in place atomically.
+//! syncs. [`replace`] puts a file in place atomically.
 //!
 //! To ask your own questions from a build script, add the feature `configure` and see the module of
 //! that name.
 //!
 //! ```
-//! use syncprobe::{DEFAULT_METHOD, SyncFile, sync_dir};
+//! use syncprobe::{DEFAULT_METHOD, SyncFile};
 //!
 //! # let dir = tempfile::tempdir()?;
 //! # let dir = dir.path();
 //! let mut log = SyncFile::open(dir.join("log"), DEFAULT_METHOD)?;
-//! sync_dir(dir)?;
 //! log.commit(b"first record", 0)?;
 //! # Ok::<(), syncprobe::Error>(())
 //! ```
@@ -42,7 +41,7 @@ pub use durable::capabilities::*;
 pub use durable::error::{Error, Unsupported};
 pub use durable::method::{Method, UnknownMethod};
 pub use durable::open_options::OpenOptions;
-pub use durable::replace::replace;
+pub use durable::replace::{ReplaceOptions, Replacement, replace};
 pub use durable::shared_file::SharedFile;
 pub use durable::sync_file::{SyncFile, sync_dir};
 

@@ -36,7 +36,7 @@ pub struct Unsupported {
 #[derive(Debug)]
 struct AtPath {
     /// A verb, such as `open`.
-    action: &'static str,
+    action: String,
     path: PathBuf,
     cause: io::Error,
 }
@@ -58,17 +58,9 @@ impl Error {
     }
 
     /// The same error, reading "cannot `action` `path`: …" unless it names a path already.
-    pub(super) fn naming(self, action: &'static str, path: &Path) -> Self {
+    pub(super) fn naming(self, action: impl Into<String>, path: &Path) -> Self {
         match self {
-            Error::Io(cause) if at_path(&cause).is_none() => {
-                let (kind, path) = (cause.kind(), path.to_owned());
-                let named = AtPath {
-                    action,
-                    path,
-                    cause,
-                };
-                Error::Io(io::Error::new(kind, named))
-            }
+            Error::Io(cause) if at_path(&cause).is_none() => Error::Io(named(cause, action, path)),
             other => other,
         }
     }
@@ -95,12 +87,23 @@ impl Error {
                 cause: copy(&unsupported.cause),
             }),
             Error::Io(error) => match at_path(error) {
-                Some(named) => Error::Io(copy(&named.cause)).naming(named.action, &named.path),
+                Some(named) => Error::Io(copy(&named.cause)).naming(&named.action, &named.path),
                 None => Error::Io(copy(error)),
             },
             Error::Poisoned => Error::Poisoned,
         }
     }
+}
+
+/// `cause`, reading "cannot `action` `path`: …".
+pub(super) fn named(cause: io::Error, action: impl Into<String>, path: &Path) -> io::Error {
+    let kind = cause.kind();
+    let named = AtPath {
+        action: action.into(),
+        path: path.to_owned(),
+        cause,
+    };
+    io::Error::new(kind, named)
 }
 
 fn at_path(error: &io::Error) -> Option<&AtPath> {
@@ -146,7 +149,7 @@ impl std::error::Error for Unsupported {}
 
 impl fmt::Display for AtPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (action, path) = (self.action, self.path.display());
+        let (action, path) = (&self.action, self.path.display());
         write!(formatter, "cannot {action} {path}: {}", self.cause)
     }
 }

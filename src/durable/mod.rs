@@ -3,6 +3,7 @@
 pub(crate) mod aligned;
 pub(crate) mod capabilities;
 pub(crate) mod commit;
+pub(crate) mod draft;
 pub(crate) mod error;
 mod group_commit;
 pub(crate) mod method;

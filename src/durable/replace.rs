@@ -1,27 +1,23 @@
-//! Putting a small file in place atomically.
+//! Putting a file in place atomically.
 
-use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::capabilities::WHOLE_FILE_SYNC;
-use super::commit::{sync_range, write_all_at};
+use super::draft::{Draft, USUAL_MODE};
 use super::error::Error;
-use super::method::Method;
-use crate::sys;
-
-const DRAFT_PREFIX: &str = ".syncprobe-replace-";
 
 /// Makes `contents` the whole of the file at `path`, atomically and durably.
 ///
 /// A reader, or the machine after a power cut, finds the old contents or the new, never a mixture.
-/// Once this has returned, it finds the new. After an error it may find either.
+/// Once this has returned, it finds the new. After a failed sync it may find either.
 ///
-/// The contents go into a new file beside `path`, which is synced and renamed over it; then the
-/// directory is synced. A crash can leave that file behind, named `.syncprobe-replace-*`. It takes
-/// the old file's permissions, and its owner where that is allowed, but not its ACL or its other
-/// hard links. A symbolic link is followed, and stays.
+/// The new file has the old one's owner, group, mode, ACL and extended attributes, and is at no
+/// moment open to anyone else. If they cannot be given to it, as when the old file is another
+/// user's, this fails and the old file stands.
+///
+/// A symbolic link is followed, and stays. Other hard links go on naming the old contents.
+/// [`ReplaceOptions`] takes the contents piece by piece, and a mode for a new file.
 ///
 /// ```
 /// # let dir = tempfile::tempdir()?;
@@ -31,115 +27,120 @@ const DRAFT_PREFIX: &str = ".syncprobe-replace-";
 /// # Ok::<(), syncprobe::Error>(())
 /// ```
 pub fn replace(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<(), Error> {
-    let path = path.as_ref();
-    let failed = |cause| Error::Io(cause).naming("replace", path);
-    let failed_at_first_use =
-        |what, cause| Error::at_first_use(what, path, cause).naming("replace", path);
-
-    let mut draft = Draft::create(path).map_err(failed)?;
-    draft.write(contents.as_ref()).map_err(failed)?;
-    (draft.sync()).map_err(|cause| failed_at_first_use(WHOLE_FILE_SYNC.name(), cause))?;
-    draft.rename().map_err(failed)?;
-    (draft.sync_name()).map_err(|cause| failed_at_first_use("syncing a directory", cause))
+    let mut replacement = ReplaceOptions::new().open(path)?;
+    replacement.write_all(contents.as_ref())?;
+    replacement.commit()
 }
 
-/// The steps of [`replace`], which the workload of that name times one by one.
-pub(crate) struct Draft {
-    file: File,
-    /// Until it is renamed. Dropped before that, the draft is removed.
-    path: Option<PathBuf>,
-    destination: PathBuf,
+/// How to begin a [`Replacement`].
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let dir = tempfile::tempdir()?;
+/// # let path = dir.path().join("keys");
+/// let mut keys = syncprobe::ReplaceOptions::new().mode(0o600).open(&path)?;
+/// for number in 0..3 {
+///     writeln!(keys, "key {number}")?;
+/// }
+/// keys.commit()?;
+/// # assert_eq!(std::fs::read(&path)?.len(), 18);
+/// # Ok::<(), syncprobe::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct ReplaceOptions {
+    mode: u32,
 }
 
-impl Draft {
-    pub fn create(destination: &Path) -> io::Result<Self> {
-        let (destination, old) = resolve(destination)?;
-        let (file, path) = create_in(directory_of(&destination), old.is_some())?;
-        let draft = Draft {
-            file,
-            path: Some(path),
-            destination,
-        };
-        if let Some(old) = old {
-            sys::take_over_access(&draft.file, &old)?;
+impl ReplaceOptions {
+    /// A new file gets the mode `0o666`, less the umask.
+    pub fn new() -> Self {
+        ReplaceOptions { mode: USUAL_MODE }
+    }
+
+    /// The mode for a file that does not exist yet, less the umask. An existing one keeps its own.
+    ///
+    /// On Windows, a mode with nothing for the group and others lets in only the owner, the system
+    /// and administrators. With any other, the file inherits its directory's ACL.
+    pub fn mode(self, mode: u32) -> Self {
+        ReplaceOptions { mode }
+    }
+
+    /// Begins the new contents of `path`, which is untouched until [`Replacement::commit`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Replacement, Error> {
+        let path = path.as_ref();
+        let draft = Draft::create(path, self.mode);
+        Ok(Replacement {
+            draft: draft.map_err(|cause| Error::Io(cause).naming("replace", path))?,
+            path: path.to_owned(),
+            poisoned: false,
+        })
+    }
+}
+
+impl Default for ReplaceOptions {
+    fn default() -> Self {
+        ReplaceOptions::new()
+    }
+}
+
+/// The new contents of a file, while they are being written. Dropping it gives them up.
+///
+/// It does not buffer: for small writes, wrap it in a [`BufWriter`](std::io::BufWriter).
+#[derive(Debug)]
+#[must_use = "nothing is replaced without `commit`"]
+pub struct Replacement {
+    draft: Draft,
+    path: PathBuf,
+    poisoned: bool,
+}
+
+impl Replacement {
+    /// Puts what was written in place, with all that [`replace`] promises.
+    ///
+    /// After a failed write this gives [`Error::Poisoned`], and the old file stands.
+    pub fn commit(self) -> Result<(), Error> {
+        let (mut draft, path) = (self.draft, &self.path);
+        if self.poisoned {
+            return Err(Error::Poisoned);
         }
-        Ok(draft)
+        let failed = |cause| Error::Io(cause).naming("replace", path);
+        let failed_at_first_use =
+            |what, cause| Error::at_first_use(what, path, cause).naming("replace", path);
+
+        draft.seal().map_err(|lost| {
+            Error::Io(lost.cause).naming(format!("keep the {} of", lost.what), path)
+        })?;
+        (draft.sync()).map_err(|cause| failed_at_first_use(WHOLE_FILE_SYNC.name(), cause))?;
+        draft.put_in_place().map_err(failed)?;
+        (draft.sync_name()).map_err(|cause| failed_at_first_use("syncing a directory", cause))
+    }
+}
+
+impl Write for Replacement {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.draft.file().write(data).map_err(|cause| {
+            self.poisoned |= cause.kind() != io::ErrorKind::Interrupted;
+            super::error::named(cause, "replace", &self.path)
+        })
     }
 
-    pub fn write(&self, contents: &[u8]) -> io::Result<()> {
-        write_all_at(&self.file, contents, 0)
-    }
-
-    pub fn sync(&self) -> io::Result<()> {
-        sync_range(&self.file, WHOLE_FILE_SYNC, 0..0)
-    }
-
-    pub fn rename(&mut self) -> io::Result<()> {
-        if let Some(path) = &self.path {
-            fs::rename(path, &self.destination)?;
-        }
-        self.path = None;
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-
-    pub fn sync_name(&self) -> io::Result<()> {
-        sys::sync_dir(directory_of(&self.destination))?;
-        // NetBSD leaves a directory in the drive's cache, which only a file's sync can empty.
-        match WHOLE_FILE_SYNC {
-            Method::FsyncRange => self.sync(),
-            _ => Ok(()),
-        }
-    }
 }
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if let Some(path) = &self.path {
-            let _ = fs::remove_file(path);
-        }
-    }
-}
-
-/// The file that `path` stands for, and what is known of it if it exists.
-fn resolve(path: &Path) -> io::Result<(PathBuf, Option<Metadata>)> {
-    match path.symlink_metadata() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok((path.to_owned(), None)),
-        Err(error) => Err(error),
-        Ok(link) if link.is_symlink() => resolve(&path.canonicalize()?),
-        Ok(old) if old.is_file() => Ok((path.to_owned(), Some(old))),
-        Ok(old) if old.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-        Ok(_) => Err(io::Error::new(
-            io::ErrorKind::InvalidInput,
-            "it is not a regular file",
-        )),
-    }
-}
-
-fn directory_of(path: &Path) -> &Path {
-    let parent = path.parent().filter(|dir| !dir.as_os_str().is_empty());
-    parent.unwrap_or(Path::new("."))
-}
-
-/// With `is_private`, nobody else can open it before it has the old file's permissions.
-fn create_in(dir: &Path, is_private: bool) -> io::Result<(File, PathBuf)> {
-    static DRAFTS: AtomicU64 = AtomicU64::new(0);
-    loop {
-        let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-        let path = dir.join(format!("{DRAFT_PREFIX}{}-{number}", std::process::id()));
-        let created = match is_private {
-            true => sys::create_private_file(&path),
-            false => File::create_new(&path),
-        };
-        match created {
-            // From a process that had the same id.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            created => return Ok((created?, path)),
-        }
+impl Seek for Replacement {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.draft.file().seek(to)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn names_in(dir: &Path) -> Vec<String> {
@@ -170,16 +171,47 @@ mod tests {
     }
 
     #[test]
-    fn a_draft_that_is_given_up_is_removed() {
+    fn streamed_contents_show_only_once_they_are_committed() {
         let dir = tempfile::tempdir().unwrap();
-        let draft = Draft::create(&dir.path().join("MANIFEST")).unwrap();
-        assert!(names_in(dir.path())[0].starts_with(DRAFT_PREFIX));
-        drop(draft);
-        assert!(names_in(dir.path()).is_empty());
+        let path = dir.path().join("MANIFEST");
+        fs::write(&path, "old").unwrap();
+        let begin = || {
+            let mut new = ReplaceOptions::new().open(&path).unwrap();
+            new.write_all(b"? records").unwrap();
+            new.rewind().and_then(|()| new.write_all(b"3")).unwrap();
+            new
+        };
+        drop(begin());
+        let mut after_a_failed_write = begin();
+        after_a_failed_write.poisoned = true;
+        assert!(matches!(
+            after_a_failed_write.commit(),
+            Err(Error::Poisoned)
+        ));
+        assert_eq!(names_in(dir.path()), ["MANIFEST"]);
+
+        let new = begin();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        new.commit().unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"3 records");
     }
 
     #[test]
-    fn a_bare_name_is_in_the_current_directory() {
-        assert_eq!(directory_of(Path::new("MANIFEST")), Path::new("."));
+    fn threads_that_replace_one_file_all_succeed_where_the_os_lets_them() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("MANIFEST");
+        let outcomes: Vec<_> = std::thread::scope(|scope| {
+            let begin = |_| scope.spawn(|| (0..5).try_for_each(|_| replace(&path, "whole")));
+            let threads: Vec<_> = (0..4).map(begin).collect();
+            threads.into_iter().map(|it| it.join().unwrap()).collect()
+        });
+        // Windows can refuse to rename over a file that another thread has open.
+        let may_refuse = std::env::consts::OS == "windows";
+        assert!(
+            may_refuse || outcomes.iter().all(Result::is_ok),
+            "{outcomes:?}"
+        );
+        assert_eq!(fs::read(&path).unwrap(), b"whole");
+        assert_eq!(names_in(dir.path()), ["MANIFEST"]);
     }
 }

@@ -95,6 +95,8 @@ pub(crate) use use_linux_or;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Open {
     pub create: bool,
+    /// Create it, and fail if it is there.
+    pub create_new: bool,
     /// Bypass the page cache.
     pub direct: bool,
     pub each_write: Option<WriteSync>,
@@ -106,6 +108,31 @@ pub(crate) enum WriteSync {
     Data,
     /// `O_SYNC`.
     Full,
+}
+
+/// The mode of a file that only its owner can open.
+const PRIVATE_MODE: u32 = 0o600;
+
+/// Who may open a file that is about to be created.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum DraftAccess {
+    /// Only its owner, until `take_over_access`.
+    Private,
+    /// As for any new file with this mode.
+    Mode(u32),
+}
+
+/// What a new file could not take over from the one that it was to replace.
+#[derive(Debug)]
+pub(crate) struct CannotKeep {
+    pub what: &'static str,
+    pub cause: io::Error,
+}
+
+impl CannotKeep {
+    fn of(what: &'static str) -> impl Fn(io::Error) -> Self {
+        move |cause| CannotKeep { what, cause }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! `replace`: the steps of the library's `replace`, and the short cuts that people take.
+//! `replace`: putting a file in place by renaming, and the short cuts that people take.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use super::timing::{self, Split};
 use super::{Quota, Requirements, Subject, Timed};
 use crate::durable::capabilities::WHOLE_FILE_SYNC;
 use crate::durable::commit::{sync_range, write_all_at};
-use crate::durable::replace::Draft;
+use crate::durable::draft::sync_name;
 use crate::measure::fault::{Blame, Fault, SYNC_DIR, watched};
 use crate::measure::files::{self, call_of};
 use crate::measure::work_dir::WorkDir;
@@ -37,17 +37,18 @@ impl Replace {
     }
 
     fn by_renaming(&self, contents: &[u8], split: &mut Split) -> Result<(), Fault> {
-        let mut draft = Draft::create(&self.path).blame("open")?;
-        draft.write(contents).blame(sys::PWRITE_CALL)?;
+        let draft_path = self.path.with_extension("new");
+        let draft = File::create_new(&draft_path).blame("open")?;
+        write_all_at(&draft, contents, 0).blame(sys::PWRITE_CALL)?;
         if self.strategy != Strategy::NoFileSync {
             split.next_phase();
-            draft.sync().blame(call_of(WHOLE_FILE_SYNC))?;
+            sync_range(&draft, WHOLE_FILE_SYNC, 0..0).blame(call_of(WHOLE_FILE_SYNC))?;
         }
         split.next_phase();
-        draft.rename().blame("rename")?;
+        fs::rename(draft_path, &self.path).blame("rename")?;
         if self.strategy != Strategy::NoDirectorySync {
             split.next_phase();
-            draft.sync_name().blame(SYNC_DIR)?;
+            sync_name(&draft, &self.path).blame(SYNC_DIR)?;
         }
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! Unix. The probes decide which calls exist.
 
+mod access;
 mod cache;
+mod draft;
 mod mapping;
 mod process;
 mod space;
@@ -16,7 +18,7 @@ use super::probed;
 
 #[cfg(feature = "cli")]
 pub(crate) use volume::*;
-pub(crate) use {cache::*, mapping::*, process::*, space::*, sync::*};
+pub(crate) use {access::*, cache::*, draft::*, mapping::*, process::*, space::*, sync::*};
 
 /// For calls that return -1 and set `errno`.
 pub(super) fn checked<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io::Result<T> {

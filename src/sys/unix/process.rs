@@ -1,13 +1,11 @@
 //! This process and this machine.
 
 use std::ffi::{CString, c_char};
-use std::fs::{File, Metadata, Permissions, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{
-    DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown,
-};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -71,33 +69,6 @@ pub(crate) fn host_and_kernel() -> (String, String) {
 /// Creates a directory that only its owner can enter.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     std::fs::DirBuilder::new().mode(0o700).create(path)
-}
-
-/// Creates a file, which must not exist yet, that only its owner can open.
-pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    options.read(true).write(true).create_new(true).mode(0o600);
-    options.open(path)
-}
-
-/// Gives a new file the permissions of `old`, and its owner and group as far as we may.
-pub(crate) fn take_over_access(file: &File, old: &Metadata) -> io::Result<()> {
-    let new = file.metadata()?;
-    let mut mode = old.mode() & 0o7777;
-    if (new.uid(), new.gid()) != (old.uid(), old.gid())
-        && fchown(file, Some(old.uid()), Some(old.gid())).is_err()
-    {
-        mode &= 0o777;
-        // What the old group could do must not pass to another.
-        if fchown(file, None, Some(old.gid())).is_err() {
-            mode = (mode & 0o707) | ((mode & 0o007) << 3);
-        }
-    }
-    // Some filesystems give every file one mode, and refuse to set even that.
-    if new.mode() & 0o7777 == mode {
-        return Ok(());
-    }
-    file.set_permissions(Permissions::from_mode(mode))
 }
 
 /// Makes a write past `ulimit -f` an error, rather than the end of the process.

@@ -32,6 +32,7 @@ pub(crate) fn open(path: &Path, how: Open) -> io::Result<File> {
         .read(true)
         .write(true)
         .create(how.create)
+        .create_new(how.create_new)
         .truncate(false)
         .custom_flags(sync | if by_flag { direct_flag()? } else { 0 })
         .open(path)?;
@@ -62,6 +63,12 @@ probed! {
         // SAFETY: the borrow keeps the descriptor open, and this command takes an integer.
         checked(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_NOCACHE, 1) }).map(drop)
     }
+}
+
+/// `flock`, held until the file is closed. `WouldBlock` if another has it.
+pub(crate) fn lock_out_writers(file: &File) -> io::Result<()> {
+    // SAFETY: the borrow keeps the descriptor open, and the call takes no pointers.
+    checked(|| unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) }).map(drop)
 }
 
 /// The call behind [`pwrite`].

@@ -1,6 +1,8 @@
 //! Windows, for both the MSVC and the GNU toolchain.
 
+mod access;
 mod cache;
+mod draft;
 #[cfg(feature = "cli")]
 mod drive;
 mod process;
@@ -23,7 +25,7 @@ use windows_sys::core::BOOL;
 
 #[cfg(feature = "cli")]
 pub(crate) use volume::*;
-pub(crate) use {cache::*, process::*, space::*, sync::*};
+pub(crate) use {access::*, cache::*, draft::*, process::*, space::*, sync::*};
 
 /// Defines calls that only Unix has.
 macro_rules! lacking {

@@ -10,15 +10,9 @@ use std::time::Duration;
 
 use windows_sys::Wdk::System::SystemServices::RtlGetVersion;
 use windows_sys::Win32::Foundation::{
-    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE, LocalFree,
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, FILETIME, HANDLE,
 };
-use windows_sys::Win32::Security::Authorization::{
-    ConvertStringSecurityDescriptorToSecurityDescriptorW as parse_descriptor, SDDL_REVISION_1,
-};
-use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
-use windows_sys::Win32::Storage::FileSystem::{
-    CreateDirectoryW, FILE_FLAG_DELETE_ON_CLOSE, GetDiskFreeSpaceExW,
-};
+use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_DELETE_ON_CLOSE, GetDiskFreeSpaceExW};
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_DWORD, RegGetValueW};
 use windows_sys::Win32::System::SystemInformation::{
     ComputerNameDnsHostname, GetComputerNameExW, IMAGE_FILE_MACHINE_ARM64, OSVERSIONINFOW,
@@ -130,39 +124,6 @@ pub(crate) fn boot_id() -> Option<String> {
         )
     };
     (error == 0).then(|| count.to_string())
-}
-
-/// Creates a file, which must not exist yet. Who may open it is up to its directory.
-pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
-    File::create_new(path)
-}
-
-/// A new file inherits its directory's rules of access, so there is nothing to take from the old.
-pub(crate) fn take_over_access(_: &File, _old: &std::fs::Metadata) -> io::Result<()> {
-    Ok(())
-}
-
-/// Creates a directory that only its owner, the system and administrators can enter.
-pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
-    let rules = wide("D:P(A;OICI;FA;;;OW)(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)");
-    let mut attributes = SECURITY_ATTRIBUTES {
-        nLength: size_of::<SECURITY_ATTRIBUTES>() as u32,
-        lpSecurityDescriptor: null_mut(),
-        bInheritHandle: 0,
-    };
-    // SAFETY: the strings end in a zero. The descriptor is freed once, after its only use.
-    unsafe {
-        let descriptor = &mut attributes.lpSecurityDescriptor;
-        checked(parse_descriptor(
-            rules.as_ptr(),
-            SDDL_REVISION_1,
-            descriptor,
-            null_mut(),
-        ))?;
-        let created = checked(CreateDirectoryW(wide(path).as_ptr(), &attributes));
-        LocalFree(attributes.lpSecurityDescriptor);
-        created
-    }
 }
 
 /// Windows sets a process no limit on a file's size, so there is nothing to survive.

@@ -8,15 +8,17 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use windows_sys::Win32::Foundation::{HANDLE, NTSTATUS, RtlNtStatusToDosError};
+use windows_sys::Win32::Foundation::{
+    ERROR_LOCK_VIOLATION, HANDLE, NTSTATUS, RtlNtStatusToDosError,
+};
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_NO_BUFFERING, FILE_FLAG_WRITE_THROUGH, FlushFileBuffers,
-    GetVolumeInformationByHandleW,
+    GetVolumeInformationByHandleW, LockFile,
 };
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 use windows_sys::Win32::System::SystemServices::FLUSH_FLAGS_FILE_DATA_SYNC_ONLY;
 
-use super::{checked, from_wide, look_up};
+use super::{checked, from_wide, is_one_of, look_up};
 use crate::sys::{Open, WriteSync, absent};
 
 /// `CreateFileW`. `O_DSYNC` is `FILE_FLAG_WRITE_THROUGH`, and direct I/O `FILE_FLAG_NO_BUFFERING`.
@@ -34,6 +36,7 @@ pub(crate) fn open(path: &Path, how: Open) -> io::Result<File> {
         .read(true)
         .write(true)
         .create(how.create)
+        .create_new(how.create_new)
         .truncate(false)
         .custom_flags(
             sync | if how.direct {
@@ -43,6 +46,20 @@ pub(crate) fn open(path: &Path, how: Open) -> io::Result<File> {
             },
         )
         .open(path)
+}
+
+/// `LockFile`, held until the file is closed. `WouldBlock` if another has it.
+///
+/// Windows refuses even a read of locked bytes, so this locks one that no file is long enough to have.
+pub(crate) fn lock_out_writers(file: &File) -> io::Result<()> {
+    let (low, high) = (u32::MAX - 1, i32::MAX.cast_unsigned());
+    // SAFETY: the borrow keeps the handle open, and the call takes no pointers.
+    match checked(unsafe { LockFile(file.as_raw_handle(), low, high, 1, 0) }) {
+        Err(error) if is_one_of(&error, &[ERROR_LOCK_VIOLATION]) => {
+            Err(io::ErrorKind::WouldBlock.into())
+        }
+        outcome => outcome,
+    }
 }
 
 /// The call behind [`pwrite`].
