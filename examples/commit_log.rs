@@ -1,19 +1,18 @@
 //! A storage engine's log in small: `cargo run --example commit_log -- FILE`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use syncprobe::{DEFAULT_METHOD, SyncFile, sync_dir};
+use syncprobe::{DEFAULT_METHOD, OpenOptions};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path: PathBuf = std::env::args_os()
         .nth(1)
         .ok_or("name the log file")?
         .into();
-    let path = std::path::absolute(path)?;
 
-    let mut log = SyncFile::open(&path, DEFAULT_METHOD)?;
-    // Until its directory is synced, a new file can vanish with all that it holds.
-    sync_dir(path.parent().unwrap_or(Path::new("/")))?;
+    let mut log = OpenOptions::new(DEFAULT_METHOD).lock(true).open(&path)?;
+    // An earlier process may have ended between a write and its sync.
+    log.sync()?;
 
     let mut end: u64 = log.file().metadata()?.len();
     for record in ["begin\n", "set x = 1\n", "commit\n"] {

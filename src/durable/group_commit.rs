@@ -14,7 +14,7 @@ pub(super) trait Log {
     type Batch: Default;
     type Error: Clone;
 
-    /// Makes the whole batch durable, and empties it.
+    /// Makes the whole batch durable, and empties it. After an error it is not used again.
     fn commit(&mut self, batch: &mut Self::Batch) -> Result<(), Self::Error>;
 }
 

@@ -223,6 +223,11 @@ impl Method {
         )
     }
 
+    /// Whether there is an OS on which a [`SyncFile`](crate::SyncFile) commits durably with it.
+    pub(crate) const fn is_for_commits(self) -> bool {
+        self.facts().preference.is_some()
+    }
+
     /// Whether the call that writes is also the one that waits for the drive.
     pub(crate) const fn waits_in_write(self) -> bool {
         self.syncs_each_write() || matches!(self.facts().mechanism, Mechanism::Ring)

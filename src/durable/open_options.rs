@@ -17,12 +17,11 @@ pub(crate) static ZEROS: [u8; 256 << 10] = [0; 256 << 10];
 /// How to open a [`SyncFile`]. No option ever shortens the file or changes what it holds.
 ///
 /// ```
-/// use syncprobe::{DEFAULT_METHOD, OpenOptions, sync_dir};
+/// use syncprobe::{DEFAULT_METHOD, OpenOptions};
 ///
 /// # let dir = tempfile::tempdir()?;
 /// # let dir = dir.path();
 /// let mut log = OpenOptions::new(DEFAULT_METHOD).zero_fill(1 << 20).open(dir.join("log"))?;
-/// sync_dir(dir)?;
 /// log.commit(b"first record", 0)?;
 /// # Ok::<(), syncprobe::Error>(())
 /// ```
@@ -31,6 +30,8 @@ pub(crate) static ZEROS: [u8; 256 << 10] = [0; 256 << 10];
 pub struct OpenOptions {
     method: Method,
     must_exist: bool,
+    create_new: bool,
+    lock: bool,
     direct: bool,
     /// How to make the file long enough, and that length.
     space: Option<(Filling, u64)>,
@@ -48,6 +49,8 @@ impl OpenOptions {
         OpenOptions {
             method,
             must_exist: false,
+            create_new: false,
+            lock: false,
             direct: false,
             space: None,
         }
@@ -56,6 +59,23 @@ impl OpenOptions {
     /// Makes a missing file an error, as it should be in recovery.
     pub fn must_exist(self, must_exist: bool) -> Self {
         OpenOptions { must_exist, ..self }
+    }
+
+    /// Makes a file that is already there an error, of the kind
+    /// [`AlreadyExists`](io::ErrorKind::AlreadyExists). So is a symbolic link.
+    ///
+    /// Of two processes that race to create it, one wins. If a later step of opening fails, the new
+    /// file is removed again.
+    pub fn create_new(self, create_new: bool) -> Self {
+        OpenOptions { create_new, ..self }
+    }
+
+    /// Locks out every other handle that asks for this, in any process, until this one is dropped.
+    ///
+    /// They get an error of the kind [`WouldBlock`](io::ErrorKind::WouldBlock), before they have
+    /// changed anything. Readers are not held up, and a crash leaves no lock behind.
+    pub fn lock(self, lock: bool) -> Self {
+        OpenOptions { lock, ..self }
     }
 
     /// Bypasses the page cache. That alone makes nothing durable: the method still does.
@@ -83,18 +103,37 @@ impl OpenOptions {
         OpenOptions { space, ..self }
     }
 
-    /// Opens `path` for reading and writing. Any space that is added is synced before it returns.
-    ///
-    /// A new file's name is durable only after [`sync_dir`](crate::sync_dir) of its directory.
+    /// Opens `path` for reading and writing. A new file's name, and any space that is added, are
+    /// synced before it returns.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<SyncFile, Error> {
         let path = path.as_ref();
+        if self.must_exist && self.create_new {
+            let reason = "`must_exist` and `create_new` exclude each other";
+            let cause = io::Error::new(io::ErrorKind::InvalidInput, reason);
+            return Err(Error::Io(cause).naming("open", path));
+        }
         let how = sys::Open {
             create: !self.must_exist,
+            create_new: self.create_new,
             direct: self.direct,
             ..sys::Open::default()
         };
         let file = SyncFile::open_as(path, self.method, how);
         let file = file.map_err(|error| error.naming("open", path))?;
+        if self.lock {
+            lock(&file).map_err(|error| error.naming("lock", path))?;
+        }
+        let prepared = self.prepare(&file, path);
+        if prepared.is_err() && self.create_new {
+            // Otherwise the next attempt would be refused.
+            let _ = std::fs::remove_file(path);
+        }
+        prepared.map(|()| file.naming_its_path())
+    }
+
+    fn prepare(&self, file: &SyncFile, path: &Path) -> Result<(), Error> {
+        (file.sync_name_if_new())
+            .map_err(|cause| Error::Io(cause).naming("sync the directory of", path))?;
         if let Some((filling, length)) = self.space {
             let what = match filling {
                 Filling::Preallocated => "preallocating",
@@ -103,8 +142,17 @@ impl OpenOptions {
             extend(path, filling, length)
                 .map_err(|cause| Error::at_first_use(what, path, cause).naming("extend", path))?;
         }
-        Ok(file.naming_its_path())
+        Ok(())
     }
+}
+
+fn lock(file: &SyncFile) -> Result<(), Error> {
+    sys::lock_out_writers(file.file()).map_err(|cause| match cause.kind() {
+        kind @ io::ErrorKind::WouldBlock => {
+            Error::Io(io::Error::new(kind, "another writer has it open"))
+        }
+        _ => Error::at_first_use("locking", file.path(), cause),
+    })
 }
 
 fn extend(path: &Path, filling: Filling, length: u64) -> io::Result<()> {
@@ -152,6 +200,55 @@ mod tests {
         assert!(error.to_string().contains("missing.log"), "{error}");
         assert!(matches!(&error, Error::Io(cause) if cause.kind() == io::ErrorKind::NotFound));
         assert!(error.raw_os_error().is_some() && !path.exists());
+    }
+
+    fn kind_of(opened: Result<SyncFile, Error>) -> io::ErrorKind {
+        match opened {
+            Err(Error::Io(cause)) => cause.kind(),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn create_new_refuses_a_file_that_is_there_and_leaves_none_if_it_fails() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("log");
+        let new = OpenOptions::new(DEFAULT_METHOD).create_new(true);
+        assert_eq!(
+            kind_of(new.zero_fill(u64::MAX).open(&path)),
+            io::ErrorKind::FileTooLarge
+        );
+        assert_eq!(
+            kind_of(new.must_exist(true).open(&path)),
+            io::ErrorKind::InvalidInput
+        );
+        new.open(&path).unwrap().commit(b"kept", 0).unwrap();
+        assert_eq!(
+            kind_of(new.zero_fill(9).open(&path)),
+            io::ErrorKind::AlreadyExists
+        );
+        assert_eq!(std::fs::read(&path).unwrap(), b"kept");
+    }
+
+    #[test]
+    fn a_lock_keeps_out_a_second_writer_and_no_reader_until_it_is_dropped() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("log");
+        let locking = OpenOptions::new(DEFAULT_METHOD).lock(true);
+        let first = crate::SharedFile::from(locking.zero_fill(4).open(&path).unwrap());
+        first.commit(b"kept", 0).unwrap();
+        assert_eq!(
+            kind_of(locking.zero_fill(9).open(&path)),
+            io::ErrorKind::WouldBlock
+        );
+        assert_eq!(std::fs::read(&path).unwrap(), b"kept");
+        drop(first);
+        // A child that another test is starting holds a copy of the descriptor for a moment.
+        let reopened = (0..1000).find_map(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+            locking.open(&path).ok()
+        });
+        assert!(reopened.is_some());
     }
 
     #[test]

@@ -65,7 +65,26 @@ impl SharedFile {
         // Before it joins a batch, so that one thread's mistake fails no other's commit.
         check_write(data.len() as u64, offset, self.is_direct)
             .map_err(|cause| Error::Io(cause).naming("write to", &self.path))?;
-        match self.group.commit(|batch| batch.add(data, offset)) {
+        self.join(|batch| batch.add(data, offset))
+    }
+
+    /// As [`SyncFile::sync`]. Commits that are waiting share its call.
+    pub fn sync(&self) -> Result<(), Error> {
+        self.join(|batch| batch.syncs_all = true)
+    }
+
+    /// As [`SyncFile::set_len`]. It takes effect before the commits that wait along with it.
+    pub fn set_len(&self, length: u64) -> Result<(), Error> {
+        check_write(0, length, false)
+            .map_err(|cause| Error::Io(cause).naming("resize", &self.path))?;
+        self.join(|batch| {
+            batch.lengths.push(length);
+            batch.syncs_all = true;
+        })
+    }
+
+    fn join(&self, add_to: impl FnOnce(&mut Batch)) -> Result<(), Error> {
+        match self.group.commit(add_to) {
             Ok(()) => Ok(()),
             Err(Failure::WhileWaiting(error)) => Err(error.duplicate()),
             Err(Failure::Earlier) => Err(Error::Poisoned),
@@ -77,7 +96,7 @@ impl SharedFile {
         self.method
     }
 
-    /// The file, to read it or to set its length. Do not write or sync through it.
+    /// The file, to read it. Do not write or sync through it.
     pub fn file(&self) -> &File {
         &self.file
     }
@@ -100,6 +119,10 @@ pub(super) struct Batch {
     writes: Vec<(u64, Range<usize>)>,
     /// Where neighbouring writes are put together.
     joined: Vec<u8>,
+    /// To give the file, in turn, before the writes.
+    lengths: Vec<u64>,
+    /// Whether it ends in [`SyncFile::sync`], in place of the method's own call.
+    syncs_all: bool,
 }
 
 impl Batch {
@@ -136,13 +159,18 @@ impl Log for SyncFile {
     type Error = Arc<Error>;
 
     fn commit(&mut self, batch: &mut Batch) -> Result<(), Arc<Error>> {
-        let outcome = batch.for_each_stretch(|data, offset, is_last| match is_last {
+        let syncs_all = std::mem::take(&mut batch.syncs_all);
+        (batch.lengths.drain(..)).try_for_each(|length| self.resize(length))?;
+        batch.for_each_stretch(|data, offset, is_last| match is_last && !syncs_all {
             true => SyncFile::commit(self, data, offset),
             false => self.write_at(data, offset),
-        });
+        })?;
         batch.bytes.clear();
         batch.writes.clear();
-        outcome.map_err(Arc::new)
+        if syncs_all {
+            self.sync()?;
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::aligned::Aligned;
-use super::commit::Committer;
+use super::capabilities::{DEFAULT_METHOD, WHOLE_FILE_SYNC};
+use super::commit::{Committer, sync_range};
+use super::draft::{follow_links, sync_name};
 use super::error::Error;
 use super::method::Method;
 use crate::sys;
@@ -30,7 +32,10 @@ pub struct SyncFile {
     direct_buffer: Option<Aligned>,
     poisoned: bool,
     has_written: bool,
+    /// Whether the method's call has worked.
     has_synced: bool,
+    /// Whether the call of [`SyncFile::sync`] has.
+    has_synced_all: bool,
 }
 
 type Write = fn(&mut Committer, &[u8], u64) -> io::Result<()>;
@@ -38,9 +43,9 @@ type Write = fn(&mut Committer, &[u8], u64) -> io::Result<()>;
 impl SyncFile {
     /// Opens `path` for reading and writing, and creates it if it is missing.
     ///
-    /// A new file's name is durable only after [`sync_dir`] of its directory. [`Method::Msync`]
-    /// is unsupported, since it needs a program that writes through a mapping. A method that
-    /// the kernel or the volume refuses may not show until the first commit.
+    /// A new file's name is made durable too. [`Method::Msync`] is unsupported, since it needs a
+    /// program that writes through a mapping. A method that the kernel or the volume refuses may
+    /// not show until the first commit.
     ///
     /// [`OpenOptions`](crate::OpenOptions) has other ways of opening it.
     pub fn open(path: impl AsRef<Path>, method: Method) -> Result<Self, Error> {
@@ -48,7 +53,24 @@ impl SyncFile {
             create: true,
             ..sys::Open::default()
         };
-        SyncFile::open_as(path.as_ref(), method, how)
+        let file = SyncFile::open_as(path.as_ref(), method, how)?;
+        file.sync_name_if_new()?;
+        Ok(file)
+    }
+
+    /// Without this, a power cut could take a new file with all that was committed to it.
+    ///
+    /// Any empty file counts as new, since whoever created it may have crashed just then.
+    pub(super) fn sync_name_if_new(&self) -> io::Result<()> {
+        if !self.method.is_for_commits() || self.file().metadata()?.len() > 0 {
+            return Ok(());
+        }
+        match follow_links(&self.path).and_then(|path| sync_name(self.file(), &path)) {
+            // Some volumes have no such call, and it needs the right to list the directory.
+            Err(error) if sys::is_refusal(&error) => Ok(()),
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+            outcome => outcome,
+        }
     }
 
     pub(super) fn open_as(path: &Path, method: Method, how: sys::Open) -> Result<Self, Error> {
@@ -73,6 +95,7 @@ impl SyncFile {
             poisoned: false,
             has_written: false,
             has_synced: false,
+            has_synced_all: false,
         })
     }
 
@@ -100,28 +123,59 @@ impl SyncFile {
         self.method
     }
 
-    /// The file, to read it or to set its length. Do not write or sync through it.
+    /// The file, to read it. Do not write or sync through it.
     pub fn file(&self) -> &File {
         self.committer.file()
     }
 
-    /// Writes all of `data` at `offset`. It is committed once [`SyncFile::sync`] has succeeded.
+    /// Writes all of `data` at `offset`, for the next [`SyncFile::commit`] or [`SyncFile::sync`].
     pub fn write_at(&mut self, data: &[u8], offset: u64) -> Result<(), Error> {
         self.write(Committer::write_at, data, offset)
     }
 
-    /// Commits all that was written. It is as durable as the method is on this OS.
-    pub fn sync(&mut self) -> Result<(), Error> {
+    /// Writes all of `data` at `offset`, and commits it along with this handle's earlier writes.
+    ///
+    /// It makes the method's calls and no others, so it is as durable as the method is on this OS.
+    pub fn commit(&mut self, data: &[u8], offset: u64) -> Result<(), Error> {
+        self.write(Committer::write_last, data, offset)?;
         let first_use = (!self.has_synced).then_some(self.method.name());
         self.guarded("sync", first_use, |file| file.committer.sync())?;
         self.has_synced = true;
         Ok(())
     }
 
-    /// [`SyncFile::write_at`], then [`SyncFile::sync`].
-    pub fn commit(&mut self, data: &[u8], offset: u64) -> Result<(), Error> {
-        self.write(Committer::write_last, data, offset)?;
+    /// Makes all that the file holds durable, with its length, whoever wrote it.
+    ///
+    /// That is so under every method: this always issues a call that is durable on this OS. Call it
+    /// after recovery, before relying on what an earlier process wrote.
+    pub fn sync(&mut self) -> Result<(), Error> {
+        let is_of_data = matches!(
+            self.method,
+            Method::Fdatasync | Method::OpenDatasync | Method::RwfDsync | Method::IoUring
+        );
+        let call = match DEFAULT_METHOD {
+            Method::Fdatasync if is_of_data => Method::Fdatasync,
+            _ => WHOLE_FILE_SYNC,
+        };
+        let has_worked = self.has_synced_all || (self.has_synced && call == self.method);
+        let first_use = (!has_worked).then_some(call.name());
+        self.guarded("sync", first_use, |file| {
+            sync_range(file.file(), call, 0..0)
+        })?;
+        self.has_synced_all = true;
+        self.has_synced |= call == self.method;
+        Ok(())
+    }
+
+    /// Cuts the file to `length`, or extends it with zeros, and then does as [`SyncFile::sync`].
+    pub fn set_len(&mut self, length: u64) -> Result<(), Error> {
+        self.resize(length)?;
         self.sync()
+    }
+
+    pub(super) fn resize(&mut self, length: u64) -> Result<(), Error> {
+        check_write(0, length, false).map_err(|cause| self.named("resize", Error::Io(cause)))?;
+        self.guarded("resize", None, |file| file.file().set_len(length))
     }
 
     fn write(&mut self, write: Write, data: &[u8], offset: u64) -> Result<(), Error> {
@@ -184,7 +238,8 @@ pub(crate) fn check_write(length: u64, offset: u64, is_direct: bool) -> io::Resu
     Ok(())
 }
 
-/// Makes the names in a directory durable: do this after creating, renaming or removing a file.
+/// Makes the names in a directory durable: do this after renaming or removing a file, or creating
+/// one in another way than [`SyncFile`].
 ///
 /// On NetBSD this stops at the drive's cache, which the next commit with
 /// [`Method::FsyncRange`] empties. Windows cannot do it for a subdirectory on FAT.

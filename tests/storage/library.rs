@@ -1,15 +1,13 @@
-//! `SharedFile` and `replace` on a drive that loses power or fails.
+//! The library on a drive that loses power or fails.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread;
 
-use syncprobe::{Error, Method, OpenOptions, SharedFile, replace, sync_dir};
+use syncprobe::{Error, Method, OpenOptions, SharedFile, SyncFile, replace};
 
-use crate::common::{is_root, temp_dir};
 use crate::drive::{Drive, wait_until};
 
 const RECORD: u64 = 512;
@@ -30,9 +28,7 @@ fn contents_of(number: u64, length: u64) -> Vec<u8> {
 fn open_log(drive: &Drive, options: OpenOptions) -> SharedFile {
     let dir = drive.seen_from_outside();
     let _ = fs::remove_file(dir.join("log"));
-    let log = options.open(dir.join("log")).unwrap();
-    sync_dir(dir).unwrap();
-    log.into()
+    options.open(dir.join("log")).unwrap().into()
 }
 
 /// Cuts the power under 16 threads, and counts the acknowledged records that are gone.
@@ -171,29 +167,48 @@ fn a_replaced_file_is_whole_and_no_older_than_was_acknowledged_after_a_power_cut
 }
 
 #[test]
-fn replace_keeps_the_owner_the_permissions_and_a_link_and_refuses_a_socket() {
-    if !is_root() {
-        return;
-    }
-    let dir = temp_dir();
-    let (file, link) = (dir.path().join("secret"), dir.path().join("link"));
-    fs::write(&file, "old").unwrap();
-    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
-    std::os::unix::fs::chown(&file, Some(1234), Some(5678)).unwrap();
-    std::os::unix::fs::symlink("secret", &link).unwrap();
-    replace(&link, "new").unwrap();
-    let meta = file.metadata().unwrap();
-    assert_eq!(
-        (meta.uid(), meta.gid(), meta.mode() & 0o777),
-        (1234, 5678, 0o640)
-    );
-    assert!(link.is_symlink() && fs::read(file).unwrap() == b"new");
+fn sync_and_set_len_survive_a_power_cut_whatever_the_method() {
+    for filesystem in FILESYSTEMS {
+        let Some(drive) = Drive::start(filesystem) else {
+            continue;
+        };
+        let path = || drive.seen_from_outside().join("log");
+        let after_a_cut = || {
+            drive.order("cut");
+            drive.order("remount");
+            fs::read(path()).unwrap()
+        };
+        for method in [Method::OpenDatasync, Method::SyncFileRange] {
+            // As a process leaves it that ended before its sync.
+            replace(path(), "").unwrap();
+            fs::write(path(), "recovered").unwrap();
+            SyncFile::open(path(), method).unwrap().sync().unwrap();
+            assert_eq!(after_a_cut(), b"recovered", "{filesystem} {method}");
 
-    let socket = dir.path().join("socket");
-    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
-    let refusal = replace(socket, "new").unwrap_err().to_string();
-    assert!(
-        refusal.contains("socket: it is not a regular file"),
-        "{refusal}"
-    );
+            let shared = SharedFile::from(SyncFile::open(path(), method).unwrap());
+            shared.set_len(7).unwrap();
+            drop(shared);
+            assert_eq!(after_a_cut(), b"recover", "{filesystem} {method}");
+        }
+    }
+}
+
+#[test]
+fn new_and_replaced_files_survive_a_power_cut_on_ext4_without_its_journal() {
+    let Some(drive) = Drive::start("--fs ext4 --mount-options noload") else {
+        return;
+    };
+    let dir = drive.seen_from_outside();
+    let new = OpenOptions::new(Method::OpenDatasync).create_new(true);
+    new.open(dir.join("log"))
+        .unwrap()
+        .commit(b"kept", 0)
+        .unwrap();
+    replace(dir.join("MANIFEST"), "first").unwrap();
+    replace(dir.join("MANIFEST"), "second").unwrap();
+    drive.order("cut");
+    drive.order("remount");
+    let dir = drive.seen_from_outside();
+    assert_eq!(fs::read(dir.join("log")).unwrap(), b"kept");
+    assert_eq!(fs::read(dir.join("MANIFEST")).unwrap(), b"second");
 }

@@ -14,6 +14,7 @@ mod compare;
 mod gate;
 mod injection;
 mod library;
+mod library_calls;
 mod limits;
 mod lost_reads;
 mod pace;
