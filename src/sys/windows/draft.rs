@@ -87,7 +87,9 @@ pub(crate) fn keep_draft(file: &File) -> io::Result<()> {
 }
 
 fn delete_on_close(file: &File, delete: bool) -> io::Result<()> {
-    let request = FILE_DISPOSITION_INFO { DeleteFile: delete };
+    let request = FILE_DISPOSITION_INFO {
+        DeleteFile: delete.into(),
+    };
     let (place, size) = ((&raw const request).cast(), size_of_val(&request) as u32);
     // SAFETY: the borrow keeps the handle open, and `size` is that of the request.
     checked(unsafe {
