@@ -27,13 +27,20 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - name: Install musl's compiler, for the probes
+      - uses: actions/checkout@v6
+      # musl-gcc sees none of the kernel's headers, so its probes would find no io_uring.
+      - name: Install zig's C compiler, which has them and a recent musl
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install -y musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+          . ci/lib.sh
+          . ci/cross.d/toolchains.sh
+          install_zig_cc "${TARGET/-unknown/}"
+          name=${TARGET//-/_} compiler=$TOOLS/bin/zig-cc-${TARGET/-unknown/}
+          {
+            echo "CC_$name=$compiler"
+            echo "CARGO_TARGET_${name^^}_LINKER=$compiler"
+            echo "CARGO_TARGET_${name^^}_RUSTFLAGS=-Clink-self-contained=no"
+          } >>"$GITHUB_ENV"
       - name: Build
         run: |
           rustup update stable --no-self-update
@@ -41,24 +48,8 @@ jobs:
           rustup target add "$TARGET"
           cargo build --locked --release --target "$TARGET"
       - name: Try it, and pack it
-        run: |
-          name=syncprobe-$GITHUB_REF_NAME-$TARGET
-          program=target/$TARGET/release/syncprobe
-          if [ "$RUNNER_OS" = Windows ]; then program+=.exe; fi
-          if [ "$RUNNER_OS" = Linux ]; then file "$program" | grep static; fi
-          "$program" run . --time 3s --out trial
-          mkdir -p "$name/completions" dist
-          cp "$program" README.md LICENSE-* "$name/"
-          "$program" manual >"$name/syncprobe.1"
-          for shell in bash fish zsh powershell; do
-            "$program" completions "$shell" >"$name/completions/syncprobe.$shell"
-          done
-          if [ "$RUNNER_OS" = Windows ]; then
-            7z a "dist/$name.zip" "$name"
-          else
-            tar czf "dist/$name.tar.gz" "$name"
-          fi
-      - uses: actions/upload-artifact@v4
+        run: bash ci/pack "target/$TARGET/release/syncprobe" "syncprobe-$GITHUB_REF_NAME-$TARGET" dist
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist/
@@ -69,7 +60,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Attach the archives

@@ -11,14 +11,20 @@ PATH=$TOOLS/bin:$TOOLS/zig/ziglang:$PATH
 install_c_compilers() {
     apt_install clang lld llvm musl-tools gcc-mingw-w64-x86-64 gcc-aarch64-linux-gnu \
         gcc-i686-linux-gnu libc6-dev-arm64-cross libc6-dev-i386-cross
+    install_zig_cc aarch64-macos x86_64-{freebsd,netbsd,openbsd,linux-musl}
+    install -C ci/cross.d/illumos-cc "$TOOLS/bin/"
+    ln -sf "$(command -v clang)" "$TOOLS/bin/clang-cl"
+}
+
+# install_zig_cc TARGET...: makes $TOOLS/bin/zig-cc-TARGET, for targets as zig spells them.
+install_zig_cc() {
     once zig "$ZIG_VERSION" install_zig
     mkdir -p "$TOOLS/bin"
-    install -C ci/cross.d/zig-cc ci/cross.d/illumos-cc "$TOOLS/bin/"
+    install -C ci/cross.d/zig-cc "$TOOLS/bin/"
     local target
-    for target in aarch64-macos x86_64-{freebsd,netbsd,openbsd,linux-musl}; do
+    for target; do
         ln -sf zig-cc "$TOOLS/bin/zig-cc-$target"
     done
-    ln -sf "$(command -v clang)" "$TOOLS/bin/clang-cl"
 }
 
 install_zig() {
