@@ -44,7 +44,7 @@ runs:
       shell: bash
       run: sh "$GITHUB_ACTION_PATH/ci/action" install
     - if: inputs.mode == 'merge'
-      uses: actions/download-artifact@v4
+      uses: actions/download-artifact@v7
       with:
         pattern: syncprobe-result-*
         # It is emptied for each job, so only this run's results are merged.
@@ -66,7 +66,7 @@ runs:
         INPUT_PROGRAM: ${{ inputs.program }}
     # A job that failed is the one whose record is wanted most.
     - if: ${{ !cancelled() && steps.work.outputs.path != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ steps.work.outputs.artifact }}
         path: ${{ steps.work.outputs.path }}

@@ -156,6 +156,62 @@ fn a_job_that_fails_does_not_publish_the_results_of_an_earlier_one() {
 }
 
 #[test]
+fn no_input_and_no_baseline_gives_the_runner_a_command() {
+    let workspace = temp_dir();
+    let dir = workspace.path();
+    let planted = format!(
+        "x\n::error::a\r::error::b ##[error]c {}",
+        "::error::d ".repeat(12)
+    );
+    let baseline = syncprobe().args(["configure", "--format=json"]).output();
+    let mut baseline: serde_json::Value =
+        serde_json::from_slice(&baseline.unwrap().stdout).unwrap();
+    baseline["capabilities"][&planted] = serde_json::json!({ "answer": "yes" });
+    fs::write(dir.join("base.json"), baseline.to_string()).unwrap();
+    for (mode, input, value) in [
+        ("measure", "INPUT_BASELINE", "base.json"),
+        ("measure", "INPUT_BASELINE", &planted),
+        ("measure", "INPUT_LABEL", &planted),
+        ("measure", "INPUT_DIRECTORY", &planted),
+        ("measure", "INPUT_TIME", &planted),
+        ("measure", "INPUT_PROBES", &planted),
+        ("measure", "INPUT_OUT", &planted),
+        ("merge", "INPUT_ENGINE", &planted),
+        (&planted, "INPUT_LABEL", "plain"),
+    ] {
+        let (output, _, outputs) = step(dir, mode, &[(input, value)]);
+        let log = stdout(&output) + &stderr(&output);
+        let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+        assert!(
+            log.contains("::error::") || input == "INPUT_LABEL",
+            "{input}: {log}"
+        );
+        assert!(!log.split(['\n', '\r']).any(is_command), "{input}: {log}");
+        assert!(outputs.lines().count() <= 2, "{outputs}");
+    }
+}
+
+#[test]
+fn the_action_is_built_away_from_the_toolchain_that_the_users_project_pins() {
+    let workspace = temp_dir();
+    let dir = workspace.path().to_str().unwrap();
+    let script = "printf '#!/bin/sh\\npwd\\n' >cargo; chmod +x cargo";
+    let made = Command::new("sh")
+        .args(["-c", script])
+        .current_dir(dir)
+        .status();
+    assert!(made.unwrap().success());
+    let inputs = [
+        ("PATH", &format!("{dir}:/usr/bin:/bin")[..]),
+        ("RUNNER_TEMP", dir),
+        ("GITHUB_ACTION_PATH", ROOT),
+        ("GITHUB_PATH", "/dev/null"),
+    ];
+    let (output, ..) = step(workspace.path(), "install", &inputs);
+    assert_eq!(stdout(&output).trim_end(), ROOT);
+}
+
+#[test]
 fn a_wrong_mode_and_nothing_to_merge_are_refused() {
     let workspace = temp_dir();
     for (mode, why) in [("meausre", "no mode 'meausre'"), ("merge", "no result")] {

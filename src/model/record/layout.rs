@@ -81,5 +81,6 @@ pub(crate) fn to_json(value: &impl Serialize) -> String {
     value
         .serialize(&mut serializer)
         .expect("our maps have string keys, and a Vec takes every write");
-    String::from_utf8_lossy(&bytes).into_owned() + "\n"
+    // In a CI log `##[…]` would be a command. To a JSON reader this is the same text.
+    String::from_utf8_lossy(&bytes).replace("##", r"#\u0023") + "\n"
 }
