@@ -13,6 +13,7 @@ use crate::model::record::Record;
 use crate::model::workloads::Workload;
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::{output, units};
 
 const MAX_DIRECTORIES: usize = 16;
@@ -48,6 +49,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .collect();
     let claim = |folder: &PathBuf| OutDir::create_inside(folder);
     let _claimed: Vec<OutDir> = folders.iter().map(claim).collect::<Result<_>>()?;
+    (earlier_folders(out.path(), &folders).iter()).try_for_each(|it| OutDir::may_remove(it))?;
 
     let hooks = publish::hooks_that_rescue(out.path(), {
         let folders = folders.clone();
@@ -116,6 +118,23 @@ fn folder_name(number: usize, dir: &Path) -> String {
     format!("{number}-{name}").trim_end_matches('-').to_owned()
 }
 
+/// The folders of an earlier comparison that this one does not write. One that has been renamed is the user's.
+fn earlier_folders(out: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
+    let is_from_compare = |folder: &Path| {
+        let name = folder.file_name()?.to_str()?;
+        let number: usize = name.split('-').next()?.parse().ok()?;
+        let run = Record::load(folder).ok()?.run;
+        let is_its_name = name == folder_name(number, Path::new(&run.dir));
+        Some(is_its_name && run.arguments.first()? == "compare")
+    };
+    let entries = out.read_dir().into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+        .map(|entry| entry.path())
+        .filter(|folder| !folders.contains(folder) && is_from_compare(folder) == Some(true))
+        .collect()
+}
+
 /// Saves all that it can, and then gives the first failure.
 fn judge_and_save(records: &mut [Record], folders: &[PathBuf], out: &Path) -> Result<()> {
     records.iter_mut().for_each(verdict::judge);
@@ -123,6 +142,13 @@ fn judge_and_save(records: &mut [Record], folders: &[PathBuf], out: &Path) -> Re
         .map(|(record, folder)| publish::save(record, folder))
         .collect();
     let page = report::html(records);
-    outcomes.push(page.and_then(|page| results::write_report(&out.join(REPORT_FILE), &page)));
+    outcomes.push(
+        page.and_then(|page| results::write(&out.join(REPORT_FILE), FileKind::Report, &page)),
+    );
+    outcomes.extend(
+        earlier_folders(out, folders)
+            .iter()
+            .map(|folder| OutDir::remove(folder)),
+    );
     outcomes.into_iter().collect()
 }

@@ -18,7 +18,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "syncprobe", &mut script);
-    output::print(&String::from_utf8_lossy(&script))?;
+    output::print_document(&String::from_utf8_lossy(&script))?;
     Ok(Exit::Done)
 }
 
@@ -29,7 +29,7 @@ pub(super) fn manual() -> Result<Exit> {
     let mut page = Vec::new();
     write_page(&program, &mut page)
         .map_err(|error| Failure::broken("cannot write the manual").why(error))?;
-    output::print(&String::from_utf8_lossy(&page))?;
+    output::print_document(&String::from_utf8_lossy(&page))?;
     Ok(Exit::Done)
 }
 

@@ -95,7 +95,7 @@ pub fn record(data: &[u8]) {
         ..Default::default()
     };
     let _ = (demands.cells(), check::check(&stored, &demands));
-    let _ = report::redact(stored, &matrix::built_in::names());
+    let _ = report::redact(&mut stored.clone(), &matrix::built_in::names());
 }
 
 /// A probe catalogue.

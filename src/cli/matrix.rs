@@ -22,5 +22,5 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             .map(entry)
             .collect::<Result<String>>()?,
     };
-    output::print(&text).map(|()| Exit::Done)
+    output::print_document(&text).map(|()| Exit::Done)
 }

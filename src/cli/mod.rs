@@ -22,6 +22,7 @@ use clap::{Parser, Subcommand};
 
 use crate::support::failure::{Exit, Result};
 use crate::support::output;
+use crate::support::secrets::without_secrets;
 
 /// Finds which way of syncing a file is safe and fastest here, and what to set your database to.
 #[derive(Parser)]
@@ -72,11 +73,23 @@ enum Command {
 
 /// Runs the program.
 pub fn main() -> ExitCode {
-    let exit = dispatch(Cli::parse().command).unwrap_or_else(|failure| {
+    let cli = Cli::try_parse().unwrap_or_else(|error| refuse_arguments(&error));
+    let exit = dispatch(cli.command).unwrap_or_else(|failure| {
         output::note(&failure.to_string());
         failure.exit
     });
     ExitCode::from(exit as u8)
+}
+
+/// The message repeats what was typed, which can hold a password.
+fn refuse_arguments(error: &clap::Error) -> ! {
+    let message = error.to_string();
+    let harmless = output::without_commands(&without_secrets(&message));
+    if !error.use_stderr() || harmless == message {
+        error.exit()
+    }
+    output::note(harmless.trim_end());
+    std::process::exit(error.exit_code())
 }
 
 fn dispatch(command: Command) -> Result<Exit> {

@@ -2,34 +2,41 @@
 
 use std::path::Path;
 
-use crate::cli::results::{self, REPORT_FILE, Results};
+use crate::cli::results::{REPORT_FILE, Results};
 use crate::judge::{advice, reliance, verdict};
 use crate::measure::runner::Hooks;
-use crate::model::record::Record;
+use crate::model::record::{RECORD_FILE, Record};
 use crate::report;
 use crate::support::failure::Result;
-use crate::support::output;
+use crate::support::file_kind::FileKind;
+use crate::support::{checksum, output};
 
 /// Writes `result.json`, `report.html` and `settings/` into `out`. If that fails, the error says
 /// where they are instead.
 pub(super) fn save(record: &mut Record, out: &Path) -> Result<()> {
+    record.remove_secrets()?;
+    record.checksum.clear();
+    let json = checksum::added(FileKind::Record, &record.to_json());
+    // So that the copies in the report and on standard output are the same as the file.
+    record
+        .checksum
+        .extend(checksum::find(&json).map(|found| found.checksum));
+
     // The record is saved even if nothing can be drawn from it.
-    let settings = advice::for_every_engine(record);
-    let settings_files = settings.iter().flatten();
-    let settings_files: Vec<_> = settings_files
-        .map(|engine| (engine.file_name, engine.text.as_str()))
-        .collect();
-    let checksums = settings_files
-        .iter()
-        .map(|(name, text)| ((*name).to_owned(), results::checksum(text)));
-    record.run.settings_checksums = checksums.collect();
     let page = report::html(std::slice::from_ref(record));
-    let results = Results {
-        record: &record.to_json(),
-        report: page.as_deref().ok(),
-        settings: &settings_files,
-    };
-    results.save_somewhere(out)?;
+    let settings = advice::for_every_engine(record);
+    let mut files = vec![(RECORD_FILE, json)];
+    files.extend(
+        page.iter()
+            .map(|page| (REPORT_FILE, checksum::added(FileKind::Report, page))),
+    );
+    files.extend(settings.iter().flatten().map(|engine| {
+        (
+            engine.file_name,
+            checksum::added(FileKind::Settings, &engine.text),
+        )
+    }));
+    Results(files).save_somewhere(out)?;
     page.and(settings).map(drop)
 }
 
@@ -37,7 +44,7 @@ pub(super) fn save(record: &mut Record, out: &Path) -> Result<()> {
 pub(super) fn publish(record: &mut Record, out: &Path, json: bool) -> Result<()> {
     let saved = save(record, out);
     if json {
-        output::print(&record.to_json())?;
+        output::print_document(&record.to_json())?;
     } else {
         output::print(&report::summary(record))?;
     }

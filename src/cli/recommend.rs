@@ -6,6 +6,7 @@ use super::results;
 use crate::judge::advice::{self, Format, Platforms, Target};
 use crate::model::record::Record;
 use crate::support::failure::{Exit, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::output;
 
 #[derive(clap::Args)]
@@ -68,6 +69,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             files.iter().map(line).collect()
         }
     };
-    output::print(&text)?;
+    match (&args.out, format) {
+        (Some(_), _) => output::print(&text)?,
+        (None, Format::Json) => output::print_document(&text)?,
+        (None, _) => results::print(FileKind::Settings, &text)?,
+    }
     Ok(Exit::Done)
 }

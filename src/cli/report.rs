@@ -10,6 +10,7 @@ use crate::measure::matrix;
 use crate::model::record::Record;
 use crate::report::{self, Format};
 use crate::support::failure::{Exit, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::output;
 
 #[derive(clap::Args)]
@@ -35,16 +36,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .filter(|file| *file != Path::new("-"));
     let mut records = Record::load_all(&args.results)?;
     if args.redact {
-        let redact = |record| report::redact(record, &matrix::built_in::names());
-        records = records.into_iter().map(redact).collect::<Result<_>>()?;
+        let built_in = matrix::built_in::names();
+        records
+            .iter_mut()
+            .try_for_each(|record| report::redact(record, &built_in))?;
     }
-    let drawn = report::draw(
-        &records,
-        args.format.unwrap_or_else(|| implied_format(file)),
-    )?;
-    match file {
-        Some(file) => results::write_report(file, &drawn)?,
-        None => output::print(&drawn)?,
+    let format = args.format.unwrap_or_else(|| implied_format(file));
+    let drawn = report::draw(&records, format)?;
+    match (file, format) {
+        (Some(file), _) => results::write(file, FileKind::Report, &drawn)?,
+        (None, Format::Text) => output::print(&drawn)?,
+        (None, _) => results::print(FileKind::Report, &drawn)?,
     }
     Ok(Exit::Done)
 }

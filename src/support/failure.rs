@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
+use super::secrets::without_secrets;
 use super::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Failure {
     pub fn new(exit: Exit, fact: impl Display) -> Self {
         Failure {
             exit,
-            fact: fact.to_string(),
+            fact: without_secrets(&fact.to_string()),
             why: None,
             remedy: None,
         }
@@ -70,12 +71,12 @@ impl Failure {
     }
 
     pub fn why(mut self, why: impl Display) -> Self {
-        self.why = Some(why.to_string());
+        self.why = Some(without_secrets(&why.to_string()));
         self
     }
 
     pub fn remedy(mut self, remedy: impl Display) -> Self {
-        self.remedy = Some(remedy.to_string());
+        self.remedy = Some(without_secrets(&remedy.to_string()));
         self
     }
 }

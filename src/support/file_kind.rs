@@ -1,4 +1,4 @@
-//! What kind of file a text is: to name one that was given by mistake, and to know our own.
+//! What kind of file a text is: to name one that was given by mistake.
 
 use std::collections::BTreeMap;
 

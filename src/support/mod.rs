@@ -1,5 +1,6 @@
 //! What any command needs: errors, text, units, and ways to notice interrupts and hangs.
 
+pub(crate) mod checksum;
 pub(crate) mod failure;
 pub(crate) mod file_kind;
 pub(crate) mod input;

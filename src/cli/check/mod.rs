@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::publish;
-use crate::cli::results::{OutDir, REPORT_FILE};
+use crate::cli::results::{self, OutDir, REPORT_FILE};
 use crate::judge::check::{self, Check, Demands};
 use crate::judge::verdict;
 use crate::measure::host::{self, Engine};
@@ -18,6 +18,7 @@ use crate::model::gate::{Claim, Evidence};
 use crate::model::record::{RECORD_FILE, Record};
 use crate::report::{self, CheckFormat};
 use crate::support::failure::{Exit, Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::{output, pauses};
 use result_file::ResultFile;
 
@@ -42,11 +43,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
     let Some(file) = file else {
         let judged = judged?;
-        output::print(&report::check(
-            &judged.check,
-            &judged.record,
-            args.format(),
-        )?)?;
+        let drawn = report::check(&judged.check, &judged.record, args.format())?;
+        match args.format() {
+            CheckFormat::Text => output::print(&drawn)?,
+            _ => results::print(FileKind::CheckResult, &drawn)?,
+        }
         return judged.exit();
     };
     let shown = judged.and_then(|judged| {

@@ -11,10 +11,12 @@ use crate::judge::check::Check;
 use crate::model::record::Record;
 use crate::report::{self, CheckFormat};
 use crate::support::failure::Result;
+use crate::support::file_kind::FileKind;
 use crate::support::watchdog::{self, HANG};
 use crate::support::{input, interrupt, units};
 use crate::sys;
 
+const KIND: FileKind = FileKind::CheckResult;
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
@@ -31,7 +33,7 @@ pub(super) struct Watch(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
 impl ResultFile {
     /// Refuses a file that is not an earlier result.
     pub fn claim(path: &Path, format: CheckFormat, subject: Record) -> Result<Self> {
-        results::may_replace_check(path)?;
+        results::may_write(path, KIND)?;
         Ok(ResultFile {
             path: path.to_owned(),
             format,
@@ -74,9 +76,9 @@ impl ResultFile {
 
     /// A file that cannot be replaced is emptied or removed, so that what it said does not stand.
     pub fn write(&self, text: &str) -> Result<()> {
-        results::write_check(&self.path, text).inspect_err(|_| {
+        results::write(&self.path, KIND, text).inspect_err(|_| {
             let is_ours =
-                !sys::is_stream(&self.path) && results::may_replace_check(&self.path).is_ok();
+                !sys::is_stream(&self.path) && results::may_write(&self.path, KIND).is_ok();
             if is_ours && fs::remove_file(&self.path).is_err() {
                 let _ = File::options().write(true).truncate(true).open(&self.path);
             }

@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::ownership::{self, Content};
-use super::{Draft, cannot_write};
+use super::{cannot_write, draft, ownership};
 use crate::judge::advice;
 use crate::measure::host;
 use crate::model::record::RECORD_FILE;
 use crate::support::failure::{Failure, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::output;
 use crate::sys;
 
@@ -30,23 +30,27 @@ impl OutDir {
             Some(path) => {
                 host::keep_out_of_data_directories("results", path).map(|()| path.to_owned())?
             }
-            None => new_dated_dir(&usual_parent()),
+            None => new_dated_dir(&usual_parent(), |path| fs::create_dir(path)),
         };
         let out = OutDir {
             created: chosen.is_none() || !path.exists(),
             path,
         };
-        // A full filesystem still takes an empty file.
-        let sample = " ".repeat(16 << 10);
-        fs::create_dir_all(&out.path)
-            .and_then(|()| Draft::new(&out.path.join(RECORD_FILE), &sample))
-            .map_err(|error| {
-                let fact = format!("cannot keep results in {}", out.path.display());
-                Failure::unwritable(fact, &error)
-                    .remedy("give --out a directory that you may write to, with room in it")
-            })?;
+        let unwritable = |error| {
+            let fact = format!("cannot keep results in {}", out.path.display());
+            Failure::unwritable(fact, &error)
+                .remedy("give --out a directory that you may write to, with room in it")
+        };
+        fs::create_dir_all(&out.path).map_err(unwritable)?;
         let _lock = lock(&out.path);
         refuse_what_is_not_ours(&out.path)?;
+        // A full filesystem still takes an empty file.
+        let sample = " ".repeat(16 << 10);
+        for (path, kind) in files_in(&out.path) {
+            if kind == FileKind::Record || path.exists() {
+                draft(&path, &sample).map_err(unwritable)?;
+            }
+        }
         Ok(out)
     }
 
@@ -70,6 +74,39 @@ impl OutDir {
         }
     }
 
+    /// Fails unless `folder`, which an earlier command made, holds only that command's results.
+    pub fn may_remove(folder: &Path) -> Result<()> {
+        refuse_what_is_not_ours(folder)?;
+        let settings = folder.join(SETTINGS_DIR);
+        let is_ours =
+            |path: &PathBuf| *path == settings || files_in(folder).any(|it| it.0 == *path);
+        let entries = [folder, &settings]
+            .into_iter()
+            .flat_map(fs::read_dir)
+            .flatten();
+        match entries
+            .flatten()
+            .map(|it| it.path())
+            .find(|path| !is_ours(path))
+        {
+            Some(other) => {
+                let why = format!("syncprobe did not write {}", other.display());
+                Err(cannot_keep_results(folder, why))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn remove(folder: &Path) -> Result<()> {
+        OutDir::may_remove(folder)?;
+        // The record goes last, since it tells whose folder this is.
+        files_in(folder)
+            .rev()
+            .try_for_each(|(path, _)| remove_if_there(&path))?;
+        let _ = fs::remove_dir(folder.join(SETTINGS_DIR));
+        fs::remove_dir(folder).map_err(|error| cannot_write(folder, &error))
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -89,14 +126,14 @@ fn usual_parent() -> PathBuf {
         .map_or_else(|_| std::env::temp_dir(), |()| PathBuf::new())
 }
 
-fn new_dated_dir(parent: &Path) -> PathBuf {
+fn new_dated_dir(parent: &Path, create: fn(&Path) -> io::Result<()>) -> PathBuf {
     let stem = jiff::Timestamp::now()
         .strftime("syncprobe-%Y%m%d-%H%M%S")
         .to_string();
     let mut path = parent.join(&stem);
     // Creating it claims the name against a run that starts in the same second.
     for copy in 2.. {
-        match fs::create_dir(&path) {
+        match create(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 path = parent.join(format!("{stem}-{copy}"))
             }
@@ -124,43 +161,53 @@ fn cannot_keep_results(out: &Path, why: String) -> Failure {
         .remedy("move that away, or give --out another directory")
 }
 
+/// Every file that a run may write into `out`, the record first.
+fn files_in(out: &Path) -> impl DoubleEndedIterator<Item = (PathBuf, FileKind)> {
+    let mut files = vec![
+        (out.join(RECORD_FILE), FileKind::Record),
+        (out.join(REPORT_FILE), FileKind::Report),
+    ];
+    let settings = out.join(SETTINGS_DIR);
+    files.extend(advice::file_names().map(|name| (settings.join(name), FileKind::Settings)));
+    files.into_iter()
+}
+
 fn refuse_what_is_not_ours(out: &Path) -> Result<()> {
     let refuse = |why: String| cannot_keep_results(out, why);
-    let (record, settings) = (out.join(RECORD_FILE), out.join(SETTINGS_DIR));
-    ownership::may_replace(&record, Content::Record).map_err(refuse)?;
-    ownership::may_replace(&out.join(REPORT_FILE), Content::Report).map_err(refuse)?;
+    let settings = out.join(SETTINGS_DIR);
     if settings.symlink_metadata().is_ok_and(|meta| !meta.is_dir()) {
         return Err(refuse(format!(
             "{} is a link or a file, where a directory belongs",
             settings.display()
         )));
     }
-    let checksums = ownership::settings_checksums(&record);
-    advice::file_names().try_for_each(|name| {
-        ownership::may_replace(
-            &settings.join(name),
-            Content::Settings(checksums.get(name).copied()),
-        )
-        .map_err(refuse)
-    })
+    files_in(out).try_for_each(|(path, kind)| ownership::may_replace(&path, kind).map_err(refuse))
 }
 
-/// The contents of the files of one run.
-pub(crate) struct Results<'a> {
-    pub record: &'a str,
-    pub report: Option<&'a str>,
-    /// Each with its name in `settings/`.
-    pub settings: &'a [(&'a str, &'a str)],
+fn remove_if_there(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
+        _ => Ok(()),
+    }
 }
 
-impl Results<'_> {
+/// The files of one run: each one's name, and its contents with their checksum.
+pub(crate) struct Results(pub Vec<(&'static str, String)>);
+
+impl Results {
+    fn text_of(&self, path: &Path) -> Option<&str> {
+        let found = self.0.iter().find(|(name, _)| path.ends_with(name));
+        found.map(|(_, text)| text.as_str())
+    }
+
     /// Saves them in `out`. If that fails they go elsewhere, and the error says where.
     pub fn save_somewhere(&self, out: &Path) -> Result<()> {
         let Err(failure) = self.save(out) else {
             return Ok(());
         };
         for parent in [usual_parent(), std::env::temp_dir()] {
-            let spare = new_dated_dir(&parent);
+            // The place that the user chose may have been private.
+            let spare = new_dated_dir(&parent, sys::create_private_dir);
             if self.save(&spare).is_ok() {
                 return Err(
                     failure.remedy(format!("the results are in {} instead", spare.display()))
@@ -168,7 +215,7 @@ impl Results<'_> {
             }
             let _ = fs::remove_dir(spare);
         }
-        output::note(self.record);
+        output::note(self.text_of(Path::new(RECORD_FILE)).unwrap_or_default());
         Err(failure.remedy("no other place could be written either, so copy the record from above"))
     }
 
@@ -186,36 +233,20 @@ impl Results<'_> {
 
     fn replace_files(&self, out: &Path, settings_dir: &Path) -> Result<()> {
         fs::create_dir_all(settings_dir).map_err(|error| cannot_write(settings_dir, &error))?;
-        let settings = advice::file_names().map(|name| {
-            let text = self.settings.iter().find(|(known, _)| *known == name);
-            (settings_dir.join(name), text.map(|(_, text)| *text))
-        });
-        let files: Vec<(PathBuf, Option<&str>)> = [
-            (out.join(RECORD_FILE), Some(self.record)),
-            (out.join(REPORT_FILE), self.report),
-        ]
-        .into_iter()
-        .chain(settings)
-        .collect();
         let mut drafts = Vec::new();
-        for (path, text) in &files {
-            let draft = text.map(|text| Draft::new(path, text)).transpose();
-            drafts.extend(draft.map_err(|error| cannot_write(path, &error))?);
+        for (path, _) in files_in(out) {
+            let next = self.text_of(&path).map(|text| draft(&path, text));
+            drafts.extend(
+                next.transpose()
+                    .map_err(|error| cannot_write(&path, &error))?,
+            );
         }
         // The old record is replaced only once nothing else of its run is left, so that wherever
         // this stops, the files that are there belong together.
-        for (path, _) in &files[1..] {
-            match fs::remove_file(path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    return Err(cannot_write(path, &error));
-                }
-                _ => {}
-            }
-        }
-        drafts.into_iter().try_for_each(|draft| {
-            draft
-                .put_in_place()
-                .map_err(|error| cannot_write(out, &error))
-        })
+        files_in(out)
+            .skip(1)
+            .try_for_each(|(path, _)| remove_if_there(&path))?;
+        (drafts.iter_mut().try_for_each(|draft| draft.put_in_place()))
+            .map_err(|error| cannot_write(out, &error))
     }
 }

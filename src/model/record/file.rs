@@ -49,7 +49,10 @@ impl Record {
         Err(match FileKind::of(text) {
             Some(FileKind::Answers) if text.trim_start().starts_with('{') => {
                 match serde_json::from_str(text) {
-                    Ok(build) => return Ok(Record::of_platform(build)),
+                    Ok(build) => {
+                        let mut record = Record::of_platform(build);
+                        return record.remove_secrets().map(|()| record);
+                    }
                     Err(error) => failure
                         .why(format!("it is `configure`'s JSON, with a mistake: {error}"))
                         .remedy("make it again with `syncprobe configure --format json`"),
@@ -116,6 +119,8 @@ impl Record {
 
     fn make_ready(&mut self) -> Result<(), String> {
         self.validate()?;
+        self.remove_secrets()
+            .map_err(|failure| failure.in_one_line())?;
         // Cells are looked up by these names. One that is not a method's is a newer release's.
         for name in (self.verdict.method.iter_mut()).chain([&mut self.build.default_method]) {
             if let Ok(method) = name.parse::<crate::Method>() {

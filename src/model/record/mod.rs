@@ -10,6 +10,7 @@ mod power_cuts;
 mod stack;
 #[cfg(test)]
 pub(crate) mod synthetic;
+mod texts;
 mod tuning;
 mod verdict;
 
@@ -73,6 +74,9 @@ pub(crate) struct Record {
     /// It holds the platform's answer alone: no directory was measured or judged.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub platform_only: bool,
+    /// Of the file that it was saved as, so that a later run replaces none that has been edited.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub checksum: String,
 }
 
 /// How the measuring was asked for, and how it went.
@@ -125,8 +129,7 @@ pub(crate) struct Run {
     pub trouble: Option<String>,
     /// The trouble was an I/O error, rather than a tool or a limit on the process.
     pub storage_failed: bool,
-    /// The CRC-32 of each file that was written into `settings/`, so that a later run replaces
-    /// none that has been edited since.
+    /// Only in a record without `checksum`: the CRC-32 of each file that was written into `settings/`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings_checksums: BTreeMap<String, u32>,
 }
@@ -210,6 +213,7 @@ impl Record {
             links: Vec::new(),
             verdict: Verdict::default(),
             platform_only: false,
+            checksum: String::new(),
         }
     }
 

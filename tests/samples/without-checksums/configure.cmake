@@ -1,0 +1,24 @@
+# Written by `syncprobe configure` for x86_64-linux-gnu.
+
+# The answers hold with these feature macros: give them to add_compile_options.
+set(SYNCPROBE_OPTIONS "-U_POSIX_SOURCE" "-U_POSIX_C_SOURCE" "-U_XOPEN_SOURCE" "-U_ANSI_SOURCE" "-D_GNU_SOURCE=1" "-D_DARWIN_C_SOURCE=1" "-D_NETBSD_SOURCE=1" "-D_OPENBSD_SOURCE=1" "-D_ALL_SOURCE=1" "-D__EXTENSIONS__=1" "-D_FILE_OFFSET_BITS=64")
+
+# stdio.h
+set(HAVE_STDIO_H 1)
+
+set(SYNC_METHOD_FSYNC 1)
+set(SYNC_METHOD_FDATASYNC 2)
+set(SYNC_METHOD_OPEN_DATASYNC 3)
+set(SYNC_METHOD_OPEN_SYNC 4)
+set(SYNC_METHOD_FSYNC_WRITETHROUGH 5)
+set(SYNC_METHOD_FSYNC_RANGE 6)
+set(SYNC_METHOD_BARRIER_FSYNC 7)
+set(SYNC_METHOD_RWF_DSYNC 8)
+set(SYNC_METHOD_MSYNC 9)
+set(SYNC_METHOD_SYNC_FILE_RANGE 10)
+set(SYNC_METHOD_NONE 11)
+set(SYNC_METHOD_IO_URING 12)
+
+# The method to use on this platform unless a measurement says otherwise.
+set(DEFAULT_SYNC_METHOD ${SYNC_METHOD_FDATASYNC})
+set(DEFAULT_SYNC_METHOD_NAME "fdatasync")
