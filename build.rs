@@ -10,5 +10,6 @@ fn main() -> Result<(), configure::Error> {
     let build = configure::Build::new().builtin();
     let config = build.run().map_err(own_build::retry_for_the_host)?;
     config.emit_cfgs();
+    config.emit_libs();
     own_build::write_capabilities(&config)
 }

@@ -11,10 +11,9 @@ use super::outcome::Outcome;
 use super::probe::{Probe, is_identifier};
 use super::prober;
 use super::toolchain::Toolchain;
-use super::toolchain::compiler::{self, Compiler};
+use super::toolchain::compiler::Compiler;
+use super::toolchain::variables::{self, Variables};
 
-/// These have a form for each target too, such as `CC_aarch64_apple_darwin`.
-pub(crate) const COMPILER_VARIABLES: &[&str] = &["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"];
 /// What else the compilers read.
 const OTHER_VARIABLES: &[&str] = &[
     "INCLUDE",
@@ -32,7 +31,7 @@ const OTHER_VARIABLES: &[&str] = &[
 /// Says what to ask, and then [runs](Build::run) the probes.
 ///
 /// The compiler is the one that the `cc` crate would use for Cargo's target. `CC`, `CFLAGS`,
-/// `CPPFLAGS` and `LDFLAGS` are honoured, as are their forms for one target, such as
+/// `CPPFLAGS`, `LDFLAGS` and `LIBS` are honoured, as are their forms for one target, such as
 /// `CC_x86_64_pc_windows_gnu`. At most as many compilers run at once as Cargo's `--jobs` allows.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -50,10 +49,22 @@ pub(crate) struct Setting<'a> {
     pub(crate) command: Option<&'a str>,
     pub(crate) target: Option<&'a str>,
     pub(crate) host: &'a str,
+    /// Values for `CC` and its kin, in place of the environment's.
+    pub(crate) assigned: &'a [(String, String)],
     /// None for as many as there are cores.
     pub(crate) jobs: Option<usize>,
     pub(crate) directory: &'a Path,
     pub(crate) log: &'a Path,
+}
+
+impl Setting<'_> {
+    fn variables(&self) -> Variables<'_> {
+        Variables {
+            target: self.target.unwrap_or(self.host),
+            host: self.host,
+            assigned: self.assigned,
+        }
+    }
 }
 
 impl Build {
@@ -113,9 +124,18 @@ impl Build {
         let text = |name| cargo_variable(name).map(|value| value.to_string_lossy().into_owned());
         let (target, host) = (text("TARGET")?, text("HOST")?);
         let out = cargo_variable("OUT_DIR")?;
+        let setting = Setting {
+            command: None,
+            target: Some(&target),
+            host: &host,
+            assigned: &[],
+            jobs: text("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()),
+            directory: &out.join("probes"),
+            log: &out.join("config.log"),
+        };
         let watch = |variable: &str| println!("cargo::rerun-if-env-changed={variable}");
-        for name in COMPILER_VARIABLES {
-            for variable in &compiler::variables(name, &target, &host) {
+        for name in variables::NAMES {
+            for variable in &setting.variables().forms(name) {
                 watch(variable);
             }
         }
@@ -126,14 +146,6 @@ impl Build {
         for file in &files {
             println!("cargo::rerun-if-changed={}", file.display());
         }
-        let setting = Setting {
-            command: None,
-            target: Some(&target),
-            host: &host,
-            jobs: text("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()),
-            directory: &out.join("probes"),
-            log: &out.join("config.log"),
-        };
         let mut config = self.answer(&probes, &setting)?;
         config.out_dir = out;
         for warning in &config.warnings() {
@@ -184,11 +196,12 @@ impl Build {
         let Setting {
             command,
             target,
-            host,
             directory,
             ..
         } = *setting;
-        let compiler = Compiler::find(command, target, &self.flags, host, directory)?;
+        let (variables, is_aimed) = (setting.variables(), target.is_some());
+        let compiler = Compiler::find(command, variables, is_aimed, &self.flags, directory)?;
+        let libraries = compiler.libraries.clone();
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let toolchain = Toolchain::new(
             compiler,
@@ -201,7 +214,10 @@ impl Build {
         for (number, probe) in probes.iter().enumerate() {
             probed.push((probe.clone(), answers.outcomes[number].clone()));
         }
-        Ok(self.config(&answers.target, answers.default_method, probed))
+        Ok(Config {
+            libraries,
+            ..self.config(&answers.target, answers.default_method, probed)
+        })
     }
 
     pub(crate) fn config(
@@ -214,6 +230,7 @@ impl Build {
             target: target.to_owned(),
             default_method,
             probed,
+            libraries: Vec::new(),
             prefix: self.prefix.clone(),
             out_dir: PathBuf::new(),
         }

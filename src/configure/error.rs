@@ -113,7 +113,7 @@ impl Problem {
                  CC_x86_64_pc_windows_gnu"
             }
             Problem::Broken { .. } => {
-                "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS), or name another in CC"
+                "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS, LIBS), or name another in CC"
             }
             Problem::Io { .. } => "check that the directory exists and has free space",
         }

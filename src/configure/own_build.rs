@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 use std::process::{Command, exit};
 
-use crate::configure::builder::COMPILER_VARIABLES;
+use crate::configure::toolchain::variables;
 use crate::configure::{Config, Error};
 
 /// In a cross build a plain `CC` or `CFLAGS` is often meant for the target alone, yet Cargo also
@@ -14,9 +14,9 @@ pub(crate) fn retry_for_the_host(error: Error) -> Error {
     let serves_a_build_script = is_set(&"CARGO_FEATURE_CONFIGURE")
         && !is_set(&"CARGO_FEATURE_CLI")
         && env::var_os("TARGET") == env::var_os("HOST");
-    if serves_a_build_script && COMPILER_VARIABLES.iter().any(is_set) {
+    if serves_a_build_script && variables::NAMES.iter().any(is_set) {
         let mut again = Command::new(env::current_exe().unwrap_or_default());
-        for name in COMPILER_VARIABLES {
+        for name in variables::NAMES {
             again.env_remove(name);
         }
         if again.status().is_ok_and(|status| status.success()) {

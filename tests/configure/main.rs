@@ -12,6 +12,7 @@ mod compilers;
 mod kinds;
 mod output;
 mod usable;
+mod variables;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -49,7 +50,7 @@ impl Bench {
     fn run(&self, arguments: &[&str], environment: &[(&str, &str)]) -> Output {
         let mut command = common::syncprobe();
         command.arg("configure").args(arguments);
-        for name in ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS"] {
+        for name in ["CC", "CFLAGS", "CPPFLAGS", "LDFLAGS", "LIBS"] {
             command.env_remove(name);
         }
         command

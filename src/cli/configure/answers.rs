@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::configure::builder::Setting;
 use crate::configure::catalogue::files::MAX_FILE_BYTES;
 use crate::configure::error::Problem;
+use crate::configure::toolchain::variables::{self, Variables};
 use crate::configure::{Build, Config, Error, Outcome};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::file_kind::FileKind;
@@ -17,9 +18,25 @@ const HOST: &str = env!("SYNCPROBE_TARGET");
 pub(super) struct Request<'a> {
     pub command: Option<&'a str>,
     pub target: Option<&'a str>,
+    pub assigned: &'a [(String, String)],
     pub catalogue: Option<&'a Path>,
     pub builtin: bool,
     pub prefix: &'a str,
+}
+
+impl Request<'_> {
+    /// Whether nothing was said of the compiler or the probes, so that this binary's own answers do.
+    fn is_bare(&self) -> bool {
+        let variables = Variables {
+            target: HOST,
+            host: HOST,
+            assigned: self.assigned,
+        };
+        let is_unset = |name: &&str| variables.values(name).is_ok_and(|values| values.is_empty());
+        self.command.or(self.target).is_none()
+            && self.catalogue.is_none()
+            && variables::NAMES.iter().all(is_unset)
+    }
 }
 
 pub(super) fn find(request: &Request<'_>) -> Result<Config> {
@@ -38,7 +55,7 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
             .and_then(|(_, text)| text.as_deref());
         FileKind::Catalogue.expected(text.unwrap_or_default(), explain(&error, request))
     })?;
-    if request.command.is_none() && request.target.is_none() && request.catalogue.is_none() {
+    if request.is_bare() {
         let probed = probes
             .into_iter()
             .zip(crate::capabilities().iter().map(outcome));
@@ -58,6 +75,7 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         command: request.command,
         target: request.target,
         host: HOST,
+        assigned: request.assigned,
         jobs: None,
         directory: directory.path(),
         log: &log,
@@ -88,10 +106,13 @@ fn explain(Error(problem): &Error, request: &Request<'_>) -> Failure {
             Exit::BadInput,
             "check the spelling of --cc, and that the compiler is installed",
         ),
-        Problem::NotStarted { .. } => (Exit::Broken, "install it, or name another with --cc"),
+        Problem::NotStarted { .. } => (
+            Exit::Broken,
+            "install it, or name another in CC or with --cc",
+        ),
         Problem::Broken { .. } => (
             Exit::Broken,
-            "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS), or name another with --cc",
+            "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS, LIBS), or name another with --cc",
         ),
         Problem::Io { .. } => (Exit::Broken, "set TMPDIR to a directory with free space"),
     };

@@ -6,7 +6,9 @@ mod render;
 use std::path::{Path, PathBuf};
 
 use super::results;
+use crate::configure::toolchain::variables;
 use crate::support::failure::{Exit, Result};
+use crate::support::names::suggest;
 use crate::support::output;
 use answers::Request;
 
@@ -33,6 +35,9 @@ pub(super) struct Args {
     /// How to write the answers [default: what the name of FILE implies, or text]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
+    /// A value for CC, CFLAGS, CPPFLAGS, LDFLAGS or LIBS, in place of the environment's
+    #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
+    assigned: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,10 +55,19 @@ enum Format {
     Cmake,
 }
 
+fn assignment(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if variables::NAMES.contains(&name) => Ok((name.into(), value.into())),
+        Some((name, _)) => Err(suggest(name, variables::NAMES)),
+        None => Err("write it as CC=clang, or give a catalogue with --probes".to_owned()),
+    }
+}
+
 pub(super) fn run(args: Args) -> Result<Exit> {
     let config = answers::find(&Request {
         command: args.cc.as_deref(),
         target: args.target.as_deref(),
+        assigned: &args.assigned,
         catalogue: args.probes.as_deref(),
         builtin: args.builtin,
         prefix: args.prefix.as_deref().unwrap_or_default(),

@@ -34,6 +34,8 @@ pub struct Config {
     pub(super) target: String,
     pub(super) default_method: &'static str,
     pub(crate) probed: Vec<(Probe, Outcome)>,
+    /// The words of `LIBS`, with which every probe was linked.
+    pub(super) libraries: Vec<String>,
     pub(super) prefix: String,
     pub(super) out_dir: PathBuf,
 }
@@ -118,7 +120,8 @@ impl Config {
         }
     }
 
-    /// Has Cargo link each library that a yes depends on, such as one that `search_libs` found.
+    /// Has Cargo link each library that a yes depends on, such as one that `search_libs` found,
+    /// and those in `LIBS`.
     pub fn emit_libs(&self) {
         let mut emitted = Vec::new();
         for (_, outcome) in &self.probed {
@@ -127,6 +130,14 @@ impl Config {
                     println!("cargo::rustc-link-lib={library}");
                     emitted.push(library.clone());
                 }
+            }
+        }
+        for word in &self.libraries {
+            match word.split_at_checked(2) {
+                Some(("-l", name)) if name.starts_with(|first| first != ':') => {
+                    println!("cargo::rustc-link-lib={name}")
+                }
+                _ => println!("cargo::rustc-link-arg={word}"),
             }
         }
     }

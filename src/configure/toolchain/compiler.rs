@@ -1,11 +1,11 @@
 //! Finding the C compiler and its flags as the `cc` crate and `make` would, and its command lines.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::platform::Platform;
+use super::variables::Variables;
 use crate::configure::error::{Error, Problem};
 
 /// Where a backslash separates directories, it cannot also escape.
@@ -46,53 +46,33 @@ pub(crate) struct Compiler {
     /// The program, any words that belong with it, then the flags for compiling.
     words: Vec<OsString>,
     link_flags: Vec<String>,
+    /// The words of `LIBS`.
+    pub(crate) libraries: Vec<String>,
     pub(super) cl_style: bool,
     environment: Vec<(OsString, OsString)>,
-}
-
-/// The variables that can set `name` for this build, the most specific first.
-pub(crate) fn variables(name: &str, target: &str, host: &str) -> [String; 4] {
-    let side = if target == host { "HOST" } else { "TARGET" };
-    [
-        format!("{name}_{target}"),
-        format!("{name}_{}", target.replace(['-', '.'], "_")),
-        format!("{side}_{name}"),
-        name.to_owned(),
-    ]
 }
 
 impl Compiler {
     /// The compiler that `command` names, or else `CC`, or else the usual one for the target.
     ///
-    /// With no `target`, a named compiler is taken as it is and builds for whatever it likes.
-    /// `own_flags` come after those of the environment.
+    /// Without `is_aimed` at the variables' target, it is taken as it is and builds for whatever it
+    /// likes. `own_flags` come after those of the variables.
     pub(crate) fn find(
         command: Option<&str>,
-        target: Option<&str>,
+        variables: Variables<'_>,
+        is_aimed: bool,
         own_flags: &[String],
-        host: &str,
         directory: &Path,
     ) -> Result<Self, Error> {
-        let triple = target.unwrap_or(host);
-        // The least specific first, so that later flags win.
-        let settings = |name| {
-            let mut values = Vec::new();
-            for variable in &variables(name, triple, host) {
-                match env::var(variable) {
-                    Ok(value) if !value.trim().is_empty() => values.insert(0, value),
-                    _ => {}
-                }
-            }
-            values
-        };
-        let flags = |name| split(name, &settings(name).join(" "));
-        let named = match command.map(str::to_owned).or_else(|| settings("CC").pop()) {
+        let flags = |name| split(name, &variables.values(name)?.join(" "));
+        let named = match command.map(str::to_owned).or(variables.values("CC")?.pop()) {
             Some(command) => split_command(&command)?,
             None => Vec::new(),
         };
         let mut compiler = Self {
             words: Vec::new(),
             link_flags: flags("LDFLAGS")?,
+            libraries: flags("LIBS")?,
             cl_style: named.iter().any(|word| means_cl(word)),
             environment: Vec::new(),
         };
@@ -100,13 +80,21 @@ impl Compiler {
         let picks_its_target = named
             .iter()
             .any(|word| word == "-target" || word.starts_with("--target"));
-        let mut extra = flags("CPPFLAGS")?;
-        if named.is_empty() || (target.is_some() && !picks_its_target) {
-            compiler.aim(&named, triple, host, directory)?;
-        } else {
-            extra.append(&mut flags("CFLAGS")?);
+        if named.is_empty() || (is_aimed && !picks_its_target) {
+            let tool = usual_tool(&named, variables, directory)?;
+            if named.is_empty() {
+                compiler.words.push(tool.path().into());
+            }
+            if is_aimed {
+                compiler.words.append(&mut target_flags(&tool, variables)?);
+            }
+            compiler.cl_style |= tool.is_like_msvc();
+            for (name, value) in tool.get_envs() {
+                compiler.environment.push((name.into(), value.into()));
+            }
         }
-        compiler.add(&extra);
+        compiler.add(&flags("CPPFLAGS")?);
+        compiler.add(&flags("CFLAGS")?);
         compiler.add(own_flags);
         Ok(compiler)
     }
@@ -115,49 +103,6 @@ impl Compiler {
         for word in words {
             self.words.push(word.into());
         }
-    }
-
-    /// Adds what the `cc` crate would use for `target`, `CFLAGS` among it.
-    fn aim(
-        &mut self,
-        named: &[String],
-        target: &str,
-        host: &str,
-        directory: &Path,
-    ) -> Result<(), Error> {
-        let mut build = cc::Build::new();
-        build.target(target).host(host).out_dir(directory);
-        build.opt_level(0).debug(false).warnings(false);
-        build.cargo_metadata(false).cargo_warnings(false);
-        build
-            .inherit_rustflags(false)
-            .shell_escaped_flags(!BACKSLASH_PATHS);
-        // In `ccache clang -m32`, the flags depend on clang.
-        let programs = named.iter().take_while(|word| !word.starts_with('-'));
-        if let Some(driver) = programs.last() {
-            build.compiler(driver);
-        }
-        let tool = build
-            .try_get_compiler()
-            .map_err(|error| Problem::UnknownTarget {
-                target: target.to_owned(),
-                why: error.to_string(),
-            })?;
-        if named.is_empty() {
-            self.words.push(tool.path().into());
-        }
-        // For `warnings(false)` it adds a flag that hides them all, and `-Werror=name` with them.
-        // A second one is the user's.
-        let mut flags = tool.args().to_vec();
-        if let Some(own) = flags.iter().position(|flag| flag == "-w" || flag == "-W0") {
-            flags.remove(own);
-        }
-        self.words.append(&mut flags);
-        self.cl_style |= tool.is_like_msvc();
-        for (name, value) in tool.get_envs() {
-            self.environment.push((name.into(), value.into()));
-        }
-        Ok(())
     }
 
     pub(super) fn name(&self) -> String {
@@ -223,7 +168,8 @@ impl Compiler {
                     .args([joined("-Fo", Step::Compile), joined("-Fe", step)])
                     .arg("-link")
                     .args(&self.link_flags)
-                    .args(libs.map(|lib| format!("{lib}.lib"))),
+                    .args(libs.map(|lib| format!("{lib}.lib")))
+                    .args(&self.libraries),
             };
         } else {
             command.arg(source).arg("-o").arg(joined("", step));
@@ -232,7 +178,8 @@ impl Compiler {
                 Step::Compile => command.arg("-c"),
                 Step::Link => command
                     .args(&self.link_flags)
-                    .args(libs.map(|lib| format!("-l{lib}"))),
+                    .args(libs.map(|lib| format!("-l{lib}")))
+                    .args(&self.libraries),
             };
         }
         command
@@ -259,6 +206,45 @@ impl Compiler {
             (false, _) => &["-w"],
         }
     }
+}
+
+/// What the `cc` crate would use for the target, given the words of any compiler that is `named`.
+fn usual_tool(
+    named: &[String],
+    Variables { target, host, .. }: Variables<'_>,
+    directory: &Path,
+) -> Result<cc::Tool, Error> {
+    let mut build = cc::Build::new();
+    build.target(target).host(host).out_dir(directory);
+    build.opt_level(0).debug(false).warnings(false);
+    build.cargo_metadata(false).cargo_warnings(false);
+    build
+        .inherit_rustflags(false)
+        .shell_escaped_flags(!BACKSLASH_PATHS);
+    // In `ccache clang -m32`, the flags depend on clang.
+    let programs = named.iter().take_while(|word| !word.starts_with('-'));
+    if let Some(driver) = programs.last() {
+        build.compiler(driver);
+    }
+    build.try_get_compiler().map_err(|error| {
+        let (target, why) = (target.to_owned(), error.to_string());
+        Problem::UnknownTarget { target, why }.into()
+    })
+}
+
+/// The flags that the `cc` crate adds of its own accord.
+fn target_flags(tool: &cc::Tool, variables: Variables<'_>) -> Result<Vec<OsString>, Error> {
+    let mut flags = tool.args().to_vec();
+    // It ends with the environment's `CFLAGS`, which we read for ourselves.
+    let inherited = variables.in_the_environment("CFLAGS")?.join(" ");
+    let count = match BACKSLASH_PATHS {
+        true => inherited.split_ascii_whitespace().count(),
+        false => split("CFLAGS", &inherited)?.len(),
+    };
+    flags.truncate(flags.len().saturating_sub(count));
+    // For `warnings(false)` it hides them all, and `-Werror=name` with them.
+    flags.retain(|flag| flag != "-w" && flag != "-W0");
+    Ok(flags)
 }
 
 fn means_cl(word: &str) -> bool {

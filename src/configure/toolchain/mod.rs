@@ -5,6 +5,7 @@ pub(super) mod complaint;
 mod diagnostics;
 mod jobs;
 pub(crate) mod platform;
+pub(crate) mod variables;
 
 use std::fs::{self, File};
 use std::io::Write;
