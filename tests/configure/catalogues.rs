@@ -16,9 +16,20 @@ fn the_first_catalogue_format_is_read_however_it_was_saved() {
         let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         bench.write(&format!("utf16/{name}"), utf16);
-        bench.write(&format!("bom/{name}"), text);
+        bench.write(&format!("bom/{name}"), &text);
+        let comment: &[u8] = if name.ends_with(".c") {
+            b"/* f\xfcr */"
+        } else {
+            b"# f\xfcr"
+        };
+        let unmarked = text.trim_start_matches('\u{feff}').as_bytes();
+        bench.write(&format!("latin1/{name}"), [unmarked, comment].concat());
     }
-    for catalogue in ["bom/catalogue.toml", "utf16/catalogue.toml"] {
+    for catalogue in [
+        "bom/catalogue.toml",
+        "utf16/catalogue.toml",
+        "latin1/catalogue.toml",
+    ] {
         assert_eq!(bench.json(&["--probes", catalogue], &[]), clean);
     }
 }

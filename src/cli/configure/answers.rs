@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use crate::configure::builder::Setting;
-use crate::configure::catalogue::files::MAX_FILE_BYTES;
+use crate::configure::catalogue::files;
 use crate::configure::error::Problem;
 use crate::configure::toolchain::variables::{self, Variables};
 use crate::configure::{Build, Config, Error, Outcome};
@@ -45,7 +45,12 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         build = build.builtin();
     }
     if let Some(path) = request.catalogue {
-        let text = input::read_text(path, "catalogue", MAX_FILE_BYTES)?;
+        let bytes = input::read_bytes(path, "catalogue", files::MAX_FILE_BYTES)?;
+        let text = files::decode(&bytes).map_err(|why| {
+            Failure::input(format!("cannot read the catalogue {}", path.display()))
+                .why(why)
+                .remedy("save it as UTF-8")
+        })?;
         build.catalogues.push((path.to_owned(), Some(text)));
     }
     let (probes, _) = build.gather().map_err(|error| {

@@ -5,21 +5,25 @@ use std::path::{Path, PathBuf};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// The text of a file in UTF-8, or in UTF-16 with a byte-order mark. The error says why not.
-///
-/// Bytes of another encoding are replaced, since they can only be in a comment or a string.
+/// The error says why not.
 pub(super) fn read(path: &Path) -> Result<String, String> {
     let metadata = fs::metadata(path).map_err(|error| error.to_string())?;
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         return Err("it is not a file, or is over the limit of 1 MiB".to_owned());
     }
-    let bytes = fs::read(path).map_err(|error| error.to_string())?;
+    decode(&fs::read(path).map_err(|error| error.to_string())?)
+}
+
+/// The text of `bytes` in UTF-8, or in UTF-16 with a byte-order mark. The error says why not.
+///
+/// Bytes of another encoding are replaced, since they can only be in a comment or a string.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
     // Not encoding_rs, which would add a fifth to the time that a user's build script takes to build.
     let utf_16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
         String::from_utf16_lossy(&units)
     };
-    let text = match bytes.as_slice() {
+    let text = match bytes {
         [0xff, 0xfe, rest @ ..] => utf_16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf_16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
