@@ -238,3 +238,16 @@ fn a_file_is_written_only_if_it_changes_and_only_over_our_own() {
     assert_eq!(fs::read_to_string(theirs).unwrap(), "#define MINE 1\n");
     bench.refuses(&["-o", "absent/config.h"], 2, &["absent/config.h"]);
 }
+
+#[test]
+fn two_headers_can_be_included_together_and_each_of_them_twice() {
+    let bench = Bench::new();
+    for (name, header) in [("fsync", "unistd.h"), ("mmap", "sys/mman.h")] {
+        bench.ask("gcc", &[probe("function", name, &[header])]);
+        let file = format!("{name}_config.h");
+        assert_exit(&bench.run(&["--probes", "own.toml", "-o", &file], &[]), 0);
+    }
+    let user = "#include \"fsync_config.h\"\n#include \"mmap_config.h\"\n".repeat(2)
+        + "int main(void) { return HAVE_FSYNC - HAVE_MMAP; }\n";
+    assert_exit(&bench.builds("gcc -Wall -pedantic -Werror", &user), 0);
+}

@@ -13,6 +13,8 @@ const ABOUT_THE_DEFAULT: &str =
     "The method to use on this platform unless a measurement says otherwise.";
 
 impl Config {
+    /// It has no include guard, which would hide a second catalogue's header. C lets a macro be
+    /// defined again with the same value.
     pub(crate) fn header(&self) -> String {
         let Config {
             prefix,
@@ -21,8 +23,7 @@ impl Config {
         } = self;
         let mut text = format!(
             "/* {WRITTEN_BY} for {target}.\n \
-             * Include it before any system header: the answers hold with the feature macros below. */\n\
-             #ifndef {prefix}SYNCPROBE_CONFIG_H\n#define {prefix}SYNCPROBE_CONFIG_H\n\n\
+             * Include it before any system header: the answers hold with the feature macros below. */\n\n\
              #ifdef __clang__\n#pragma clang diagnostic push\n\
              #pragma clang diagnostic ignored \"-Wreserved-id-macro\"\n#endif\n\n{EXTENSIONS}\n\
              #ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n",
@@ -44,7 +45,7 @@ impl Config {
         text + &format!(
             "\n/* {ABOUT_THE_DEFAULT} */\n\
              #define {prefix}DEFAULT_SYNC_METHOD {prefix}SYNC_METHOD_{}\n\
-             #define {prefix}DEFAULT_SYNC_METHOD_NAME \"{default_method}\"\n\n#endif\n",
+             #define {prefix}DEFAULT_SYNC_METHOD_NAME \"{default_method}\"\n",
             default_method.to_uppercase()
         )
     }
