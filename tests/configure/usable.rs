@@ -383,3 +383,28 @@ fn what_the_header_promises_compiles_under_the_same_flags() {
         assert_exit(&bench.builds(compiler, user), 0);
     }
 }
+
+#[test]
+fn a_name_that_is_missing_behind_a_flags_macro_is_no() {
+    let bench = Bench::new();
+    let code = "code = 'int f(void) { return COMMAND; }'";
+    let own_flag = format!("{code}, flags = '-DCOMMAND=ABSENT'");
+    let rows = [
+        (probe_with("condition", "own_flag", &own_flag), "no"),
+        (
+            condition("for_all", "int f(void) { return FOR_ALL; }"),
+            "no",
+        ),
+        (probe("constant", "FOR_ALL", &["stddef.h"]), "no"),
+        (probe("value", "FOR_ALL", &["stddef.h"]), "no"),
+        (
+            probe_with("header", "stdio.h", "flags = '-Dsize_t=absent_t[' "),
+            "no",
+        ),
+        (probe("flag", "-D1", &[]), "no"),
+        (probe("function", "fsync", &["unistd.h"]), "yes"),
+    ];
+    for compiler in installed(&["gcc", "gcc -ftrack-macro-expansion=0", "clang"]) {
+        bench.expect(&format!("{compiler} -DFOR_ALL=ABSENT"), &rows);
+    }
+}

@@ -140,7 +140,11 @@ pub(super) fn located(text: &str) -> Option<(Place, Severity, &str)> {
         }
     }
     let (severity, (_code, message)) = (severity?, text[end + 2..].split_once(": ")?);
-    let (file, line) = before_a_number(text[..end].trim_end_matches(')'))?;
+    let (file, line) = match &text[..end] {
+        // gcc puts a fault in a `-D` macro there, with no line. A warning there is about the flags.
+        file @ ("<command-line>" | "<built-in>") if severity == Severity::Error => (file, 0),
+        place => before_a_number(place.trim_end_matches(')'))?,
+    };
     // That may have been the column.
     let (file, line) = before_a_number(file).unwrap_or((file, line));
     let file = file
