@@ -12,6 +12,7 @@ use super::probe::{Probe, is_identifier};
 use super::prober;
 use super::toolchain::Toolchain;
 use super::toolchain::compiler::Compiler;
+use super::toolchain::jobs::Jobs;
 use super::toolchain::variables::{self, Variables};
 
 /// What else the compilers read.
@@ -55,6 +56,8 @@ pub(crate) struct Setting<'a> {
     pub(crate) jobs: Option<usize>,
     pub(crate) directory: &'a Path,
     pub(crate) log: &'a Path,
+    /// Once this is true, no more compilers are started.
+    pub(crate) is_interrupted: fn() -> bool,
 }
 
 impl Setting<'_> {
@@ -132,6 +135,7 @@ impl Build {
             jobs: text("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()),
             directory: &out.join("probes"),
             log: &out.join("config.log"),
+            is_interrupted: || false,
         };
         let watch = |variable: &str| println!("cargo::rerun-if-env-changed={variable}");
         for name in variables::NAMES {
@@ -205,7 +209,7 @@ impl Build {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let toolchain = Toolchain::new(
             compiler,
-            setting.jobs.unwrap_or_else(cores),
+            Jobs::new(setting.jobs.unwrap_or_else(cores), setting.is_interrupted),
             directory,
             setting.log,
         )?;

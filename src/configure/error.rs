@@ -43,6 +43,7 @@ pub(crate) enum Problem {
         path: PathBuf,
         source: io::Error,
     },
+    Interrupted,
 }
 
 impl From<Problem> for Error {
@@ -98,6 +99,7 @@ impl Problem {
                 log.display()
             ),
             Problem::Io { path, source } => format!("cannot write {}: {source}", path.display()),
+            Problem::Interrupted => "interrupted".to_owned(),
         }
     }
 
@@ -116,6 +118,7 @@ impl Problem {
                 "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS, LIBS), or name another in CC"
             }
             Problem::Io { .. } => "check that the directory exists and has free space",
+            Problem::Interrupted => "run it again",
         }
     }
 }

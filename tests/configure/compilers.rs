@@ -139,3 +139,20 @@ fn a_call_that_does_nothing_on_this_os_is_not_relied_on() {
     assert_eq!(facts(found), json!(["no", true, true]));
     assert!(reason(found).contains("no-op"));
 }
+
+#[test]
+fn a_signal_leaves_nothing_behind_even_while_the_compiler_hangs() {
+    for signal in ["TERM", "INT"] {
+        let bench = Bench::new();
+        // It signals syncprobe, and then waits for that to be gone.
+        let script =
+            format!("kill -s {signal} $PPID\nwhile kill -0 $PPID; do sleep 0.1; done; exit 1");
+        let compiler = bench.wrapper("hanging", &script);
+        bench.refuses(
+            &["--cc", &compiler, "-o", "config.h"],
+            130,
+            &["interrupted"],
+        );
+        assert_eq!(common::names_in(bench.0.path()), ["hanging"]);
+    }
+}

@@ -1,8 +1,8 @@
 //! The probes at run time: what this binary was built with, or what another compiler answers.
 
-use std::io;
 use std::path::Path;
 
+use super::scratch::{self, Scratch};
 use crate::configure::builder::Setting;
 use crate::configure::catalogue::files;
 use crate::configure::error::Problem;
@@ -10,7 +10,7 @@ use crate::configure::toolchain::variables::{self, Variables};
 use crate::configure::{Build, Config, Error, Outcome};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::file_kind::FileKind;
-use crate::support::input;
+use crate::support::{input, interrupt};
 
 const HOST: &str = env!("SYNCPROBE_TARGET");
 
@@ -66,28 +66,31 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
             .zip(crate::capabilities().iter().map(outcome));
         return Ok(build.config(HOST, crate::DEFAULT_METHOD.name(), probed.collect()));
     }
-    let no_room = |error: io::Error| {
-        Failure::broken("cannot make a temporary file for the probes")
-            .why(error)
-            .remedy("set TMPDIR to a directory that you may write to")
-    };
-    let mut temporary = tempfile::Builder::new();
-    temporary.prefix("syncprobe-configure-");
-    let directory = temporary.tempdir().map_err(no_room)?;
-    let log = temporary.suffix(".log").tempfile().map_err(no_room)?;
-    let mut log = log.into_temp_path();
-    let setting = Setting {
-        command: request.command,
-        target: request.target,
-        host: HOST,
-        assigned: request.assigned,
-        jobs: None,
-        directory: directory.path(),
-        log: &log,
-    };
-    build.answer(&probes, &setting).map_err(|error| {
+    let mut scratch = Scratch::new()?;
+    let (directory, log) = (
+        scratch.directory.path().to_owned(),
+        scratch.log.to_path_buf(),
+    );
+    let [command, target] = [request.command, request.target].map(|text| text.map(str::to_owned));
+    let assigned = request.assigned.to_vec();
+    let answers = scratch::unless_interrupted(move || {
+        let setting = Setting {
+            command: command.as_deref(),
+            target: target.as_deref(),
+            host: HOST,
+            assigned: &assigned,
+            jobs: None,
+            directory: &directory,
+            log: &log,
+            is_interrupted: interrupt::requested,
+        };
+        build.answer(&probes, &setting)
+    });
+    answers.map_err(|error| {
         // The error points to the log, so the log outlives us.
-        log.disable_cleanup(matches!(*error.0, Problem::Broken { .. }));
+        scratch
+            .log
+            .disable_cleanup(matches!(*error.0, Problem::Broken { .. }));
         explain(&error, request)
     })
 }
@@ -120,6 +123,7 @@ fn explain(Error(problem): &Error, request: &Request<'_>) -> Failure {
             "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS, LIBS), or name another with --cc",
         ),
         Problem::Io { .. } => (Exit::Broken, "set TMPDIR to a directory with free space"),
+        Problem::Interrupted => return Failure::new(Exit::Interrupted, "interrupted"),
     };
     Failure::new(exit, problem.fact())
         .why(problem.why())

@@ -2,6 +2,7 @@
 
 mod answers;
 mod render;
+mod scratch;
 
 use std::path::{Path, PathBuf};
 

@@ -3,7 +3,7 @@
 pub(super) mod compiler;
 pub(super) mod complaint;
 mod diagnostics;
-mod jobs;
+pub(super) mod jobs;
 pub(crate) mod platform;
 pub(crate) mod variables;
 
@@ -72,7 +72,7 @@ impl Toolchain {
     /// Programs are written into `directory`, and every command and its output to `log`.
     pub(super) fn new(
         compiler: Compiler,
-        jobs: usize,
+        jobs: Jobs,
         directory: &Path,
         log: &Path,
     ) -> Result<Self, Error> {
@@ -82,7 +82,7 @@ impl Toolchain {
         Ok(Self {
             compiler,
             platform: Platform::read(""),
-            jobs: Jobs::new(jobs),
+            jobs,
             directory: directory.to_owned(),
             log: Mutex::new(File::create(log).map_err(Error::cannot_write(log))?),
             log_path: log.to_owned(),
@@ -225,7 +225,7 @@ impl Toolchain {
     }
 
     fn execute(&self, command: &mut Command, source: &str) -> Result<(Output, Run), Error> {
-        let finished = self.jobs.run(|| command.stdin(Stdio::null()).output());
+        let finished = self.jobs.run(|| command.stdin(Stdio::null()).output())?;
         let finished = finished.map_err(|source| Problem::NotStarted {
             program: self.compiler.name(),
             source,
