@@ -392,7 +392,7 @@ fn a_name_that_is_missing_behind_a_flags_macro_is_no() {
     let rows = [
         (probe_with("condition", "own_flag", &own_flag), "no"),
         (
-            condition("for_all", "int f(void) { return FOR_ALL; }"),
+            condition("global_flag", "int f(void) { return FOR_ALL; }"),
             "no",
         ),
         (probe("constant", "FOR_ALL", &["stddef.h"]), "no"),

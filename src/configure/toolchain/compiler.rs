@@ -11,6 +11,9 @@ use crate::configure::error::{Error, Problem};
 /// Where a backslash separates directories, it cannot also escape.
 const BACKSLASH_PATHS: bool = std::path::MAIN_SEPARATOR == '\\';
 
+/// The `cc` crate puts this between its own flags and the environment's, which we read ourselves.
+const END_OF_ITS_OWN: &str = "-DSYNCPROBE_END_OF_ITS_OWN";
+
 /// How far a program is taken.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
@@ -86,7 +89,7 @@ impl Compiler {
                 compiler.words.push(tool.path().into());
             }
             if is_aimed {
-                compiler.words.append(&mut target_flags(&tool, variables)?);
+                compiler.words.append(&mut target_flags(&tool));
             }
             compiler.cl_style |= tool.is_like_msvc();
             for (name, value) in tool.get_envs() {
@@ -216,6 +219,7 @@ fn usual_tool(
 ) -> Result<cc::Tool, Error> {
     let mut build = cc::Build::new();
     build.target(target).host(host).out_dir(directory);
+    build.flag(END_OF_ITS_OWN);
     build.opt_level(0).debug(false).warnings(false);
     build.cargo_metadata(false).cargo_warnings(false);
     build
@@ -233,18 +237,15 @@ fn usual_tool(
 }
 
 /// The flags that the `cc` crate adds of its own accord.
-fn target_flags(tool: &cc::Tool, variables: Variables<'_>) -> Result<Vec<OsString>, Error> {
-    let mut flags = tool.args().to_vec();
-    // It ends with the environment's `CFLAGS`, which we read for ourselves.
-    let inherited = variables.in_the_environment("CFLAGS")?.join(" ");
-    let count = match BACKSLASH_PATHS {
-        true => inherited.split_ascii_whitespace().count(),
-        false => split("CFLAGS", &inherited)?.len(),
-    };
-    flags.truncate(flags.len().saturating_sub(count));
+fn target_flags(tool: &cc::Tool) -> Vec<OsString> {
+    let own = tool
+        .args()
+        .iter()
+        .take_while(|flag| *flag != END_OF_ITS_OWN);
     // For `warnings(false)` it hides them all, and `-Werror=name` with them.
-    flags.retain(|flag| flag != "-w" && flag != "-W0");
-    Ok(flags)
+    own.filter(|flag| *flag != "-w" && *flag != "-W0")
+        .cloned()
+        .collect()
 }
 
 fn means_cl(word: &str) -> bool {

@@ -39,7 +39,7 @@ impl Variables<'_> {
         Ok(values)
     }
 
-    pub(super) fn in_the_environment(&self, name: &str) -> Result<Vec<String>, Error> {
+    fn in_the_environment(&self, name: &str) -> Result<Vec<String>, Error> {
         let mut values = Vec::new();
         for what in self.forms(name) {
             match env::var(&what) {
