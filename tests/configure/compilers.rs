@@ -156,3 +156,36 @@ fn a_signal_leaves_nothing_behind_even_while_the_compiler_hangs() {
         assert_eq!(common::names_in(bench.0.path()), ["hanging"]);
     }
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_toolchain_is_labelled_by_its_c_library_and_refused_for_another() {
+    if !has_tool("musl-gcc") {
+        return;
+    }
+    let bench = Bench::new();
+    bench.ask("gcc", &[probe("sizeof", "long", &[])]);
+    for (compiler, label) in [
+        ("gcc", "x86_64-linux-gnu"),
+        ("musl-gcc", "x86_64-linux-musl"),
+    ] {
+        assert_eq!(
+            bench.json(&["--probes", "own.toml"], &[("CC", compiler)])["target"],
+            label
+        );
+    }
+    for (compiler, target, found) in [
+        (
+            "gcc",
+            "x86_64-unknown-linux-musl",
+            "builds for x86_64-linux-gnu",
+        ),
+        (
+            "musl-gcc",
+            "x86_64-unknown-linux-gnu",
+            "builds for x86_64-linux-musl",
+        ),
+    ] {
+        bench.refuses(&["--cc", compiler, "--target", target], 2, &[found]);
+    }
+}

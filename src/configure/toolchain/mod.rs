@@ -99,9 +99,7 @@ impl Toolchain {
                 found: self.platform.to_string(),
                 target: target.to_owned(),
             })?,
-            None => Ok((self.machine()?)
-                .filter(|machine| self.platform.fits(machine))
-                .unwrap_or_else(|| self.platform.to_string())),
+            None => Ok(self.platform.triple(&self.machine()?.unwrap_or_default())),
         }
     }
 

@@ -1,32 +1,13 @@
 //! Advice for several platforms as a C header, in which the compiler picks its own.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Advice, Engine, generic};
 use crate::configure::config::c::comment;
-use crate::configure::toolchain::platform::system_and_processor;
+use crate::configure::toolchain::platform::{self, system_and_processor};
 use crate::support::failure::{Failure, Result};
 use crate::support::text::{self, hang};
-
-/// What tells apart targets with the same OS and processor: a part of the triple, and its test.
-/// The first row that fits holds.
-const VARIANTS: &[(&str, &str)] = &[
-    ("android", "defined __ANDROID__"),
-    ("linux-gnu", "defined __GLIBC__"),
-    // musl has no macro of its own.
-    ("musl", "!defined __GLIBC__ && !defined __ANDROID__"),
-    ("windows-msvc", "!defined __MINGW32__"),
-    ("windows-gnu", "defined __MINGW32__"),
-    (
-        "darwin",
-        "defined __ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__",
-    ),
-    (
-        "ios",
-        "defined __ENVIRONMENT_IPHONE_OS_VERSION_MIN_REQUIRED__",
-    ),
-    ("illumos", "defined __illumos__"),
-];
 
 const FOR_GLIBC: &str =
     "\n#ifdef __linux__\n#include <limits.h> /* It defines __GLIBC__ there. */\n#endif\n";
@@ -50,7 +31,7 @@ pub(super) fn header(engine: &Engine, by_target: &BTreeMap<String, Advice>) -> R
         engine.name
     );
     let mut tests = branches.iter().flat_map(|branch| &branch.tests);
-    if tests.any(|test| test.contains("__GLIBC__")) {
+    if tests.any(|test| test.contains("LIBC__")) {
         text += FOR_GLIBC;
     }
     for (place, branch) in branches.iter().enumerate() {
@@ -79,8 +60,7 @@ fn branches(by_target: &BTreeMap<String, Advice>) -> Result<Vec<Branch<'_>>> {
         let mut tests: Vec<&str> = rows.iter().flatten().map(|row| row.1).collect();
         let is_alike = |other: &String| other != triple && system_and_processor(other) == rows;
         if by_target.keys().any(is_alike) {
-            let variant = VARIANTS.iter().find(|(part, _)| triple.contains(part));
-            tests.extend(variant.map(|(_, test)| *test));
+            tests.extend(platform::variant(triple).map(|row| row.1));
         }
         match branches.iter().find(|earlier| earlier.tests == tests) {
             Some(earlier) if earlier.advice.agrees_with(advice) => {}
@@ -97,7 +77,14 @@ fn branches(by_target: &BTreeMap<String, Advice>) -> Result<Vec<Branch<'_>>> {
             }),
         }
     }
-    branches.sort_by_key(|branch| std::cmp::Reverse(branch.tests.len()));
+    branches.sort_by_key(|branch| {
+        let variants =
+            system_and_processor(branch.triple)[0].map_or(&[][..], |os| platform::variants(os.0));
+        let place = variants
+            .iter()
+            .position(|row| branch.tests.contains(&row.1));
+        (Reverse(branch.tests.len()), place)
+    });
     Ok(branches)
 }
 
