@@ -7,7 +7,7 @@ mod configure;
 mod own_build;
 
 fn main() -> Result<(), configure::Error> {
-    let build = configure::Build::new().builtin();
+    let build = own_build::probes();
     let config = build.run().map_err(own_build::retry_for_the_host)?;
     config.emit_cfgs();
     config.emit_libs();

@@ -7,6 +7,7 @@ use std::{env, thread};
 use super::catalogue::{self, builtin, files, order, rules};
 use super::config::Config;
 use super::error::Error;
+use super::features::Features;
 use super::outcome::Outcome;
 use super::probe::{Probe, is_identifier};
 use super::prober;
@@ -220,6 +221,7 @@ impl Build {
         }
         Ok(Config {
             libraries,
+            features: answers.features,
             ..self.config(&answers.target, answers.default_method, probed)
         })
     }
@@ -235,6 +237,7 @@ impl Build {
             default_method,
             probed,
             libraries: Vec::new(),
+            features: Features::all(),
             prefix: self.prefix.clone(),
             out_dir: PathBuf::new(),
         }

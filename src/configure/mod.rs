@@ -69,6 +69,7 @@ pub(crate) mod builder;
 pub(crate) mod catalogue;
 pub(crate) mod config;
 pub(crate) mod error;
+mod features;
 mod outcome;
 mod probe;
 mod prober;

@@ -4,8 +4,19 @@ use std::env;
 use std::path::Path;
 use std::process::{Command, exit};
 
+use crate::configure::catalogue::builtin;
 use crate::configure::toolchain::variables;
-use crate::configure::{Config, Error};
+use crate::configure::{Build, Config, Error};
+
+/// The built-in probes. It is Rust that makes these calls, so no feature macro in `CFLAGS` hides them.
+pub(crate) fn probes() -> Build {
+    let mut build = Build::new();
+    for mut probe in builtin::probes() {
+        probe.ignores_standards = true;
+        build = build.probe(probe);
+    }
+    build
+}
 
 /// In a cross build a plain `CC` or `CFLAGS` is often meant for the target alone, yet Cargo also
 /// builds us for the host, as part of the user's build script. So we try again without them.

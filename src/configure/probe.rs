@@ -93,6 +93,8 @@ pub struct Probe {
     pub(super) origin: Option<(PathBuf, usize)>,
     /// Its code is only preprocessor lines and a function named `probe`, so it can share a program.
     pub(super) is_builtin: bool,
+    /// It asks what the platform has, whatever standard the user's flags hold their own C to.
+    pub(crate) ignores_standards: bool,
 }
 
 /// A probe's own C, and where its author will look for a line of it.
@@ -147,6 +149,7 @@ impl Probe {
             otherwise: None,
             origin: None,
             is_builtin: false,
+            ignores_standards: false,
         }
     }
 

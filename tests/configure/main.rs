@@ -9,6 +9,7 @@ mod batching;
 mod build_script;
 mod catalogues;
 mod compilers;
+mod features;
 mod kinds;
 mod output;
 mod usable;

@@ -174,7 +174,7 @@ fn cmake_reads_its_format() {
     bench.write(
         "user.cmake",
         "include(config.cmake)\nlist(GET MY_HAVE_FDATASYNC_FLAGS 0 flag)\n\
-         list(GET MY_SYNCPROBE_OPTIONS 4 first)\n\
+         list(GET MY_SYNCPROBE_OPTIONS 0 first)\n\
          message(\"${MY_HAVE_SYS_EPOLL_H} ${MY_HAVE_ABSENT_H} ${MY_VALUE_AT_FDCWD} [${MY_VALUE_ABSENT}] \
          ${MY_USE_COSINE_LIBS} ${flag} ${first} ${MY_DEFAULT_SYNC_METHOD} ${MY_DEFAULT_SYNC_METHOD_NAME}\")\n",
     );

@@ -25,7 +25,7 @@ fn strict_or_aggressive_flags_change_no_answer() {
     for compiler in installed(&["gcc", "clang"]) {
         let plain = bench.answers(compiler);
         for flags in [
-            "-std=c11 -D_POSIX_C_SOURCE=1",
+            "-std=c11",
             "-std=c89 -pedantic-errors -Wall -Wextra -Werror -Werror=missing-prototypes",
             "-O3 -ffunction-sections -Wl,--gc-sections -fdiagnostics-color=always",
         ] {
@@ -349,38 +349,6 @@ fn a_function_newer_than_the_deployment_target_is_no() {
             (condition("calls", calls), expected),
         ];
         bench.expect(&format!("{compiler} {version}"), &rows);
-    }
-}
-
-#[test]
-fn what_the_header_promises_compiles_under_the_same_flags() {
-    let bench = Bench::new();
-    // As the BSDs do, this hides a name from a program that asks for a bare standard.
-    bench.write(
-        "bsd.h",
-        "#ifndef _POSIX_C_SOURCE\nint getpid(void);\n#endif\n",
-    );
-    for compiler in installed(&[
-        "gcc -std=c89 -D_POSIX_C_SOURCE=1 -pedantic-errors -Wall -Werror",
-        "clang -D_POSIX_C_SOURCE=1 -Werror=reserved-id-macro -Werror=implicit-function-declaration",
-    ]) {
-        let rows = [
-            (probe("function", "getpid", &["bsd.h"]), "yes"),
-            (probe("function", "syncfs", &["unistd.h"]), "yes"),
-        ];
-        bench.expect(compiler, &rows);
-        let arguments = [
-            "--cc",
-            &format!("{compiler} -I."),
-            "--probes",
-            "own.toml",
-            "-o",
-            "config.h",
-        ];
-        assert_exit(&bench.run(&arguments, &[]), 0);
-        let user = "#include \"config.h\"\n#include <bsd.h>\nint first(void) { return getpid(); }\n\
-                    #include <unistd.h>\nint main(void) { return syncfs(first()); }\n";
-        assert_exit(&bench.builds(compiler, user), 0);
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::Config;
 use crate::configure::answer::METHOD_NAMES;
+use crate::configure::features::{EXTENSIONS, Features, STANDARDS};
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
-use crate::configure::prober::program::EXTENSIONS;
 use crate::configure::typed::one_line;
 
 /// How the first comment of each file starts.
@@ -25,9 +25,10 @@ impl Config {
             "/* {WRITTEN_BY} for {target}.\n \
              * Include it before any system header: the answers hold with the feature macros below. */\n\n\
              #ifdef __clang__\n#pragma clang diagnostic push\n\
-             #pragma clang diagnostic ignored \"-Wreserved-id-macro\"\n#endif\n\n{EXTENSIONS}\n\
+             #pragma clang diagnostic ignored \"-Wreserved-id-macro\"\n#endif\n\n{features}\n\
              #ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n",
             target = comment(&self.target),
+            features = feature_macros(&self.features),
         );
         for (probe, outcome) in &self.probed {
             text += &format!("\n/* {} */\n", description(probe, outcome));
@@ -57,18 +58,12 @@ impl Config {
             default_method,
             ..
         } = self;
-        let option = |line: &str| match line.split_once(' ')? {
-            ("#undef", name) => Some(format!("-U{name}")),
-            ("#define", definition) => Some(format!("-D{}", definition.replace(' ', "="))),
-            _ => None,
-        };
-        let options: Vec<String> = EXTENSIONS.lines().filter_map(option).collect();
         let mut text = format!(
             "# {WRITTEN_BY} for {}.\n\n\
              # The answers hold with these feature macros: give them to add_compile_options.\n\
              set({prefix}SYNCPROBE_OPTIONS {})\n",
             comment(&self.target),
-            cmake_list(&options),
+            cmake_list(&self.features.options()),
         );
         for (probe, outcome) in &self.probed {
             text += &format!("\n# {}\n", description(probe, outcome));
@@ -99,6 +94,24 @@ impl Config {
             default_method.to_uppercase()
         )
     }
+}
+
+/// Defines each, unless the file that includes it has made its own choice.
+fn feature_macros(features: &Features) -> String {
+    let (mut extensions, mut others) = (String::new(), String::new());
+    for (name, value) in features.definitions() {
+        let lines = if EXTENSIONS.contains(&name) {
+            &mut extensions
+        } else {
+            &mut others
+        };
+        *lines += &format!("#ifndef {name}\n#define {name} {value}\n#endif\n");
+    }
+    if extensions.is_empty() {
+        return others;
+    }
+    let no_standard = STANDARDS.join(" \\\n    && !defined ");
+    format!("#if !defined {no_standard}\n{extensions}#endif\n{others}")
 }
 
 /// A probe's macros, without the prefix. One without a value is left undefined.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::answer::Answer;
 use super::error::Error;
+use super::features::Features;
 use super::outcome::Outcome;
 use super::probe::Probe;
 use super::typed::one_line;
@@ -36,6 +37,7 @@ pub struct Config {
     pub(crate) probed: Vec<(Probe, Outcome)>,
     /// The words of `LIBS`, with which every probe was linked.
     pub(super) libraries: Vec<String>,
+    pub(super) features: Features,
     pub(super) prefix: String,
     pub(super) out_dir: PathBuf,
 }
@@ -168,7 +170,7 @@ impl Config {
     /// Writes the answers as a C header like autoconf's `config.h`, and gives the file's path.
     ///
     /// A relative `path` starts from `OUT_DIR`. Include the header before any other, since it sets
-    /// the feature macros that the probes were asked with, such as `_GNU_SOURCE`.
+    /// the feature macros that the probes were asked with, such as `_GNU_SOURCE`. It leaves yours alone.
     ///
     /// # Errors
     ///

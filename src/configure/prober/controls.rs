@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::task::required_headers;
 use crate::configure::error::Error;
+use crate::configure::features::Features;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
 use crate::configure::toolchain::Toolchain;
@@ -15,13 +16,18 @@ const MUST_BUILD: &str = "#include <stdio.h>\nint main(void) { return puts(\"\")
 const MUST_NOT_LINK: &str = "int syncprobe_no_such_function(void);\n\
                              int main(void) { return syncprobe_no_such_function(); }\n";
 
-/// What the compiler builds for, and which of the probes' headers it does not have.
-pub(super) fn survey(
-    toolchain: &Toolchain,
-    probes: &[Probe],
-) -> Result<(Platform, HashSet<String>), Error> {
+/// What one run of the preprocessor tells.
+pub(super) struct Survey {
+    pub(super) platform: Platform,
+    /// The feature macros that the user's flags leave to us.
+    pub(super) features: Features,
+    /// Among those that the probes name.
+    pub(super) missing_headers: HashSet<String>,
+}
+
+pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, Error> {
     let (mut headers, mut asked) = (Vec::new(), HashSet::new());
-    let mut source = Platform::question() + "#ifdef __has_include\n";
+    let mut source = Features::question() + &Platform::question() + "#ifdef __has_include\n";
     for probe in probes {
         for header in &required_headers(probe) {
             if asked.insert(header.clone()) {
@@ -48,7 +54,13 @@ pub(super) fn survey(
             missing.insert(header.clone());
         }
     }
-    Ok((Platform::read(text), missing))
+    let mut features = Features::read(text);
+    features.yield_to_flags(&toolchain.flags());
+    Ok(Survey {
+        platform: Platform::read(text),
+        features,
+        missing_headers: missing,
+    })
 }
 
 /// Two probes whose answers are known. Asked among the others, they cost next to nothing.

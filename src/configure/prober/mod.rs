@@ -11,21 +11,22 @@ mod exports;
 mod flags;
 mod functions;
 mod names;
-pub(super) mod program;
+mod program;
 mod task;
 mod unused_code;
 
-use std::collections::HashSet;
 use std::fs;
 
 use super::answer::Answer;
 use super::catalogue::builtin;
 use super::catalogue::order::Order;
 use super::error::Error;
+use super::features::Features;
 use super::outcome::Outcome;
 use super::probe::{Kind, Probe};
 use super::toolchain::Toolchain;
 use super::toolchain::platform::{self, DECIDING_PROBES};
+use controls::Survey;
 use functions::Function;
 use names::Declaration;
 use program::Question;
@@ -35,6 +36,7 @@ use unused_code::KeepingFlags;
 pub(super) struct Answers {
     pub(super) target: String,
     pub(super) default_method: &'static str,
+    pub(super) features: Features,
     /// One for each probe, in order.
     pub(super) outcomes: Vec<Outcome>,
 }
@@ -49,7 +51,11 @@ pub(super) fn answer(
     let mut all = probes.to_vec();
     for probe in builtin::probes() {
         if DECIDING_PROBES.contains(&probe.name.as_str()) {
-            all.push(probe);
+            // A call that the user's macros hide is still the one that the platform needs.
+            all.push(Probe {
+                ignores_standards: true,
+                ..probe
+            });
         }
     }
     let first_control = all.len();
@@ -61,11 +67,12 @@ pub(super) fn answer(
 
     let prologue = toolchain.directory.join(program::PROLOGUE_FILE);
     fs::write(&prologue, program::prologue()).map_err(Error::cannot_write(&prologue))?;
-    let (platform, missing_headers) = controls::survey(&toolchain, &all)?;
+    let survey = controls::survey(&toolchain, &all)?;
+    let platform = survey.platform;
     toolchain.platform = platform;
     let prober = Prober {
         toolchain: &toolchain,
-        missing_headers,
+        survey,
         keeping: KeepingFlags::default(),
     };
     // A compiler that cannot build anything is the better explanation of whatever went wrong.
@@ -85,13 +92,14 @@ pub(super) fn answer(
     Ok(Answers {
         target,
         default_method,
+        features: prober.survey.features,
         outcomes,
     })
 }
 
 struct Prober<'a> {
     toolchain: &'a Toolchain,
-    missing_headers: HashSet<String>,
+    survey: Survey,
     keeping: KeepingFlags,
 }
 
@@ -110,7 +118,13 @@ impl Prober<'_> {
                     outcomes[number] = Outcome::new(answer, Some(&why));
                 } else {
                     numbers.push(number);
-                    tasks.push(Task::new(&probes[number], needs, probes, &outcomes)?);
+                    tasks.push(Task::new(
+                        &probes[number],
+                        &self.survey,
+                        needs,
+                        probes,
+                        &outcomes,
+                    )?);
                 }
             }
             self.settle(&tasks)?;
@@ -204,7 +218,7 @@ impl Prober<'_> {
         task.context.options.flags.is_empty()
             && headers
                 .iter()
-                .any(|header| self.missing_headers.contains(header))
+                .any(|header| self.survey.missing_headers.contains(header))
     }
 
     fn unless_a_no_op(&self, probe: &Probe, outcome: Outcome) -> Outcome {

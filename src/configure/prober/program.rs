@@ -8,8 +8,6 @@ use crate::configure::toolchain::Reply;
 use crate::configure::toolchain::compiler::{Options, Step};
 use crate::configure::toolchain::complaint::{Complaint, QUESTION_FILE};
 
-/// Asks the headers for every name that the system has. The generated header starts with it too.
-pub(crate) const EXTENSIONS: &str = include_str!("../../../probes/extensions.h");
 pub(super) const PROLOGUE_FILE: &str = "syncprobe-prologue.h";
 /// The numbers of the two parts of a program that belong to no question.
 pub(super) const END_MARK: usize = 1_000_000;
@@ -18,7 +16,7 @@ pub(super) const MAIN: usize = END_MARK + 1;
 /// As a system header, it draws no warning under any flags.
 pub(super) fn prologue() -> String {
     let quiet = "#if defined __GNUC__ || defined __clang__\n#pragma GCC system_header\n#endif\n";
-    format!("{quiet}{EXTENSIONS}{}", include_str!("prologue.h"))
+    format!("{quiet}{}", include_str!("prologue.h"))
 }
 
 pub(super) fn with_prologue(code: &str) -> String {

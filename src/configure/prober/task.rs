@@ -2,8 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::program::{Context, EXTENSIONS};
+use super::controls::Survey;
+use super::program::Context;
+use crate::configure::catalogue::files;
 use crate::configure::error::Error;
+use crate::configure::features::{self, Features, STANDARDS};
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Code, Kind, Probe, words};
 use crate::configure::toolchain::compiler::{self, Options};
@@ -54,6 +57,7 @@ impl<'a> Task<'a> {
     /// `needs` are the places in `probes` and `outcomes` of those that it needs, which are all yes.
     pub(super) fn new(
         probe: &'a Probe,
+        survey: &Survey,
         needs: &[usize],
         probes: &[Probe],
         outcomes: &[Outcome],
@@ -82,6 +86,9 @@ impl<'a> Task<'a> {
                 .flags
                 .append(&mut compiler::split("the flag", &probe.name)?);
         }
+        options.features = features_for(probe, &options.flags, survey);
+        // With nothing to take back, it can share its programs with the other probes.
+        options.ignores_standards = probe.ignores_standards && survey.features != Features::all();
         let mut includes = String::new();
         for header in &required_headers(probe) {
             includes += &format!("#include <{header}>\n");
@@ -91,8 +98,8 @@ impl<'a> Task<'a> {
             Some(code) => {
                 options.own_headers = Some(probe.directory());
                 format!(
-                    "{macros}{includes}{}#line 1 \"{OWN_CODE_FILE}\"\n{}",
-                    undefine_what_it_defines(code),
+                    "{macros}{}#line 1 \"{OWN_CODE_FILE}\"\n{}",
+                    with_its_feature_macros(&includes, code),
                     code.text
                 )
             }
@@ -230,17 +237,41 @@ fn lines_of(code: &Code, directives: bool) -> String {
     lines
 }
 
-/// Many a probe starts with its own `#define _GNU_SOURCE`, which would draw a warning after ours.
-fn undefine_what_it_defines(code: &Code) -> String {
-    let mut lines = String::new();
-    for line in code.text.lines() {
-        if let ["define", name, ..] = words(line)[..]
-            && EXTENSIONS.contains(&format!("#define {name} "))
-        {
-            lines += &format!("#undef {name}\n");
+/// The feature macros that are left to us by the probe's `flags`, its C and what that includes.
+fn features_for(probe: &Probe, flags: &[String], survey: &Survey) -> Features {
+    if probe.ignores_standards {
+        return Features::all();
+    }
+    let mut features = survey.features.clone();
+    features.yield_to_flags(flags);
+    if let (false, Some(code)) = (probe.is_builtin, &probe.code) {
+        features.yield_to_code(&code.text);
+        let mut included = Vec::new();
+        files::add_included(&code.text, &probe.directory(), &mut included);
+        for file in &included {
+            features.yield_to_code(&files::read(file).unwrap_or_default());
         }
     }
-    lines
+    features
+}
+
+/// `includes`, under the feature macros that `code` starts with, which come too late for them.
+fn with_its_feature_macros(includes: &str, code: &Code) -> String {
+    let (mut before, mut after) = (String::new(), String::new());
+    let unconditional = code.text.split("#if").next().unwrap_or_default();
+    for (name, value) in features::defined_in(unconditional) {
+        if !includes.is_empty() {
+            before += &format!("#undef {name}\n#define {name} {value}\n");
+            after += &format!("#undef {name}\n");
+        }
+    }
+    // Its own `#define _GNU_SOURCE` would draw a warning after ours.
+    for (name, _) in features::defined_in(&code.text) {
+        if !STANDARDS.contains(&name) {
+            after += &format!("#undef {name}\n");
+        }
+    }
+    before + includes + &after
 }
 
 fn usual_includes() -> String {

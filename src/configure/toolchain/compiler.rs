@@ -7,6 +7,7 @@ use std::process::Command;
 use super::platform::Platform;
 use super::variables::Variables;
 use crate::configure::error::{Error, Problem};
+use crate::configure::features::{self, Features};
 
 /// Where a backslash separates directories, it cannot also escape.
 const BACKSLASH_PATHS: bool = std::path::MAIN_SEPARATOR == '\\';
@@ -37,6 +38,9 @@ impl Step {
 pub(crate) struct Options {
     pub(crate) flags: Vec<String>,
     pub(crate) libs: Vec<String>,
+    pub(crate) features: Features,
+    /// Takes back every feature macro of the user's flags.
+    pub(crate) ignores_standards: bool,
     /// Where `#include "…"` also looks.
     pub(crate) own_headers: Option<PathBuf>,
     pub(crate) must_not_warn: bool,
@@ -108,6 +112,15 @@ impl Compiler {
         }
     }
 
+    /// Every word of its command lines that is not ours or a probe's.
+    pub(super) fn flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        for word in &self.words {
+            flags.push(word.to_string_lossy().into_owned());
+        }
+        [&flags[..], &self.link_flags, &self.libraries].concat()
+    }
+
     pub(super) fn name(&self) -> String {
         self.words[0].to_string_lossy().into_owned()
     }
@@ -149,6 +162,14 @@ impl Compiler {
             command.args(group.split(' '));
         }
         command.args(&options.flags);
+        if options.ignores_standards {
+            command.args(
+                features::every_name()
+                    .iter()
+                    .map(|name| format!("-U{name}")),
+            );
+        }
+        command.args(options.features.options());
         if options.no_library_builtins && platform.is_gcc_or_clang() {
             command.arg(if self.cl_style {
                 "-Oi-"

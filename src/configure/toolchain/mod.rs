@@ -113,6 +113,11 @@ impl Toolchain {
         Ok((output.status.success() && is_triple).then_some(machine))
     }
 
+    /// The words of `CC`, `CFLAGS` and their kin.
+    pub(super) fn flags(&self) -> Vec<String> {
+        self.compiler.flags()
+    }
+
     pub(super) fn is_cl_style(&self) -> bool {
         self.compiler.cl_style
     }
