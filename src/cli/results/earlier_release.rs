@@ -96,7 +96,8 @@ fn ends_as_ours(text: &str) -> bool {
         [json, ..] if json.starts_with('{') => true,
         ["<!DOCTYPE", ..] => last == "</html>",
         ["<?xml", ..] => last == "</testsuites>",
-        ["label", ..] => commas(last) >= commas(first),
+        // With that column it is a later release's, less its last row.
+        ["label", ..] => commas(last) >= commas(first) && !first.ends_with(",checksum"),
         ["#", "HELP", ..] => is_one_of(&["syncprobe_"]),
         ["result", ..] => is_one_of(&["Result: "]),
         ["/*", ..] => last == "#endif",
