@@ -10,6 +10,9 @@ use crate::sys::{Disk, Volume};
 /// What the OS says of the one volume under a path.
 type DescribeVolume<'a> = &'a dyn Fn(&Path) -> Volume;
 
+/// In the order in which the kernel reads them. The first is put together from `/etc/system.d`.
+const ILLUMOS_SYSTEM_FILES: [&str; 2] = ["/etc/system.d/.self-assembly", "/etc/system"];
+
 struct Walk<'a> {
     os: System,
     describe_volume: DescribeVolume<'a>,
@@ -42,7 +45,6 @@ pub(super) fn describe(
 
 fn layer_of(disk: &Disk) -> Layer {
     let mut layer = Layer::drive(Drive {
-        name: disk.name.clone(),
         model: disk.model.clone(),
         write_cache: disk.caches_writes.map(|caches| match caches {
             true => WriteCache::WriteBack,
@@ -53,8 +55,8 @@ fn layer_of(disk: &Disk) -> Layer {
         sector_size: disk.sector_size,
         in_memory: disk.in_memory,
         is_virtual: disk.is_virtual,
-        counts_flushes: false,
         flushes_off: disk.flushes_off.map(str::to_owned),
+        ..Drive::named(&disk.name)
     });
     if disk.is_in_a_file {
         layer.kind = LayerKind::Image;
@@ -104,8 +106,9 @@ impl Walk<'_> {
                     .with_setting(name, &run_tool("sysctl", &["-n", name]).unwrap_or_default());
             }
         } else if matches!(self.os, System::Illumos | System::Solaris) {
-            let settings = run_tool("cat", &["/etc/system"]).unwrap_or_default();
-            for (name, value) in settings.lines().filter_map(illumos_zfs_setting) {
+            let files =
+                ILLUMOS_SYSTEM_FILES.map(|file| run_tool("cat", &[file]).unwrap_or_default());
+            for (name, value) in files.join("\n").lines().filter_map(illumos_zfs_setting) {
                 layer = layer.with_setting(name, value);
             }
         }
@@ -192,17 +195,16 @@ fn value_of<'a>(text: &'a str, key: &str) -> Option<&'a str> {
         .map(|(_, value)| value.trim())
 }
 
-/// From a line such as `set zfs:zfs_nocacheflush = 1`.
+/// From a line such as `set zfs:zfs_nocacheflush = 1`. With `|` in place of `=`, it sets bits.
 fn illumos_zfs_setting(line: &str) -> Option<(&str, &str)> {
-    let setting = line
-        .trim()
-        .strip_prefix("set")?
-        .trim_start()
-        .strip_prefix("zfs:")?;
-    let (name, value) = setting.split_once('=')?;
-    zfs::LINUX_TUNABLES
-        .contains(&name.trim())
-        .then(|| (name.trim(), value.trim()))
+    let (command, setting) = line.trim().split_once(char::is_whitespace)?;
+    let (variable, value) = setting.split_once(['=', '|'])?;
+    let (module, name) = variable.split_once(':')?;
+    let (name, value) = (name.trim(), value.split_whitespace().next()?);
+    let sets = ["set", "set64"].contains(&command.to_lowercase().as_str());
+    let changes_nothing = setting[variable.len()..].starts_with('|') && value == "0";
+    (sets && !changes_nothing && module.trim() == "zfs" && zfs::LINUX_TUNABLES.contains(&name))
+        .then_some((name, value))
 }
 
 #[cfg(test)]
@@ -226,7 +228,9 @@ mod tests {
         };
         let run_tool = |tool: &str, arguments: &[&str]| {
             let command = format!("{tool} {}", arguments.join(" "));
-            let answer = answers.iter().find(|(start, _)| command.starts_with(start));
+            let answer = answers
+                .iter()
+                .find(|(start, _)| format!("{command} ").starts_with(&format!("{start} ")));
             answer.map(|(_, output)| (*output).to_owned())
         };
         let mut machine = Synthetic::new(os);
@@ -290,13 +294,34 @@ mod tests {
     }
 
     #[test]
-    fn a_tunable_in_illumos_system_file_counts_unless_it_is_a_comment() {
-        let with = |line| {
-            let answers = [("zfs get", "standard"), POOL, ("cat /etc/system", line)];
+    fn a_tunable_in_illumos_system_files_counts_unless_it_is_a_comment() {
+        let with = |files: &[(&str, &str)]| {
+            let answers = [&[("zfs get", "standard"), POOL], files].concat();
             judged("illumos", &[["/data", "zfs", "tank"]], &answers).0
         };
-        assert_eq!(with("set zfs:zfs_nocacheflush = 0x1"), Safety::Warning);
-        assert_eq!(with("* set zfs:zfs_nocacheflush = 1"), Safety::Ok);
+        let (own, assembled) = ("cat /etc/system", "cat /etc/system.d/.self-assembly");
+        for file in [own, assembled] {
+            for line in [
+                "set zfs:zfs_nocacheflush = 0x1",
+                "SET zfs:zfs_nocacheflush=1",
+                "set64\tzfs : zil_nocacheflush | 1",
+            ] {
+                assert_eq!(with(&[(file, line)]), Safety::Warning, "{line}");
+            }
+            assert_eq!(
+                with(&[(file, "* set zfs:zfs_nocacheflush = 1")]),
+                Safety::Ok
+            );
+        }
+        let on = (assembled, "set zfs:zfs_nocacheflush = 1");
+        assert_eq!(
+            with(&[on, (own, "set zfs:zfs_nocacheflush = 0")]),
+            Safety::Ok
+        );
+        assert_eq!(
+            with(&[on, (own, "set zfs:zfs_nocacheflush | 0")]),
+            Safety::Warning
+        );
     }
 
     #[test]
