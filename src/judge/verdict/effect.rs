@@ -182,6 +182,32 @@ pub(super) fn flushed(cell: &Cell) -> bool {
         .is_some_and(|flushes| keeps_up(flushes, expected))
 }
 
+/// The processor writes to it directly, so a commit need not wait.
+fn has_persistent_memory(host: &Host) -> bool {
+    host.drives
+        .iter()
+        .any(|drive| drive.name.starts_with("pmem"))
+}
+
+/// On a drive that others write to, its counts cannot show that a sync does nothing.
+pub(super) fn never_waited(record: &Record) -> Option<Impact> {
+    let host = &record.host;
+    let has_neighbours = was_busy(host) || host.idle_bytes_per_s.is_some_and(|rate| rate > 0.0);
+    if !has_neighbours || has_persistent_memory(host) {
+        return None;
+    }
+    [Method::Fdatasync, Method::Fsync].iter().find_map(|method| {
+        let effect = host.effect(method.name())?;
+        let waited = effect.waited.filter(|&waited| is_far_too_few(waited, effect.commits))?;
+        Some(Impact::unknown(
+            Code::TooFast,
+            format!("{method} returns without waiting for the drive, so it may do nothing."),
+            format!("{waited} of {} commits waited, and the drive's counts include other work.", effect.commits),
+            "Look for what intercepts the call, such as eatmydata, or measure when the drive is quiet.",
+        ))
+    })
+}
+
 /// Commits that come back sooner than the storage could possibly store them.
 pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
     let host = &record.host;
@@ -200,11 +226,7 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
         units::nanos(fastest as f64)
     );
     let is_counted = host.layers().nearest_counters().is_some();
-    let is_persistent_memory = host
-        .drives
-        .iter()
-        .any(|drive| drive.name.starts_with("pmem"));
-    if fastest < FASTEST_DRIVE_NS && !is_counted && !is_persistent_memory {
+    if fastest < FASTEST_DRIVE_NS && !is_counted && !has_persistent_memory(host) {
         return Some(Impact::unknown(
             Code::TooFast,
             "Syncs return sooner than any drive could answer, so they may do nothing.",

@@ -52,6 +52,7 @@ impl Evidence {
         for doubt in [
             untried,
             effect::unexplained_dirty_pages,
+            effect::never_waited,
             effect::implausible_speed,
         ] {
             if let Some(impact) = doubt(record).filter(|_| evidence.rule.allows_durability()) {

@@ -166,6 +166,9 @@ pub(crate) struct Effect {
     /// How many of the commits returned with their pages still dirty in memory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_dirty: Option<u64>,
+    /// How many of the commits gave up the processor, as one that waits for a drive does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waited: Option<u64>,
     /// What each device with a counter received, from anyone. Keyed by the device's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub devices: BTreeMap<String, Counts>,

@@ -182,6 +182,7 @@ fn commit_a_few(
         flushes: Some(0),
         bytes_sent: Some(0),
         left_dirty: Some(0),
+        waited: Some(0),
         ..Effect::default()
     };
     let add = |total: Option<u64>, more: Option<u64>| Some(total? + more?);
@@ -208,6 +209,7 @@ fn commit_a_few(
                 error
             }
         };
+        let switches_before = sys::thread_switches().ok();
         let ((outcome, time), traffic) = counter.during(|| {
             timed(|| {
                 watched(write_call, || {
@@ -218,6 +220,7 @@ fn commit_a_few(
                 watched(call_of(method), || committer.sync().map_err(explain))
             })
         });
+        let switches = switches_before.zip(sys::thread_switches().ok());
         outcome.map_err(|fault| {
             if effect.commits > 0 {
                 fault.after_success()
@@ -230,6 +233,10 @@ fn commit_a_few(
         effect.flushes = add(effect.flushes, traffic.total.map(|total| total.flushes));
         effect.bytes_sent = add(effect.bytes_sent, traffic.total.map(|total| total.bytes));
         effect.left_dirty = add(effect.left_dirty, is_dirty(committer.file()));
+        effect.waited = add(
+            effect.waited,
+            switches.map(|(before, after)| u64::from(after > before)),
+        );
         for (name, counts) in traffic.devices {
             *effect.devices.entry(name).or_default() += counts;
         }
@@ -264,5 +271,5 @@ fn is_suspect(effect: &Effect, counter: &Counter) -> bool {
         counter.needs_flushes(name) && counts.bytes > 0 && counts.flushes < effect.commits
     });
     let is_dirty = effect.left_dirty.is_some_and(|commits| commits > 0);
-    sent_too_little || lacks_flushes || is_dirty
+    sent_too_little || lacks_flushes || is_dirty || effect.waited == Some(0)
 }

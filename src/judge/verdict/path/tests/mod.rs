@@ -185,6 +185,19 @@ fn the_promise_stands_where_flushes_cannot_be_counted_and_says_so() {
 }
 
 #[test]
+fn beside_other_writers_a_sync_must_be_seen_to_wait() {
+    let with = |waited, others_write| {
+        verdict_of(machine(ext4([caching("sda")]), &[]).edit(|record| {
+            record.host.idle_bytes_per_s = Some(others_write);
+            let trial = record.host.methods.get_mut("fdatasync").unwrap();
+            trial.effect.as_mut().unwrap().waited = Some(waited);
+        }))
+    };
+    assert_eq!(with(1, 9e6), "warning too-fast");
+    assert_eq!([with(COMMITS, 9e6), with(1, 0.0)], ["ok", "ok"]);
+}
+
+#[test]
 fn one_members_flushes_do_not_stand_in_for_anothers() {
     let stripe = || ext4([volume(Volume, "RAID0", [caching("sda"), caching("sdb")])]);
     assert_eq!(verdict_of(machine(stripe(), &["sdb"])), "unsafe no-flush");
