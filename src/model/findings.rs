@@ -36,6 +36,7 @@ codes! {
     Busy = "busy", Directory;
     BusyCpu = "busy-cpu", Directory;
     CacheProtected = "cache-protected", Directory;
+    CacheUnknown = "cache-unknown", Directory;
     DataLost = "data-lost", PowerCuts;
     DecidedElsewhere = "decided-elsewhere", Directory;
     DeviceUnknown = "device-unknown", Directory;
@@ -51,6 +52,7 @@ codes! {
     InstanceStorage = "instance-storage", Directory;
     Interrupted = "interrupted", Directory;
     IoFailed = "io-failed", Directory;
+    LayerUnknown = "layer-unknown", Directory;
     LinkedVolume = "linked-volume", Directory;
     MaxWrite = "max-write", Background;
     MemberInMemory = "member-in-memory", Directory;

@@ -4,6 +4,7 @@
 //! is not stored, while one that is high enough proves nothing unless the drive was quiet.
 
 use super::impact::{Impact, POWER_CUT};
+use super::path::has_no_volatile_cache;
 use crate::model::findings::Code;
 use crate::model::promise::{self, OnSync, Reach};
 use crate::model::record::{
@@ -129,7 +130,11 @@ fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<
     let all_need_flushes = devices
         .iter()
         .all(|device| device.write_cache == Some(WriteCache::WriteBack));
-    if record.run.cache_protected || may_use_fua || !all_need_flushes {
+    if record.run.cache_protected
+        || has_no_volatile_cache(record)
+        || may_use_fua
+        || !all_need_flushes
+    {
         return None;
     }
     // Writers at once share flushes, and a direct write may go through the cache without one.

@@ -1,7 +1,9 @@
 //! What each OS promises of each method: one table, so that any record is judged on any machine.
 
+mod drives;
 mod filesystems;
 
+pub(crate) use drives::{Product, product};
 pub(crate) use filesystems::{OnSync, filesystem, passes_through};
 
 use crate::Method::{self, *};

@@ -113,6 +113,28 @@ pub(crate) struct Drive {
     /// Why the drive gets no flushes although it has a write cache, if the OS shows that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flushes_off: Option<String>,
+    /// Why the OS can only assume that no volatile cache holds the drive's writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_assumed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<Server>,
+    /// The cloud wipes it when the machine stops, although its model does not say so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_temporary: bool,
+}
+
+/// What provides a drive that is neither the machine's own nor an ordinary virtual disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Server {
+    FibreChannel,
+    /// Through iSCSI, NVMe over TCP or RDMA, or USB over IP.
+    Network,
+    /// A virtio disk that offers no flush, and so promises nothing.
+    HypervisorWithoutFlush,
+    /// A driver with no hardware behind it, such as NBD's.
+    #[serde(other)]
+    Software,
 }
 
 impl Drive {

@@ -27,7 +27,8 @@ pub(crate) struct Layer {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<String>,
     /// Whatever else bears on syncing: ext4's `journal`, ZFS's `sync` and tunables, md's
-    /// `degraded` and `consistency_policy`, a cache's `mode`.
+    /// `degraded` and `consistency_policy`, a cache's `mode`, the `targets` in a device-mapper
+    /// table, and whether btrfs or bcachefs keeps `copies` on several members.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -21,6 +21,8 @@ const IF_PROTECTED: &str =
 /// The most dangerous last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cache<'a> {
+    /// This layer of ZFS syncs each write before it answers.
+    SyncedBy(&'a str),
     None,
     Unknown,
     /// This drive's own, which a battery or a capacitor may protect.
@@ -32,7 +34,7 @@ pub(super) enum Cache<'a> {
 impl Cache<'_> {
     pub fn needs_no_flush(self, record: &Record) -> bool {
         match self {
-            Cache::None => true,
+            Cache::SyncedBy(_) | Cache::None => true,
             Cache::Unknown | Cache::OfDrive(_) => record.run.cache_protected,
             Cache::InMemory(_) => false,
         }
@@ -42,12 +44,17 @@ impl Cache<'_> {
 /// The most dangerous cache that a write to `layer` can rest in.
 pub(super) fn cache_of(layer: &Layer) -> Cache<'_> {
     match layer.kind {
+        _ if syncs_each_write(layer) => Cache::SyncedBy(&layer.name),
+        LayerKind::Image => match cache_under(layer) {
+            synced @ Cache::SyncedBy(_) => synced,
+            _ => Cache::InMemory(&layer.name),
+        },
         LayerKind::Drive => match layer.device.as_ref().and_then(|drive| drive.write_cache) {
             Some(WriteCache::WriteBack) => Cache::OfDrive(&layer.name),
             Some(WriteCache::WriteThrough) => Cache::None,
             None => Cache::Unknown,
         },
-        LayerKind::Filesystem | LayerKind::Image | LayerKind::Thin | LayerKind::Integrity => {
+        LayerKind::Filesystem | LayerKind::Thin | LayerKind::Integrity => {
             Cache::InMemory(&layer.name)
         }
         LayerKind::Cache => match layer.setting("mode") {
@@ -57,6 +64,11 @@ pub(super) fn cache_of(layer: &Layer) -> Cache<'_> {
         },
         _ => cache_under(layer),
     }
+}
+
+/// Such a layer flushes its drives whether or not it is sent flushes.
+pub(super) fn syncs_each_write(layer: &Layer) -> bool {
+    layer.setting("sync") == Some("always")
 }
 
 pub(super) fn cache_under(layer: &Layer) -> Cache<'_> {
@@ -140,13 +152,14 @@ pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<
         evidence,
         remedy,
     } = flushes_off(layer, record.host.system())?;
-    let cache = match layer.kind {
-        LayerKind::Filesystem => cache_under(layer),
+    // Barriers are the flushes that a layer sends down. The others are those that are sent to it.
+    let cache = match code {
+        Code::BarriersOff => cache_under(layer),
         _ => cache_of(layer),
     };
     let finding = |severity, consequence: &str, of_cache: String| {
         let remedy = match cache {
-            Cache::InMemory(_) => remedy.clone(),
+            Cache::InMemory(_) | Cache::SyncedBy(_) => remedy.clone(),
             _ => format!("{remedy} {IF_PROTECTED}"),
         };
         Finding::new(
@@ -162,6 +175,11 @@ pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<
             Severity::Unsafe,
             "so a sync can leave the data in memory",
             format!("{name} stores a write only when it is flushed"),
+        )),
+        Cache::SyncedBy(name) => Impact::Unchanged(finding(
+            Severity::Note,
+            "which is safe only while ZFS has `sync=always`",
+            format!("With that, {name} stores each write before it answers"),
         )),
         _ if record.run.cache_protected => Impact::Unchanged(finding(
             Severity::Note,

@@ -1,13 +1,15 @@
 //! A device that takes flushes: they were observed, it needs none, or they cannot be counted.
 
 use super::cache::{self, Cache, cache_of};
-use super::{Assessment, Place, Standing, Support, Trust, volume};
+use super::{Assessment, Place, Standing, Support, Trust, backing, pool, volume};
 use crate::Method;
 use crate::judge::verdict::effect::{FIND_WHAT_DROPS_FLUSHES, is_far_too_few, keeps_up, was_busy};
 use crate::judge::verdict::impact::{Impact, POWER_CUT};
 use crate::model::findings::Code;
-use crate::model::promise::{self, OnSync};
-use crate::model::record::{Drive, Effect, Finding, Layer, LayerKind, Record, Severity};
+use crate::model::promise::{self, OnSync, Product};
+use crate::model::record::{
+    Drive, Effect, Finding, Layer, LayerKind, Record, Severity, WriteCache,
+};
 use crate::model::systems::System;
 
 /// Amazon's, Google's (SCSI and NVMe) and Azure's.
@@ -24,11 +26,17 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
     if drive.in_memory {
         return Err(volume::memory(place)).into();
     }
-    Assessment::from(flushes(place, drive)).and([
-        cache::dropped_flushes(place),
-        instance_storage(drive),
-        virtual_disk(place, drive),
-    ])
+    let is_drive = place.layer.kind == LayerKind::Drive;
+    let doubt = backing::doubt(place.record, drive).filter(|_| is_drive);
+    let mut assessment = Assessment::from(flushes(place, drive));
+    let note = match doubt {
+        Some(_) => {
+            assessment.support = None;
+            doubt
+        }
+        None => (is_drive && drive.is_virtual).then(|| virtual_disk(drive)),
+    };
+    assessment.and([cache::dropped_flushes(place), note, instance_storage(drive)])
 }
 
 fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
@@ -56,14 +64,13 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
         ));
     }
     if cache == Cache::None {
-        return says_it_has_no_cache(drive);
+        return Ok(says_it_has_no_cache(drive));
     }
     let trials = trials(record);
-    let is_journal = matches!(place.role(), Some("journal" | "log"));
     let shortest = (trials.iter())
-        .filter(|trial| fell_short(trial, &drive.name, is_journal))
+        .filter(|trial| fell_short(place, &drive.name, trial))
         .max_by_key(|trial| is_far_too_few(flushes_in(trial, &drive.name), trial.commits));
-    let flushed = trials.iter().find(|trial| was_flushed(trial, &drive.name));
+    let flushed = (trials.iter()).find(|trial| has_its_flushes(place, &drive.name, trial));
     if let (None, Some(trial)) = (shortest, flushed.filter(|_| !was_busy(&record.host))) {
         let support = Support::new(
             Standing::Observed,
@@ -79,11 +86,9 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
         return Ok(Support::new(Standing::Stated, evidence).trusting(Trust::CacheIsProtected));
     }
     // That layer's own finding says what this means.
-    if above
-        .iter()
-        .chain([&layer])
-        .any(|layer| cache::drops_flushes(record, layer))
-    {
+    let source = above.iter().rposition(|it| cache::syncs_each_write(it));
+    let mut on_the_way = above[source.unwrap_or(0)..].iter().chain([&layer]);
+    if on_the_way.any(|layer| cache::drops_flushes(record, layer)) {
         return Ok(Support::new(Standing::Unused, "It is sent no flushes."));
     }
     if let Some(trial) = shortest {
@@ -112,24 +117,21 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
     .trusting(Trust::IsSentFlushes))
 }
 
-fn says_it_has_no_cache(drive: &Drive) -> Result<Support, Impact> {
-    // For these, "write through" means only that the program behind them offers no flush.
-    if ["nbd", "ublk"]
-        .iter()
-        .any(|kind| drive.name.starts_with(kind))
-    {
-        return Err(Impact::unknown(
-            Code::DecidedElsewhere,
-            format!(
-                "Whether a sync is durable here is decided by the program that serves {}.",
-                drive.name
-            ),
-            "It takes no flushes, and may still keep writes in memory.",
-            format!("Turn flushes on in that program, or {POWER_CUT}."),
-        ));
-    }
-    let evidence = "It says that it writes through, so it needs no flush.";
-    Ok(Support::new(Standing::Stated, evidence).trusting(Trust::HasNoCache))
+fn says_it_has_no_cache(drive: &Drive) -> Support {
+    let support = match promise::product(drive) {
+        Some(Product::WritesThrough(source)) => Support {
+            source,
+            ..Support::new(
+                Standing::Documented,
+                "It answers a write only when its storage has it.",
+            )
+        },
+        _ => Support::new(
+            Standing::Stated,
+            "It says that it writes through, so it needs no flush.",
+        ),
+    };
+    support.trusting(Trust::HasNoCache)
 }
 
 /// The trials of the calls that every engine relies on.
@@ -150,15 +152,26 @@ pub(super) fn was_flushed(trial: &Effect, device: &str) -> bool {
     keeps_up(flushes_in(trial, device), trial.commits)
 }
 
+fn has_its_flushes(place: Place<'_>, device: &str, trial: &Effect) -> bool {
+    keeps_up(
+        flushes_in(trial, device),
+        pool::commits_due(place, device, trial),
+    )
+}
+
 /// Whether the device was sent the commits' data, and not a flush for each. A journal takes part
 /// in only some commits, so it falls short only with no flush at all.
-fn fell_short(trial: &Effect, device: &str, is_journal: bool) -> bool {
-    let counts = trial.devices.get(device);
-    let lacks_flushes = match is_journal {
-        true => flushes_in(trial, device) == 0,
-        false => !was_flushed(trial, device),
+fn fell_short(place: Place<'_>, device: &str, trial: &Effect) -> bool {
+    let due = Effect {
+        commits: pool::commits_due(place, device, trial),
+        ..Effect::default()
     };
-    lacks_flushes && counts.is_some_and(|counts| trial.is_fair_share(counts.bytes))
+    let lacks_flushes = match place.role() {
+        Some("journal" | "log") => flushes_in(trial, device) == 0,
+        _ => !keeps_up(flushes_in(trial, device), due.commits),
+    };
+    let counts = trial.devices.get(device);
+    due.commits > 0 && lacks_flushes && counts.is_some_and(|counts| due.is_fair_share(counts.bytes))
 }
 
 fn count_in_words(trial: &Effect, device: &str) -> String {
@@ -220,7 +233,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
     let may_be_harmless = (place.above.iter())
         .any(|set| is_of_unknown_kind(set) && (has_fua || has_a_served_member(set)));
     Err(
-        if may_be_harmless || !is_far_too_few(flushes, trial.commits) {
+        if may_be_harmless || !is_far_too_few(flushes, pool::commits_due(place, name, trial)) {
             Impact::unknown(
                 Code::FlushUnseen,
                 format!(
@@ -241,8 +254,7 @@ fn missing_flushes(place: Place<'_>, drive: &Drive, trial: &Effect) -> Result<Su
 /// Whether `set` can make a commit durable without flushing `member`.
 fn commits_without(set: &Layer, member: &Layer) -> bool {
     let has_a_log = set.option(&["data=journal"]).is_some()
-        || set.setting("consistency_policy") == Some("journal")
-        || ["zfs", "bcachefs"].contains(&set.name.as_str());
+        || set.setting("consistency_policy") == Some("journal");
     match (set.kind, &member.role) {
         (LayerKind::Cache, Some(_)) => set.setting("mode") != Some("writeback"),
         (LayerKind::Cache | LayerKind::Thin, None) => true,
@@ -255,28 +267,36 @@ fn instance_storage(drive: &Drive) -> Option<Impact> {
     // Google's persistent disks are `nvme_card-pd`.
     let is_local =
         INSTANCE_STORAGE.iter().any(|mark| model.contains(mark)) && !model.ends_with("-pd");
-    is_local.then(|| {
+    let evidence = match drive.is_temporary {
+        true => format!("{} is Azure's temporary disk.", drive.name),
+        false => format!("The model of {} is \"{}\".", drive.name, drive.model),
+    };
+    (is_local || drive.is_temporary).then(|| {
         Impact::Unchanged(Finding::new(
             Severity::Warning,
             Code::InstanceStorage,
             "This is a cloud's instance storage: fast, and gone when the machine stops.",
-            format!("The model of {} is \"{}\".", drive.name, drive.model),
+            evidence,
             "Keep the data on a persistent volume, or replicate every commit to another machine.",
         ))
     })
 }
 
-fn virtual_disk(place: Place<'_>, drive: &Drive) -> Option<Impact> {
-    (drive.is_virtual && place.layer.kind == LayerKind::Drive).then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Note,
-            Code::VirtualDisk,
-            "The disk is virtual: the host behind it decides what a flush does.",
-            format!(
+fn virtual_disk(drive: &Drive) -> Impact {
+    Impact::Unchanged(Finding::new(
+        Severity::Note,
+        Code::VirtualDisk,
+        "The disk is virtual: the host behind it decides what a flush does.",
+        match drive.write_cache {
+            Some(WriteCache::WriteThrough) => format!(
+                "{} asks for no flushes. From here we cannot see where its writes rest.",
+                drive.name
+            ),
+            _ => format!(
                 "Flushes are sent to {}. From inside a virtual machine we cannot see what becomes of them.",
                 drive.name
             ),
-            format!("Check the host's cache setting, or {POWER_CUT}."),
-        ))
-    })
+        },
+        format!("Check the host's cache setting, or {POWER_CUT}."),
+    ))
 }

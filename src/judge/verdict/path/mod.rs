@@ -1,9 +1,11 @@
 //! The path of a commit. Each layer needs evidence of its own, or the directory is not `ok`.
 
+mod backing;
 mod cache;
 mod device;
 mod ext4;
 mod filesystem;
+mod pool;
 #[cfg(test)]
 mod tests;
 mod volume;
@@ -54,7 +56,6 @@ enum Trust {
     HasNoCache,
     CacheIsProtected,
     SetIsWhole,
-    SurvivesRestart,
 }
 
 /// A layer's flaws, and its support if it has any.
@@ -350,9 +351,6 @@ impl Trust {
                 format!("There is no volatile cache behind the \"write through\" of {names}.")
             }
             Trust::CacheIsProtected => format!("The cache of {names} survives power loss."),
-            Trust::SurvivesRestart => {
-                format!("What {names} holds outlasts a restart; `dmsetup table` shows its kind.")
-            }
             Trust::SetIsWhole => {
                 format!("No member of {names} has failed; `lvs -o +health_status` tells.")
             }

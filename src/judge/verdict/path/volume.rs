@@ -6,6 +6,28 @@ use crate::model::findings::Code;
 use crate::model::promise::{self, OnSync};
 use crate::model::record::{Layer, LayerKind};
 
+/// The targets of device-mapper that keep every write, and their own records, on their devices.
+const LASTING_TARGETS: &[&str] = &[
+    "cache",
+    "clone",
+    "crypt",
+    "delay",
+    "era",
+    "integrity",
+    "linear",
+    "mirror",
+    "multipath",
+    "raid",
+    "snapshot",
+    "snapshot-merge",
+    "snapshot-origin",
+    "striped",
+    "thin",
+    "thin-pool",
+    "vdo",
+    "writecache",
+];
+
 pub(super) fn assess(place: Place<'_>) -> Assessment {
     let layer = place.layer;
     let documented = |evidence| Support::new(Standing::Documented, evidence);
@@ -14,10 +36,10 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
         LayerKind::Cache | LayerKind::Thin | LayerKind::Integrity => {
             documented("A flush stores both the data and its own records.")
         }
-        LayerKind::Mapped => {
-            documented("Its kind could not be told, so the devices under it must show the flushes.")
-                .trusting(Trust::SurvivesRestart)
-        }
+        LayerKind::Mapped => match unknown_mapping(layer) {
+            Some(flaw) => return Assessment::from(Err(flaw)).and([cache::dropped_flushes(place)]),
+            None => documented("It stores on the devices under it, which must show the flushes."),
+        },
         _ if layer.name == "LVM RAID" => {
             documented("It passes each flush on to its members.").trusting(Trust::SetIsWhole)
         }
@@ -30,6 +52,38 @@ pub(super) fn assess(place: Place<'_>) -> Assessment {
             .then(|| filesystem::zfs_sync(layer))
             .flatten(),
     ])
+}
+
+/// Flushes on the devices under a layer do not show that it can find its data again.
+fn unknown_mapping(layer: &Layer) -> Option<Impact> {
+    let name = &layer.name;
+    let evidence = match layer.setting("targets").map(|targets| targets.split(' ')) {
+        Some(targets) if targets.clone().any(|it| it == "transient-snapshot") => {
+            return Some(Impact::not_durable(
+                Code::InMemory,
+                "The directory is on a transient snapshot, which forgets every write at a restart.",
+                "Its device-mapper table has `N`, so the list of changed blocks is kept only in memory.",
+                "Make the snapshot persistent (`P`), or keep the data outside it.",
+            ));
+        }
+        Some(mut targets) => {
+            let other = targets.find(|target| !LASTING_TARGETS.contains(target))?;
+            format!("Its table has the target `{other}`, which is not known to keep writes.")
+        }
+        None if name == "DRBD" => return None,
+        None if name == "device-mapper" => {
+            "Only its table tells what it does, and that takes root and `dmsetup`.".to_owned()
+        }
+        None => "It is made of other devices, in a way that syncprobe does not know.".to_owned(),
+    };
+    Some(Impact::unknown(
+        Code::LayerUnknown,
+        format!("Nothing shows that the {name} layer keeps its writes through a restart."),
+        evidence,
+        format!(
+            "See what it is with `lsblk -s`, or measure as root if it is device-mapper's; or {POWER_CUT}."
+        ),
+    ))
 }
 
 /// A missing member's blocks exist only as parity, which a cut can leave out of step with the data.
@@ -101,6 +155,12 @@ pub(super) fn memory(place: Place<'_>) -> Impact {
     let may_have_a_copy = |&(set, member): &(&Layer, &Layer)| match set.kind {
         LayerKind::Raid => member.role.is_none() && !set.bottom().iter().all(is_memory),
         LayerKind::Cache => member.role.is_some() && set.setting("mode") != Some("writeback"),
+        // Where bcachefs has not told, the member may also be only a cache.
+        LayerKind::Filesystem => {
+            set.setting("copies")
+                .map_or(set.name == "bcachefs", |copies| copies == "yes")
+                && !set.bottom().iter().all(is_memory)
+        }
         _ => false,
     };
     if let Some((set, _)) = place.ancestors().find(may_have_a_copy) {

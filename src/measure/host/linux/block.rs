@@ -26,6 +26,9 @@ const VIRTUAL_MODELS: &[&str] = &[
     "xen",
 ];
 
+/// The ends of the models of the kernel's own SCSI drives that are made of memory.
+const MODELS_IN_MEMORY: &[&str] = &["scsi_debug", "RAMDISK-MCP"];
+
 pub(super) struct Devices {
     root: PathBuf,
     unread: RefCell<BTreeSet<String>>,
@@ -49,6 +52,21 @@ impl Devices {
         self.or_empty(path, try_read(path))
     }
 
+    /// Where a symbolic link leads. Empty likewise.
+    pub fn link(&self, path: &Path) -> String {
+        let target = self.or_empty(path, path.read_link());
+        target.to_string_lossy().into_owned()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A file of `/proc` or `/sys`, named without the first slash.
+    pub fn system_fact(&self, path: &str) -> String {
+        self.read(&self.root.join(path))
+    }
+
     pub fn names_in(&self, dir: &Path) -> Vec<String> {
         let name = |entry: io::Result<std::fs::DirEntry>| {
             Ok(entry?.file_name().to_string_lossy().into_owned())
@@ -57,6 +75,13 @@ impl Devices {
         let mut names: Vec<String> = self.or_empty(dir, names);
         names.sort();
         names
+    }
+
+    pub fn paths_in(&self, dir: &Path) -> Vec<PathBuf> {
+        self.names_in(dir)
+            .iter()
+            .map(|name| dir.join(name))
+            .collect()
     }
 
     fn or_empty<T: Default>(&self, path: &Path, outcome: io::Result<T>) -> T {
@@ -83,6 +108,17 @@ impl Devices {
     /// One of a disk's files in `/sys`.
     pub fn fact(&self, disk: &str, file: &str) -> String {
         self.read(&self.disk(disk).join(file))
+    }
+
+    pub fn scsi_address(&self, disk: &str) -> Option<String> {
+        self.names_in(&self.disk(disk).join("device/scsi_disk"))
+            .pop()
+    }
+
+    /// What the SCSI disk driver holds about `disk`.
+    pub fn scsi_fact(&self, disk: &str, file: &str) -> String {
+        let fact = |address| self.fact(disk, &format!("device/scsi_disk/{address}/{file}"));
+        self.scsi_address(disk).map(fact).unwrap_or_default()
     }
 
     /// The kernel's name for the device that `mount` is on.
@@ -157,13 +193,12 @@ impl Devices {
             _ => (None, None),
         };
         Drive {
-            name: name.to_owned(),
             write_cache,
             fua: flag("queue/fua"),
             rotational: flag("queue/rotational"),
             sector_size: fact("queue/logical_block_size").parse().ok(),
             in_memory: is_kind(&["zram", "ram", "nullb"])
-                || model.ends_with("scsi_debug")
+                || MODELS_IN_MEMORY.iter().any(|mark| model.ends_with(mark))
                 || fact("loop/backing_file").starts_with(ANONYMOUS_MEMORY),
             is_virtual: is_kind(&["vd", "xvd", "loop", "nbd", "rbd", "ublk"])
                 || VIRTUAL_MODELS
@@ -175,6 +210,7 @@ impl Devices {
                 && parse_statistics(&fact("stat")).is_some(),
             model: model.trim().to_owned(),
             flushes_off,
+            ..Drive::named(name)
         }
     }
 
@@ -184,13 +220,11 @@ impl Devices {
 
     /// Writing "write through" to `queue/write_cache` stops the flushes and leaves the cache on.
     fn sign_of_a_cache(&self, name: &str) -> Option<&'static str> {
-        let scsi = self
-            .names_in(&self.disk(name).join("device/scsi_disk"))
-            .into_iter();
-        let mut own_words = scsi
-            .map(|id| format!("device/scsi_disk/{id}/cache_type"))
-            .chain(["cache_type".to_owned()]);
-        if own_words.any(|file| self.fact(name, &file).starts_with("write back")) {
+        let own_words = [
+            self.scsi_fact(name, "cache_type"),
+            self.fact(name, "cache_type"),
+        ];
+        if own_words.iter().any(|word| word.starts_with("write back")) {
             Some("its own `cache_type` says \"write back\"")
         } else if name.starts_with("loop") {
             Some("a loop device leaves its writes in the page cache")

@@ -1,7 +1,10 @@
 //! What Linux tells in `/proc` and `/sys`. Only files are read, so tests can bring their own.
 
+mod attachment;
 mod block;
 mod journal;
+mod loopback;
+mod members;
 pub(crate) mod mounts;
 pub(crate) mod processors;
 #[cfg(test)]

@@ -1,8 +1,12 @@
 //! Block devices that are made of others: device-mapper, md, bcache, DRBD and NVMe's multipath.
 //!
-//! Only root may read a device-mapper table, so those devices are told apart by their names.
+//! Only root may read a device-mapper table, so the devices of the usual tools are told apart by
+//! their names.
+
+use std::collections::BTreeSet;
 
 use super::block::Devices;
+use crate::measure::host::RunTool;
 use crate::model::record::{Layer, LayerKind};
 
 pub(super) struct Member {
@@ -33,10 +37,14 @@ const BY_LVM_PART: &[(&str, LayerKind, &str)] = &[
 ];
 
 /// `None` for a device that is made of no others.
-pub(super) fn describe(devices: &Devices, disk: &str) -> Option<(Layer, Vec<Member>)> {
+pub(super) fn describe(
+    devices: &Devices,
+    run_tool: RunTool<'_>,
+    disk: &str,
+) -> Option<(Layer, Vec<Member>)> {
     let slaves = devices.names_in(&devices.disk(disk).join("slaves"));
     Some(if disk.starts_with("dm-") {
-        device_mapper(devices, disk, slaves)
+        device_mapper(devices, run_tool, disk, slaves)
     } else if disk.starts_with("md") {
         md(devices, disk, slaves)
     } else if disk.starts_with("bcache") {
@@ -70,7 +78,12 @@ fn members(devices: Vec<String>, role_of: impl Fn(&str) -> Option<&'static str>)
     members
 }
 
-fn device_mapper(devices: &Devices, disk: &str, slaves: Vec<String>) -> (Layer, Vec<Member>) {
+fn device_mapper(
+    devices: &Devices,
+    run_tool: RunTool<'_>,
+    disk: &str,
+    slaves: Vec<String>,
+) -> (Layer, Vec<Member>) {
     let is_part = |device: &str, ending: &str| {
         let name = devices.fact(device, "dm/name");
         name.trim_end_matches(|letter: char| letter.is_ascii_digit())
@@ -87,7 +100,10 @@ fn device_mapper(devices: &Devices, disk: &str, slaves: Vec<String>) -> (Layer, 
             Layer::new(LayerKind::Multipath, "multipath")
         }
         Some(&(_, kind, name)) => Layer::new(kind, name),
-        None => Layer::new(LayerKind::Mapped, "device-mapper"),
+        None => Layer::new(LayerKind::Mapped, "device-mapper").with_setting(
+            "targets",
+            &targets(devices, run_tool, disk).unwrap_or_default(),
+        ),
     };
     if slaves.iter().any(|slave| is_part(slave, "_wcorig")) {
         layer = layer.with_setting("mode", "writeback");
@@ -99,6 +115,20 @@ fn device_mapper(devices: &Devices, disk: &str, slaves: Vec<String>) -> (Layer, 
             (is_cache && !is_part(slave, "corig")).then_some("cache")
         }),
     )
+}
+
+/// The kinds of target in the device's table. Their arguments are left out, since they can hold keys.
+fn targets(devices: &Devices, run_tool: RunTool<'_>, disk: &str) -> Option<String> {
+    let number = devices.fact(disk, "dev");
+    let (major, minor) = number.split_once(':')?;
+    let table = run_tool("dmsetup", &["table", "-j", major, "-m", minor])?;
+    let target = |line| match *Vec::from_iter(str::split_whitespace(line)) {
+        [_start, _length, "snapshot", _origin, _store, "N" | "n", ..] => Some("transient-snapshot"),
+        [_start, _length, target, ..] => Some(target),
+        _ => None,
+    };
+    let kinds: BTreeSet<&str> = table.lines().map(target).collect::<Option<_>>()?;
+    Some(Vec::from_iter(kinds).join(" "))
 }
 
 fn md(devices: &Devices, disk: &str, mut slaves: Vec<String>) -> (Layer, Vec<Member>) {

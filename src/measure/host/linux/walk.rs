@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::block::{ANONYMOUS_MEMORY, Devices};
 use super::journal::{self, Journal};
+use super::loopback::{self, Backing};
+use super::members::{self, Members};
 use super::mounts::{self, Mount};
-use super::volumes;
+use super::{attachment, volumes};
 use crate::measure::host::{DEEPEST, MOST_LAYERS, RunTool, zfs};
-use crate::model::record::{Layer, LayerKind};
+use crate::model::record::{Layer, LayerKind, WriteCache};
 use crate::sys;
 
 /// The source of the FUSE mount that serves our own model drive.
@@ -61,10 +63,18 @@ impl<'a> Walk<'a> {
                 }
                 ("zfs", _) => walk.zfs(layer, &mount.source),
                 ("btrfs", device) => {
-                    let members = walk.btrfs_members(device);
-                    layer.on(members.iter().map(|member| walk.device(member)))
+                    let members = members::of_btrfs(&walk.devices, device);
+                    walk.on_members(layer, members)
                 }
-                ("bcachefs", _) => layer.on(mount.source.split(':').map(|node| walk.node(node))),
+                ("bcachefs", device) => {
+                    let nodes = mount.source.split(':');
+                    let named = nodes.clone().filter_map(|node| walk.devices.named_by(node));
+                    match members::of_bcachefs(&walk.devices, &Vec::from_iter(named.chain(device)))
+                    {
+                        Some(members) => walk.on_members(layer, members),
+                        None => layer.on(nodes.map(|node| walk.node(node))),
+                    }
+                }
                 (_, None) => layer,
                 ("ext2" | "ext3" | "ext4", Some(device)) => walk.ext4(layer, &device),
                 ("xfs", Some(device)) => {
@@ -113,20 +123,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn btrfs_members(&self, member: Option<String>) -> Vec<String> {
-        let all = self.root.join("sys/fs/btrfs");
-        let members_of = |id: String| self.devices.names_in(&all.join(id).join("devices"));
-        let mut sets: Vec<Vec<String>> = self
-            .devices
-            .names_in(&all)
-            .into_iter()
-            .map(members_of)
-            .collect();
-        sets.retain(|set| {
-            !set.is_empty() && member.as_ref().is_none_or(|member| set.contains(member))
-        });
-        // With no member's name to go by, it can only be told if it is the machine's one btrfs.
-        <[_; 1]>::try_from(sets).map_or(Vec::new(), |[only]| only)
+    fn on_members(&mut self, layer: Layer, members: Members) -> Layer {
+        let copies = members
+            .has_copies
+            .map_or("", |has| if has { "yes" } else { "no" });
+        let below = members.devices.iter().map(|member| self.device(member));
+        layer.with_setting("copies", copies).on(below)
     }
 
     fn zfs(&mut self, layer: Layer, dataset: &str) -> Layer {
@@ -183,19 +185,32 @@ impl<'a> Walk<'a> {
             return Layer::unseen("device");
         };
         self.step_down(&disk, |walk| {
-            let drive = walk.devices.drive(&disk);
+            let mut drive = walk.devices.drive(&disk);
+            let takes_flushes = drive.write_cache == Some(WriteCache::WriteBack);
             let mut layer = if disk.starts_with("loop") {
                 walk.loop_device(&disk)
             } else if disk.starts_with("zd") {
                 let layer = Layer::new(LayerKind::Thin, "zvol");
                 let dataset = walk.zvol_dataset(&walk.root.join("dev/zvol"), &disk, DEEPEST);
                 walk.zfs(layer, &dataset.unwrap_or_default())
-            } else if let Some((layer, members)) = volumes::describe(&walk.devices, &disk) {
+            } else if let Some((layer, members)) =
+                volumes::describe(&walk.devices, walk.run_tool, &disk)
+            {
                 layer.on(members.into_iter().map(|member| Layer {
                     role: member.role.map(str::to_owned),
                     ..walk.device(&member.device)
                 }))
+            } else if takes_flushes && let Some(backing) = loopback::backing(&walk.devices, &disk) {
+                match backing {
+                    Backing::Device(name) => {
+                        Layer::new(LayerKind::Volume, &disk).on([walk.device(&name)])
+                    }
+                    Backing::File(path) => {
+                        Layer::new(LayerKind::Image, &disk).on([walk.node_or_file(&path)])
+                    }
+                }
             } else {
+                drive = attachment::describe(&walk.devices, drive);
                 Layer::new(LayerKind::Drive, &disk)
             };
             layer.device = Some(drive);

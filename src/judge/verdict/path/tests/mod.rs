@@ -1,5 +1,8 @@
 //! Verdicts on made-up stacks. `ci/stacks` tries real ones.
 
+mod backing;
+mod pools;
+
 use crate::Method::Fdatasync;
 use crate::model::record::LayerKind::{self, *};
 use crate::model::record::synthetic::Synthetic;
@@ -156,7 +159,7 @@ fn whatever_is_not_known_or_not_found_is_a_warning() {
     for hidden in [
         ext4([]),
         fs("overlay", &[]),
-        ext4([volume(Mapped, "device-mapper", [])]),
+        ext4([volume(Volume, "LVM", [])]),
         ext4([volume(Image, "loop0", [])]),
         ext4([caching("sda"), Layer::unseen("device").in_role("journal")]),
     ] {
@@ -164,10 +167,6 @@ fn whatever_is_not_known_or_not_found_is_a_warning() {
     }
     assert_eq!(
         of(ext4([volume(Image, "loop0", [fs("nfs4", &[])])])),
-        "warning decided-elsewhere"
-    );
-    assert_eq!(
-        of(ext4([writing_through("nbd0")])),
         "warning decided-elsewhere"
     );
 }
@@ -202,11 +201,8 @@ fn one_members_flushes_do_not_stand_in_for_anothers() {
     let stripe = || ext4([volume(Volume, "RAID0", [caching("sda"), caching("sdb")])]);
     assert_eq!(verdict_of(machine(stripe(), &["sdb"])), "unsafe no-flush");
     assert_eq!(protected(machine(stripe(), &["sdb"])), "ok");
-    let unknown_set = ext4([volume(
-        Mapped,
-        "device-mapper",
-        [caching("sda"), caching("sdb")],
-    )]);
+    let unknown_set = volume(Mapped, "device-mapper", [caching("sda"), caching("sdb")]);
+    let unknown_set = ext4([unknown_set.with_setting("targets", "era")]);
     assert_eq!(
         verdict_of(machine(unknown_set, &["sdb"])),
         "warning flush-unseen"

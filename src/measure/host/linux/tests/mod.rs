@@ -1,5 +1,7 @@
 //! The walk, on made-up copies of `/proc` and `/sys`.
 
+mod attachment;
+
 use std::process::Command;
 
 use super::*;
@@ -350,4 +352,106 @@ fn no_secret_is_left_at_any_layer() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_bcachefs_member_with_no_durability_holds_no_commits() {
+    if std::env::consts::FAMILY != "unix" {
+        return;
+    }
+    let with = |durability, replicas| {
+        let files = [
+            (
+                "sys/fs/bcachefs/id/dev-0/block",
+                "-> ../../../../block/sda/sda1",
+            ),
+            ("sys/fs/bcachefs/id/dev-0/durability", "1"),
+            ("sys/fs/bcachefs/id/dev-1/block", "-> ../../../../block/sdc"),
+            ("sys/fs/bcachefs/id/dev-1/durability", durability),
+            ("sys/fs/bcachefs/id/options/data_replicas", replicas),
+            ("sys/fs/bcachefs/id/options/metadata_replicas", "2"),
+        ];
+        let host = described("bcachefs /dev/sda1:/dev/sdc rw", &files);
+        format!("{}; {}", path(&host), host.layers().settings["copies"])
+    };
+    assert_eq!(with("0", "1"), "bcachefs → sda; no");
+    assert_eq!(with("1", "2"), "bcachefs → sda, sdc; yes");
+}
+
+#[test]
+fn a_btrfs_has_copies_only_if_all_of_it_does() {
+    let with = |data: &[&str]| {
+        let paths = Vec::from_iter(
+            data.iter()
+                .map(|it| format!("sys/fs/btrfs/id/allocation/data/{it}/x")),
+        );
+        let mut files = vec![
+            ("sys/fs/btrfs/id/devices/sda1", ""),
+            ("sys/fs/btrfs/id/allocation/metadata/raid1/x", ""),
+        ];
+        files.extend(paths.iter().map(|path| (path.as_str(), "")));
+        described("btrfs /dev/sda1 rw", &files).layers().settings["copies"].clone()
+    };
+    assert_eq!(
+        [
+            with(&["raid1"]),
+            with(&["raid0"]),
+            with(&["raid1", "single"])
+        ],
+        ["yes", "no", "no"]
+    );
+}
+
+#[test]
+fn of_a_device_mapper_table_only_the_kinds_of_target_are_kept() {
+    let with = |table: &[(&str, &str)]| {
+        let files = [
+            ("sys/block/dm-0/slaves/sda", ""),
+            ("sys/block/dm-0/dev", "254:0"),
+        ];
+        let host = described("ext4 /dev/dm-0 rw", &[&files, table].concat());
+        host.layers().below[0].setting("targets").map(str::to_owned)
+    };
+    let of = |table| with(&[("tools/dmsetup", table)]).unwrap();
+    assert_eq!(
+        of("0 8 linear 8:0 0\n8 8 crypt aes KEY 0 8:0 8\n16 8 linear 8:0 16"),
+        "crypt linear"
+    );
+    assert_eq!(of("0 8 snapshot 8:0 8:16 PO 8"), "snapshot");
+    assert_eq!(of("0 8 snapshot 8:0 8:16 N 8"), "transient-snapshot");
+    assert_eq!(with(&[]), None);
+}
+
+#[test]
+fn a_drive_that_this_machine_serves_to_itself_is_followed() {
+    if std::env::consts::FAMILY != "unix" {
+        return;
+    }
+    let on = |info, lun| {
+        let address = format!("sys/devices/tcm_loop_0/sdd/device/scsi_disk/5:0:1:{lun}/FUA");
+        let files = [
+            (address.as_str(), "1"),
+            ("sys/devices/tcm_loop_0/sdd/queue/write_cache", "write back"),
+            ("sys/block/sdd", "-> ../devices/tcm_loop_0/sdd"),
+            (
+                "sys/kernel/config/target/loopback/naa.1/tpgt_1/address",
+                "5:0:1",
+            ),
+            (
+                "sys/kernel/config/target/loopback/naa.1/tpgt_1/lun/lun_0/disk/info",
+                info,
+            ),
+            ("my image", ""),
+        ];
+        path(&described("ext4 /dev/sdd rw", &files))
+    };
+    let device = "Status: ACTIVATED\n iBlock device: sdb1  UDEV PATH: /dev/sdb1";
+    assert_eq!(
+        [on(device, 0), on(device, 1)],
+        ["ext4 → sdd → sdb", "ext4 → sdd"]
+    );
+    assert_eq!(
+        on("TCM FILEIO ID: 0  File: /my image  Size: 9", 0),
+        "ext4 → sdd → tmpfs"
+    );
 }

@@ -1,0 +1,59 @@
+//! Whether a drive's word can be taken: that it writes through, or that a flush is done.
+
+use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use crate::model::findings::Code;
+use crate::model::promise::{self, Product};
+use crate::model::record::{Drive, Record, Server, WriteCache};
+
+/// `None` if it can.
+pub(super) fn doubt(record: &Record, drive: &Drive) -> Option<Impact> {
+    let name = &drive.name;
+    let model = match drive.model.as_str() {
+        "" => format!("{name} gives no model"),
+        model => format!("The model of {name} is \"{model}\""),
+    };
+    let decided_by = |decider: &str, evidence: String, remedy: &str| {
+        Some(Impact::unknown(
+            Code::DecidedElsewhere,
+            format!("Whether a sync to {name} is durable is decided by {decider}."),
+            evidence,
+            format!("{remedy}, and {POWER_CUT}. Then `check --allow-unknown` accepts it."),
+        ))
+    };
+    let look_there = "Check on that side that it stores on a drive and honours flushes";
+    let assumed_because = match (promise::product(drive), drive.server) {
+        (Some(Product::WritesThrough(_)), _) => return None,
+        (_, Some(Server::HypervisorWithoutFlush)) => {
+            return decided_by(
+                "the hypervisor, which takes no flushes",
+                format!(
+                    "{name} does not offer virtio's flush, so its writes may rest in the host's memory. That is Firecracker's default."
+                ),
+                "Give the drive a cache mode with flushes (in Firecracker, `cache_type` `Writeback`)",
+            );
+        }
+        (Some(Product::DecidedBy(decider)), _) => {
+            return decided_by(decider, format!("{model}."), look_there);
+        }
+        (_, Some(Server::Software)) => {
+            let evidence = format!("No hardware of this machine is behind {name}.");
+            return decided_by("the software that provides it", evidence, look_there);
+        }
+        (None, Some(Server::Network)) => {
+            let evidence = format!("{model}, which is no storage array that syncprobe knows.");
+            return decided_by("a server on the network", evidence, look_there);
+        }
+        (_, Some(_)) if drive.write_cache == Some(WriteCache::WriteThrough) => {
+            "\"write through\" is the word of a SAN, whose cache may or may not be protected"
+        }
+        _ => drive.cache_assumed.as_deref()?,
+    };
+    (!record.run.cache_protected).then(|| {
+        Impact::unknown(
+            Code::CacheUnknown,
+            format!("Nothing shows that {name} keeps its writes through a power cut."),
+            format!("On {name}, {assumed_because}."),
+            format!("If it has no volatile cache, or one that survives power loss, say so with `--cache protected`. Otherwise {POWER_CUT}."),
+        )
+    })
+}
