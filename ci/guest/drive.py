@@ -8,13 +8,14 @@ import threading
 SIZE = 1 << 30
 READ, WRITE, FLUSH = 0, 1, 3
 FLAG_FUA = 1
-OFFERS_FLUSH_AND_FUA = 1 | 4 | 8
+OFFERS_NOTHING, OFFERS_FLUSH_AND_FUA = 1, 1 | 4 | 8
 
 
 class Drive:
-    def __init__(self, power: threading.Lock) -> None:
+    def __init__(self, power: threading.Lock, takes_flushes: bool) -> None:
         """All drives share `power`, so that a cut takes them at the same instant."""
         self.power = power
+        self.offers = OFFERS_FLUSH_AND_FUA if takes_flushes else OFFERS_NOTHING
         self.blank()
 
     def blank(self) -> None:
@@ -48,7 +49,7 @@ class Drive:
     def serve(self, link: socket.socket) -> None:
         """Speaks old-style NBD until QEMU goes away."""
         try:
-            link.sendall(b"NBDMAGIC" + struct.pack(">QQI124x", 0x420281861253, SIZE, OFFERS_FLUSH_AND_FUA))
+            link.sendall(b"NBDMAGIC" + struct.pack(">QQI124x", 0x420281861253, SIZE, self.offers))
             requests = link.makefile("rb")
             while len(header := requests.read(28)) == 28:
                 flags, command, handle, offset, length = struct.unpack(">4xHHQQI", header)

@@ -20,10 +20,15 @@ RIG_FAILED = 125
 TIME_LIMIT_S = 1800
 # Nothing that a damaged kernel says can be trusted, so an oops ends the guest.
 KERNEL_OPTIONS = "console=ttyS0 loglevel=1 oops=panic panic=-1 mitigations=off cryptomgr.notests tsc=reliable"
+# For /dev/pmem0, once its driver is loaded.
+KERNEL_OPTIONS += " memmap=256M!1G"
 
 # QEMU's devices for each kind of drive. A kind that ends in `-wt` has its write cache off.
 DEVICES = {
     "virtio": ["virtio-blk-pci,{disk}"],
+    # Like Firecracker's default disk: it says "write through", and nothing stores what it is sent.
+    "virtio-no-flush": ["virtio-blk-pci,config-wce=off,{disk}"],
+    "usb": ["qemu-xhci,id=bus{n}", "usb-storage,bus=bus{n}.0,{disk}"],
     "scsi": ["virtio-scsi-pci,id=bus{n}", "scsi-hd,bus=bus{n}.0,dpofua=on,{disk}"],
     "sata": ["ahci,id=bus{n}", "ide-hd,bus=bus{n}.0,{disk}"],
     "nvme": ["nvme,{disk}"],
@@ -56,7 +61,8 @@ def qemu_command(guest: Path, initrd: Path, out: Path, control: int, disks: list
     command = "qemu-system-x86_64 -accel tcg -nic none -nodefaults -display none -no-reboot -m 2048".split()
     command += ["-cpu", "qemu64,+aes,+ssse3,+sse4.1,+sse4.2,+pclmulqdq,+rdrand", "-serial", "stdio"]
     command += ["-kernel", str(guest / "vmlinux"), "-initrd", str(initrd), "-append"]
-    command += [f"{KERNEL_OPTIONS} DRIVES={len(disks)}"]
+    # A USB drive comes last, and is there only while a stack has its driver loaded.
+    command += [f"{KERNEL_OPTIONS} DRIVES={sum(kind != 'usb' for kind, _ in disks)}"]
     command += ["-virtfs", f"local,path={str(out).replace(',', ',,')},mount_tag=out,security_model=none"]
     command += ["-chardev", f"socket,id=control,fd={control}"]
     command += ["-device", "virtio-serial-pci", "-device", "virtserialport,chardev=control"]
@@ -85,7 +91,7 @@ def run(guest: Path, out: Path, kinds: list[str], files: dict[Path, Path], comma
     """Returns the command's exit status. `files` maps a path in the guest to the file to put there."""
     out.mkdir(parents=True, exist_ok=True)
     power = threading.Lock()
-    drives = [Drive(power) for _ in kinds]
+    drives = [Drive(power, takes_flushes="no-flush" not in kind) for kind in kinds]
     control, *links = pairs = [socket.socketpair() for _ in range(len(kinds) + 1)]
     disks = [(kind, theirs.fileno()) for kind, (_, theirs) in zip(kinds, links)]
     for drive, (ours, _) in zip(drives, links):

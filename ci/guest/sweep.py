@@ -15,6 +15,7 @@ import machine
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parent.parent / "docs/stacks.md"
 DRIVES = ["virtio"] * 4 + ["virtio-wt", "scsi", "scsi-wt", "sata", "nvme", "nvme-multipath"]
+DRIVES += ["virtio-no-flush-wt", "usb"]
 GUESTS_AT_ONCE = 2
 STACKS_PER_BOOT = 8
 

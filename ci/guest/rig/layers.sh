@@ -137,6 +137,37 @@ bcache() {
     sleep 1
 }
 
+# drbd DEVICE: makes /dev/drbd0, with no peer.
+drbd() {
+    modprobe drbd
+    mkdir -p /var/lock /var/run/drbd /var/lib/drbd
+    new drbdmeta --force 0 v08 "$1" internal create-md
+    drbdmeta --force 0 v08 "$1" internal apply-al
+    drbdsetup-84 new-resource set
+    on_teardown drbdsetup-84 down set
+    drbdsetup-84 new-minor set 0 0
+    drbdsetup-84 attach 0 "$1" "$1" internal
+    drbdsetup-84 primary 0 --force
+}
+
+# drive_under PLACE: waits for a drive whose path in /sys matches, and sets $DRIVE.
+drive_under() {
+    for _ in $(seq 300); do
+        DRIVE=/dev/$(for link in /sys/block/*; do readlink "$link"; done | sed -n "\|$1|s|.*/||p" | grep -v '^nvme[0-9]*c' || true)
+        [ -b "$DRIVE" ] && return
+        sleep 0.2
+    done
+    return 1
+}
+
+# usb [QUIRK]: sets $DRIVE. With the quirk `w`, the kernel does not ask about the drive's cache.
+usb() {
+    modprobe xhci-pci
+    modprobe usb-storage delay_use=0 ${1:+"quirks=46f4:0001:$1"}
+    on_teardown modprobe -r usb-storage
+    drive_under /usb
+}
+
 # loop FILE: makes /dev/loop0.
 loop() {
     new truncate -s 256M "$1"

@@ -4,6 +4,7 @@
 # In the order of DRIVES in ../sweep.py. A to D are virtio drives with a volatile cache.
 # shellcheck disable=SC2153
 A=$D1 B=$D2 C=$D3 D=$D4 VIRTIO_WT=$D5 SCSI=$D6 SCSI_WT=$D7 SATA=$D8 NVME=$D9 NVME_MULTIPATH=${D10}
+VIRTIO_NO_FLUSH=${D11}
 
 # Drives
 stack_ext4() { fs ext4 "$A"; }
@@ -24,6 +25,11 @@ stack_zram() {
     on_teardown 'echo 1 >/sys/block/zram0/reset'
     BLANK=1 fs ext4 /dev/zram0
 }
+stack_usb() { usb; fs ext4 "$DRIVE"; }
+stack_usb_assumed_write_through() { usb w; fs ext4 "$DRIVE"; }
+stack_virtio_no_flush() { fs ext4 "$VIRTIO_NO_FLUSH"; }
+# The guest's memory outlasts a cut, so a new filesystem stands in for its loss.
+stack_pmem_memmap() { modprobe -a nd_e820 nd_pmem; drive_under /pmem0; BLANK=1 fs ext4 "$DRIVE"; }
 
 # A cache that the kernel has been told to ignore
 stack_hidden_cache() { hide_cache "$A"; fs ext4 "$A"; }
@@ -47,6 +53,12 @@ stack_scsi_temporary_write_through() {
 stack_xfs() { fs xfs "$A"; }
 stack_btrfs() { fs btrfs "$A"; }
 stack_btrfs_raid1() { fs btrfs "$A" "device=$B" -d raid1 -m raid1 "$B"; }
+stack_btrfs_raid1_with_ram() {
+    cut_only append
+    ram_disk
+    new fs btrfs "$A" device=/dev/ram0 -d raid1 -m raid1 /dev/ram0
+    old fs btrfs "$A" degraded
+}
 stack_btrfs_nobarrier() { fs btrfs "$A" nobarrier; }
 stack_f2fs() { fs f2fs "$A"; }
 stack_f2fs_strict() { fs f2fs "$A" fsync_mode=strict; }
@@ -127,6 +139,11 @@ stack_dm_integrity_unnamed() {
     dm checked "0 1228800 integrity $SCSI 0 4 J 3 block_size:4096 internal_hash:crc32c recalculate"
     fs ext4 /dev/mapper/checked
 }
+stack_dm_linear() { use_device_mapper; dm part "0 1228800 linear $A 0"; fs ext4 /dev/mapper/part; }
+dm_snapshot() { use_device_mapper dm-snapshot; dm live "0 1228800 snapshot $A $B $1 8"; }
+stack_dm_snapshot() { dm_snapshot P; fs ext4 /dev/mapper/live; }
+stack_dm_snapshot_transient() { new mke2fs -qF -t ext4 "$A" 500M; dm_snapshot N; mount_at /mnt /dev/mapper/live; }
+stack_drbd() { drbd "$A"; fs ext4 /dev/drbd0; }
 stack_bcache() { bcache "$A" "$B"; fs ext4 /dev/bcache0; }
 stack_bcache_wt() { bcache "$SCSI_WT" "$VIRTIO_WT"; fs ext4 /dev/bcache0; }
 
@@ -189,3 +206,18 @@ stack_nfs_sync() { nfs /mnt sync "$A"; }
 stack_nfs_async() { nfs /mnt async "$A"; }
 stack_9p() { mkdir -p /out/9p; mount_at /mnt -o bind /out/9p; }
 stack_zfs_fuse() { zfs_fuse "$A"; }
+stack_nbd() { nbd "$A" true; fs ext4 "$DRIVE"; }
+stack_nbd_no_flush() { nbd "$A" false; fs ext4 "$DRIVE"; }
+file_in_memory() { mount_at /under -t tmpfs tmpfs; truncate -s 256M /under/image; BLANK=1; }
+stack_nbd_on_tmpfs() { file_in_memory; nbd /under/image true; fs ext4 "$DRIVE"; }
+stack_nvmeof() { nvmeof tcp "$A"; fs ext4 "$DRIVE"; }
+stack_nvmeof_in_ram() { ram_disk; nvmeof loop /dev/ram0; BLANK=1 fs ext4 "$DRIVE"; }
+stack_nvmeof_renamed_in_ram() { ram_disk; nvmeof tcp /dev/ram0 'Fast Flash'; BLANK=1 fs ext4 "$DRIVE"; }
+stack_iscsi() { lio_store iblock "udev_path=$A"; iscsi; fs ext4 "$DRIVE"; }
+stack_iscsi_named_as_array() { lio_store iblock "udev_path=$A" NETAPP; iscsi; fs ext4 "$DRIVE"; }
+stack_iscsi_on_tmpfs() { file_in_memory; lio_file /under/image; iscsi; fs ext4 "$DRIVE"; }
+stack_lio_iblock() { lio_store iblock "udev_path=$A"; lio_loopback; fs ext4 "$DRIVE"; }
+stack_lio_iblock_in_ram() { ram_disk; lio_store iblock udev_path=/dev/ram0; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }
+stack_lio_ramdisk() { lio_store rd_mcp rd_pages=65536; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }
+stack_lio_fileio_buffered() { fs_at /under xfs "$A"; lio_file /under/image; lio_loopback; fs ext4 "$DRIVE"; }
+stack_lio_fileio_on_tmpfs() { file_in_memory; lio_file /under/image; lio_loopback; fs ext4 "$DRIVE"; }

@@ -3,6 +3,8 @@
 # check (STACK.check), and what survived the cuts (STACK.truth). STACK.log has the rest.
 # shellcheck source=ci/guest/rig/layers.sh
 . /rig/layers.sh
+# shellcheck source=ci/guest/rig/servers.sh
+. /rig/servers.sh
 # shellcheck source=ci/guest/rig/stacks.sh
 . /rig/stacks.sh
 
