@@ -29,3 +29,38 @@ fn assembly_that_needs_the_optimiser_is_yes() {
         Bench::new().expect(compiler, &[(condition("immediate", code), "yes")]);
     }
 }
+
+#[test]
+fn needing_the_optimiser_hides_no_missing_function() {
+    let code = "static inline void with(int number) { __asm__(\"\" : : \"i\"(number)); }\n\
+                int nowhere(void); int unused(void) { with(1); return nowhere(); }";
+    for compiler in installed(&[
+        "gcc -O2 -flto",
+        "clang -O2 -ffunction-sections -Wl,--gc-sections",
+    ]) {
+        Bench::new().expect(compiler, &[(condition("both", code), "no")]);
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn what_only_the_code_generator_refuses_is_never_yes() {
+    let aes = "typedef long long V __attribute__((vector_size(16)));\n\
+               V mix(V a, V b) { return __builtin_ia32_aesenc128(a, b); }";
+    let register = "int pin(int x) { __asm__(\"\" : \"+w\"(x)); return x; }";
+    let only_compiled = format!("code = {register:?}, compile_only = true");
+    let rows = [
+        (condition("aes", aes), "no"),
+        (condition("register", register), "no"),
+        (
+            probe_with("condition", "only_compiled", &only_compiled),
+            "no",
+        ),
+    ];
+    for compiler in ["gcc -O2", "gcc -O2 -flto", "gcc -flto -rdynamic"] {
+        Bench::new().expect(compiler, &rows);
+    }
+    let unused_result = condition("unused", &register.replace("return x", "return 0"));
+    let found = Bench::new().expect("gcc -O2", &[(unused_result, "unknown")]);
+    assert!(reason(&found["unused"]).contains("volatile"));
+}

@@ -110,10 +110,7 @@ fn a_compiler_that_fails_on_one_probe_gives_an_error_and_a_log() {
             .find(|word| word.ends_with(".log"))
             .unwrap();
         let log = fs::read_to_string(log).unwrap();
-        assert!(
-            log.contains(shown) && log.contains("SYNCPROBE_KEEP(msync)"),
-            "{log}"
-        );
+        assert!(log.contains(shown) && log.contains("(msync);"), "{log}");
     }
 }
 

@@ -246,3 +246,16 @@ fn a_probe_may_skip_the_link_or_forbid_warnings() {
         bench.expect(compiler, &rows);
     }
 }
+
+#[test]
+fn hiding_warnings_makes_no_flag_a_yes() {
+    let rows = [
+        ("-Wall", "yes"),
+        ("-Wnonsense", "no"),
+        ("-Wno-nonsense", "no"),
+    ]
+    .map(|(flag, expected)| (probe("flag", flag, &[]), expected));
+    for compiler in installed(&["gcc -w", "clang -w", "clang -Wno-unknown-warning-option"]) {
+        Bench::new().expect(compiler, &rows);
+    }
+}

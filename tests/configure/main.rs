@@ -7,6 +7,7 @@ mod common;
 mod assembly;
 mod batching;
 mod build_script;
+mod calls;
 mod catalogues;
 mod compilers;
 mod features;

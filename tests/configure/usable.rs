@@ -82,6 +82,22 @@ fn code_that_is_dropped_never_makes_a_yes() {
         ),
         calling("if_static", "static int unused(void) { return nowhere(); }"),
         calling(
+            "if_inline",
+            "static inline int unused(void) { return nowhere(); }",
+        ),
+        calling(
+            "by_a_macro",
+            "#define LOCAL static\nLOCAL int unused(void) { return nowhere(); }",
+        ),
+        calling("in_a_variable", "static int (*unused)(void) = nowhere;"),
+        (
+            condition(
+                "stub",
+                "#include <unistd.h>\nint main(void) { return revoke(\"\"); }",
+            ),
+            "no",
+        ),
+        calling(
             "by_address",
             "int main(void) { int (*f)(void) = nowhere; return f == 0; }",
         ),

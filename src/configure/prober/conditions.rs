@@ -1,16 +1,17 @@
 //! Whether a condition's own C builds.
 
-use super::calls::Definitions;
-use super::names;
-use super::program;
 use super::task::Task;
-use super::unused_code::KeepingFlags;
+use super::unused_code::{self, KeepingFlags};
+use super::{c_text, definitions, names, program};
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{starts_with_any, words};
 use crate::configure::toolchain::compiler::{self, Step};
 use crate::configure::toolchain::complaint::Complaint;
 use crate::configure::toolchain::{EMPTY_PROGRAM, Reply, Toolchain};
+
+const CANNOT_KEEP: &str = "it links, but so does a call of a function that does not exist: take out \
+                           the flag that allows that, such as -shared, or set compile_only = true";
 
 pub(super) fn outcome(
     toolchain: &Toolchain,
@@ -26,11 +27,11 @@ pub(super) fn outcome(
     let with_our_main =
         program::with_prologue(&format!("{}\n{EMPTY_PROGRAM}", program::without_main(code)));
     let mut source = program::with_prologue(code);
-    if step == Step::Link && !program::defined_functions(code).contains("main") {
+    if step == Step::Link && !defines_function(code, "main") {
         source.clone_from(&with_our_main);
     }
     let mut reply = toolchain.ask(step, options, &source)?;
-    // Its `main` may have been in a comment, or behind an `#if`.
+    // Its `main` may have been behind an `#if`.
     let is_main =
         |symbol: &String| symbol.trim_start_matches('_') == "main" || symbol.contains("WinMain");
     if matches!(&reply, Reply::Unlinked(missing) if missing.iter().any(is_main)) {
@@ -39,14 +40,19 @@ pub(super) fn outcome(
     }
     match reply {
         Reply::Built(_) => with_nothing_dropped(toolchain, keeping, task, step, &source),
-        Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
-        Reply::Unlinked(missing) => Ok(unlinked(task, missing.first())),
-        reply => names::failure(toolchain, task, &reply),
+        reply => failure(toolchain, task, reply),
     }
 }
 
-/// Builds `source` once more, if the first time a missing function or a bad instruction may have
-/// been dropped unseen.
+fn defines_function(code: &str, name: &str) -> bool {
+    let tokens = c_text::tokens_without_directives(code);
+    c_text::items(&tokens)
+        .iter()
+        .any(|item| item.defines_function(name))
+}
+
+/// Builds `source` again, if the first time a missing function or a bad instruction may have been
+/// dropped unseen.
 fn with_nothing_dropped(
     toolchain: &Toolchain,
     keeping: &KeepingFlags,
@@ -55,52 +61,78 @@ fn with_nothing_dropped(
     source: &str,
 ) -> Result<Outcome, Error> {
     let yes = task.yes().with(Some(true), None);
-    let mut options = task.context.options.clone();
-    let mut added = match keeping.given(toolchain, &options.flags)? {
-        Some(added) => compiler::split("our flags", added)?,
-        None if step == Step::Compile => return Ok(yes),
-        None => {
-            let why = "it links, but this linker cannot be made to keep unused code";
-            return Ok(Outcome::unknown(why));
-        }
+    let Some(added) = keeping.given(toolchain, &task.context.options, step)? else {
+        return Ok(Outcome::unknown(CANNOT_KEEP));
     };
-    let own_words = words(&task.context.prelude);
-    // Clang drops an unused static function even with no optimiser. This keeps the headers' too.
-    let keeps_all = toolchain.platform.family == "clang" && own_words.contains(&"static");
-    if keeps_all {
-        added.extend(["-Xclang", "-femit-all-decls"].map(String::from));
-    }
-    if added.is_empty() {
+    let exposed = unused_code::exposed(source);
+    if added.is_empty() && exposed == source {
         return Ok(yes);
     }
-    options.flags.append(&mut added);
-    options.must_not_warn = false;
-    match toolchain.ask(step, &options, source)? {
-        // Any other complaint may be only for want of the optimiser.
-        Reply::Rejected(complaints) => {
-            for complaint in &complaints {
-                let is_own = task.own_line(complaint).is_some();
-                if complaint.is_from_the_assembler() && (is_own || !keeps_all) {
-                    return Ok(rejected(task, complaint));
-                }
-            }
+    let build = |added: &str| {
+        let mut options = task.context.options.clone();
+        options
+            .flags
+            .append(&mut compiler::split("our flags", &format!("-w {added}"))?);
+        options.must_not_warn = false;
+        toolchain.ask(step, &options, &exposed)
+    };
+    let if_it_builds_optimised = match build(added)? {
+        Reply::Rejected(complaints) if complaints[0].needs_another_processor() => {
+            return Ok(rejected(task, &complaints[0]));
         }
-        Reply::Unlinked(missing) if missing.is_empty() => return Ok(unlinked(task, None)),
-        Reply::Unlinked(missing) => {
-            let defined = Definitions::of(toolchain, &[task])?;
-            for symbol in &missing {
-                let bare = symbol.strip_prefix('_').unwrap_or(symbol);
-                // An inline function needs no symbol where it is inlined.
-                let is_inline = defined.has_function(symbol) || defined.has_function(bare);
-                let is_own = own_words.contains(&symbol.as_str()) || own_words.contains(&bare);
-                if !is_inline && (is_own || !keeps_all) {
-                    return Ok(unlinked(task, Some(symbol)));
-                }
-            }
-        }
-        _ => {}
+        Reply::Rejected(complaints) if needs_the_optimiser(task, &complaints[0]) => yes,
+        Reply::Rejected(complaints) => Outcome::unknown(&format!(
+            "it builds only when optimised, which may just drop the fault ({}): store the result in \
+             a volatile variable, or give it flags = \"-O0\"",
+            task.quote(&complaints[0])
+        )),
+        Reply::Unlinked(missing) => match first_not_inline(toolchain, task, &missing)? {
+            None if !missing.is_empty() => yes,
+            symbol => return Ok(unlinked(task, symbol)),
+        },
+        Reply::Built(_) => return Ok(yes),
+        reply => return failure(toolchain, task, reply),
+    };
+    match build(&unused_code::still_optimising(added))? {
+        Reply::Built(_) => Ok(if_it_builds_optimised),
+        reply => failure(toolchain, task, reply),
     }
-    Ok(yes)
+}
+
+fn failure(toolchain: &Toolchain, task: &Task<'_>, reply: Reply) -> Result<Outcome, Error> {
+    match reply {
+        Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
+        Reply::Unlinked(missing) => Ok(unlinked(task, missing.first())),
+        reply => names::failure(toolchain, task, &reply),
+    }
+}
+
+/// Whether the code asks for something that only an optimiser provides.
+fn needs_the_optimiser(task: &Task<'_>, complaint: &Complaint) -> bool {
+    let tokens = c_text::tokens(&task.context.prelude);
+    let wants_a_constant = tokens.contains(&"\"i\"") || tokens.contains(&"\"n\"");
+    let own_words = words(&task.context.prelude);
+    (wants_a_constant && complaint.says(&["constraint"]))
+        || complaint.says(&[
+            "immediate",
+            "must be a constant",
+            "must be an integer constant",
+        ])
+        || own_words.contains(&"__OPTIMIZE__")
+        || own_words.contains(&"__builtin_constant_p")
+}
+
+/// An inline function needs no symbol where it is inlined, so it is missed only with no optimiser.
+fn first_not_inline<'a>(
+    toolchain: &Toolchain,
+    task: &Task<'_>,
+    missing: &'a [String],
+) -> Result<Option<&'a String>, Error> {
+    let text = definitions::preprocessed(toolchain, &task.context, "")?.unwrap_or_default();
+    Ok(missing.iter().find(|symbol| {
+        let bare = symbol.strip_prefix('_').unwrap_or(symbol);
+        !defines_function(&text, symbol) && !defines_function(&text, bare)
+    }))
 }
 
 fn unlinked(task: &Task<'_>, missing: Option<&String>) -> Outcome {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::task::required_headers;
+use super::task::{Task, required_headers};
+use super::{batches, exports};
 use crate::configure::error::Error;
 use crate::configure::features::Features;
 use crate::configure::outcome::Outcome;
@@ -12,6 +13,8 @@ use crate::configure::toolchain::compiler::{Options, Step};
 use crate::configure::toolchain::platform::Platform;
 
 pub(super) const MISSING: &str = "syncprobe_no_such_function";
+const LINKS_ANYTHING: &str = "with its flags even a function that does not exist links: take out \
+                              the flag that allows that, such as -shared";
 const MUST_BUILD: &str = "#include <stdio.h>\nint main(void) { return puts(\"\"); }\n";
 const MUST_NOT_LINK: &str = "int syncprobe_no_such_function(void);\n\
                              int main(void) { return syncprobe_no_such_function(); }\n";
@@ -55,7 +58,7 @@ pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, 
         }
     }
     let mut features = Features::read(text);
-    features.yield_to_flags(&toolchain.flags());
+    features.yield_to_flags(&toolchain.flags(&Options::default()));
     Ok(Survey {
         platform: Platform::read(text),
         features,
@@ -80,6 +83,35 @@ pub(super) fn check(toolchain: &Toolchain, outcomes: &[Outcome]) -> Result<(), E
     check_with_programs(toolchain)?;
     let run = toolchain.run(Step::Link, &Options::default(), MUST_NOT_LINK)?;
     Err(toolchain.broken("gives wrong answers about functions that we know", &run))
+}
+
+/// For each task, whether a missing function still fails to link under its own flags, as it does
+/// not under `-shared`. A task for which it does not is settled as unknown.
+pub(super) fn flags_leave_links_checked(
+    toolchain: &Toolchain,
+    tasks: &[&Task<'_>],
+) -> Result<Vec<bool>, Error> {
+    let (mut questions, mut asked) = (Vec::new(), Vec::new());
+    for task in tasks {
+        let flags = &task.context.options.flags;
+        if !flags.is_empty() && !asked.contains(&flags) {
+            asked.push(flags);
+            questions.push(exports::question(&task.context.options, MISSING));
+        }
+    }
+    batches::ask(toolchain, &questions)?;
+    let mut is_checked = Vec::new();
+    for task in tasks {
+        let place = asked
+            .iter()
+            .position(|flags| **flags == task.context.options.flags);
+        let links_anything = place.is_some_and(|place| questions[place].holds());
+        if links_anything {
+            task.settle(Outcome::unknown(LINKS_ANYTHING));
+        }
+        is_checked.push(!links_anything);
+    }
+    Ok(is_checked)
 }
 
 /// The same check as programs of their own, which show best what is wrong with a compiler.

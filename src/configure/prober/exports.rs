@@ -1,14 +1,12 @@
 //! Whether the libraries have a symbol of some name, whatever the headers say.
 
 use super::program::{Context, Question};
-use super::task::Task;
 use crate::configure::toolchain::compiler::Options;
 
-/// Holds if the libraries export the function's name.
-pub(super) fn question(task: &Task<'_>) -> Question {
-    let name = &task.probe.name;
+/// Holds if the libraries export `name`.
+pub(super) fn question(options: &Options, name: &str) -> Question {
     let statements = format!("extern char {name}(void); SYNCPROBE_KEEP({name});");
-    without_headers(&task.context.options, name, statements)
+    without_headers(options, name, statements)
 }
 
 pub(super) fn without_headers(options: &Options, name: &str, statements: String) -> Question {

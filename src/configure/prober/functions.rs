@@ -1,12 +1,21 @@
 //! Whether a function that the headers declare can also be linked.
 
+use std::sync::OnceLock;
+
 use super::batches::{self, MOST_QUESTIONS};
-use super::calls::{self, Definitions};
+use super::calls::{self, Callee, NO_CALL};
+use super::definitions::{self, Definition};
 use super::program::{Context, Question, Verdict};
 use super::task::Task;
-use super::{exports, names};
+use super::{controls, exports, names};
 use crate::configure::error::Error;
-use crate::configure::toolchain::{Reply, Toolchain};
+use crate::configure::outcome::Outcome;
+use crate::configure::probe::starts_with_any;
+use crate::configure::toolchain::Toolchain;
+
+const WEAK_AND_MISSING: &str = "declared weak, so it links, but no library has it";
+const WEAK: &str = "declared weak, so it links even with nothing behind it: ask with \
+                    `link_only = true` and no headers whether a library has the symbol";
 
 /// A function, macro or builtin that is declared.
 #[derive(Clone, Copy)]
@@ -33,7 +42,9 @@ fn address_question(task: &Task<'_>, context: &Context) -> Question {
 /// Settles the task of each function.
 pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
     let (mut plain, mut others) = (Vec::new(), Vec::new());
-    for &function in functions {
+    let tasks: Vec<_> = functions.iter().map(|function| function.task).collect();
+    let is_checked = controls::flags_leave_links_checked(toolchain, &tasks)?;
+    for (&function, _) in functions.iter().zip(is_checked).filter(|pair| pair.1) {
         let is_plain =
             function.has_address && function.is_exported && function.task.own_code().is_none();
         if is_plain { &mut plain } else { &mut others }.push(function);
@@ -45,9 +56,9 @@ pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<
 }
 
 /// Each of these is declared by its own headers, and exported. All that can still go wrong is that
-/// a header renames it, so one program with all their headers is enough to confirm them.
+/// a header renames it or stands in for it, and one program with all their headers shows that.
 fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
-    let mut questions = Vec::new();
+    let (mut tasks, mut questions) = (Vec::new(), Vec::new());
     for group in functions.chunks(MOST_QUESTIONS) {
         let contexts = shared_contexts(group);
         for function in group {
@@ -55,15 +66,25 @@ fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<()
             let shared = contexts.iter().find(|shared| shared.options == *options);
             let shared = shared.expect("each set of options has one");
             questions.push(address_question(function.task, shared));
+            tasks.push(Task::unsettled(function.task.probe, shared.clone()));
         }
     }
-    batches::ask(toolchain, &questions)?;
+    let defined = OnceLock::new();
+    toolchain.jobs.for_each(2, &|half| match half {
+        0 => batches::ask(toolchain, &questions),
+        _ => definitions::of(toolchain, &Vec::from_iter(&tasks))
+            .map(|found| drop(defined.set(found))),
+    })?;
     let mut doubtful = Vec::new();
-    for (function, question) in functions.iter().zip(&questions) {
-        match question.verdict() {
-            Verdict::Holds => function.task.settle(function.task.linked()),
+    for (index, definition) in defined.wait().iter().enumerate() {
+        let is_plain = definition
+            .as_ref()
+            .is_some_and(|it| !it.needs_a_call() && !it.is_weak);
+        let function = functions[index];
+        match is_plain && questions[index].holds() {
+            true => function.task.settle(function.task.linked()),
             // The headers may only be at odds with each other.
-            Verdict::Fails(_) => doubtful.push(*function),
+            false => doubtful.push(function),
         }
     }
     link_apart(toolchain, doubtful)
@@ -99,9 +120,8 @@ fn with_their_libraries<'a>(
                 ready.push(function);
             } else if function.has_address && function.has_more_libraries() {
                 function.tried += 1;
-                questions.push(exports::question(
-                    &function.task.with_library(function.tried),
-                ));
+                let task = function.task.with_library(function.tried);
+                questions.push(exports::question(&task.context.options, &task.probe.name));
                 asked.push(function);
             } else {
                 // A header may rename it, so each library is still to be tried.
@@ -151,48 +171,71 @@ fn link_once(
     functions: &[Function<'_>],
     attempts: &[Task<'_>],
 ) -> Result<(), Error> {
-    let (mut asked, mut questions, mut to_call) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, task) in attempts.iter().enumerate() {
+    let (mut addressed, mut tasks, mut to_call) = (Vec::new(), Vec::new(), Vec::new());
+    for (function, task) in functions.iter().zip(attempts) {
         // This stands unless its address or a call shows otherwise.
-        task.settle(task.linked());
-        if functions[index].has_address {
-            asked.push(index);
-            questions.push(address_question(task, &task.context));
+        task.settle(Outcome::unknown(NO_CALL));
+        if function.has_address {
+            addressed.push(function);
+            tasks.push(task);
         } else {
-            to_call.push(task);
+            to_call.push(Callee { task, inline: None });
+        }
+    }
+    let defined = definitions::of(toolchain, &tasks)?;
+    let (mut asked, mut questions) = (Vec::new(), Vec::new());
+    for (index, &task) in tasks.iter().enumerate() {
+        let Some(definition) = &defined[index] else {
+            continue;
+        };
+        let inline = definition.inline.as_ref();
+        let is_exported = addressed[index].is_exported;
+        if let Some(outcome) = if_weak(toolchain, task, definition, is_exported) {
+            task.settle(outcome);
+            continue;
+        }
+        // Clang gives an address even to an intrinsic that this processor lacks.
+        let may_be_an_intrinsic = !is_exported && task.probe.name.starts_with('_');
+        if definition.needs_a_call() || may_be_an_intrinsic {
+            to_call.push(Callee { task, inline });
+        }
+        let is_only_renamed =
+            definition.is_renamed && inline.is_none() && !definition.may_refuse_a_call;
+        if is_only_renamed || !definition.needs_a_call() {
+            asked.push(task);
+            questions.push(address_question(task, &task.context));
         }
     }
     batches::ask(toolchain, &questions)?;
-    let mut unlinked = Vec::new();
-    for (position, &index) in asked.iter().enumerate() {
-        let task = &attempts[index];
-        // Clang gives an address even to an intrinsic that this processor lacks.
-        let may_be_an_intrinsic = !functions[index].is_exported && task.probe.name.starts_with('_');
-        match questions[position].verdict() {
-            Verdict::Holds if may_be_an_intrinsic => to_call.push(task),
-            Verdict::Holds => {}
-            Verdict::Fails(reply) => {
-                task.settle(names::failure(toolchain, task, reply)?);
-                if matches!(reply, Reply::Unlinked(_)) {
-                    unlinked.push(task);
-                }
-            }
-        }
-    }
-    // An inline function, or a macro in front of a declaration, works without a symbol.
-    while let Some(first) = unlinked.first().copied() {
-        let mut alike = unlinked.clone();
-        alike.retain(|task| task.context == first.context);
-        unlinked.retain(|task| task.context != first.context);
-        let defined = Definitions::of(toolchain, &alike)?;
-        for task in alike {
-            if defined.has_function(&task.probe.name) {
-                task.settle(task.linked());
-                to_call.push(task);
-            } else if defined.has_macro(&task.probe.name) {
-                to_call.push(task);
-            }
-        }
+    for (task, question) in asked.iter().zip(&questions) {
+        task.settle(match question.verdict() {
+            Verdict::Holds => task.linked(),
+            Verdict::Fails(reply) => names::failure(toolchain, task, reply)?,
+        });
     }
     calls::try_calling(toolchain, &to_call)
+}
+
+/// The outcome for a function that is declared weak, unless something is sure to be behind it.
+fn if_weak(
+    toolchain: &Toolchain,
+    task: &Task<'_>,
+    definition: &Definition,
+    is_exported: bool,
+) -> Option<Outcome> {
+    if !definition.is_weak || definition.inline.is_some() {
+        return None;
+    }
+    // A weak reference pulls nothing out of an archive, and keeps no library under `--as-needed`.
+    let adds_a_library = |flag: &String| {
+        starts_with_any(flag, &["-l", "-static"]) || flag.ends_with(".a") || flag.contains(".so")
+    };
+    let options = &task.context.options;
+    let has_other_libraries =
+        !options.libs.is_empty() || toolchain.flags(options).iter().any(adds_a_library);
+    match is_exported {
+        _ if definition.is_renamed => Some(Outcome::unknown(WEAK)),
+        false => Some(Outcome::no(WEAK_AND_MISSING).with(Some(true), Some(false))),
+        true => has_other_libraries.then(|| Outcome::unknown(WEAK)),
+    }
 }

@@ -4,9 +4,12 @@
 //! what it declares, and one more links the functions. Conditions and flags get a program each.
 
 mod batches;
+mod c_text;
 mod calls;
 mod conditions;
+mod constants;
 mod controls;
+mod definitions;
 mod exports;
 mod flags;
 mod functions;
@@ -164,8 +167,9 @@ impl Prober<'_> {
 
     /// Settles what the headers can, and gives the functions that are still to be linked.
     fn declarations<'a>(&self, tasks: &[&'a Task<'a>]) -> Result<Vec<Function<'a>>, Error> {
-        let is_linked = |task: &Task<'_>| task.is_a_function() && !task.probe.compile_only;
-        let has_a_symbol = |task: &Task<'_>| is_linked(task) && !task.probe.names_a_builtin();
+        let has_a_symbol = |task: &Task<'_>| {
+            task.is_a_function() && !task.probe.compile_only && !task.probe.names_a_builtin()
+        };
         // This one costs nothing beside the control probes, which have no flags either.
         let has_controls = tasks
             .iter()
@@ -176,7 +180,7 @@ impl Prober<'_> {
         }
         for task in tasks {
             if has_a_symbol(task) {
-                questions.push(exports::question(task));
+                questions.push(exports::question(&task.context.options, &task.probe.name));
             }
             if !self.lacks_a_header(task) {
                 questions.push(names::question(task));
@@ -189,7 +193,7 @@ impl Prober<'_> {
         if let Some(question) = next_if(has_controls) {
             self.keeping.learn(question);
         }
-        let mut functions = Vec::new();
+        let (mut functions, mut symbols) = (Vec::new(), Vec::new());
         for task in tasks {
             let is_exported = next_if(has_a_symbol(task)).map(Question::holds);
             let declaration = match next_if(!self.lacks_a_header(task)) {
@@ -200,7 +204,8 @@ impl Prober<'_> {
                 Declaration::Settled(outcome) => {
                     task.settle(with_export(task, outcome, is_exported))
                 }
-                _ if !is_linked(task) => task.settle(task.yes().with(Some(true), None)),
+                _ if task.probe.compile_only => task.settle(task.yes().with(Some(true), None)),
+                Declaration::Symbol => symbols.push(*task),
                 _ => functions.push(Function {
                     task,
                     has_address: matches!(declaration, Declaration::Function),
@@ -209,6 +214,7 @@ impl Prober<'_> {
                 }),
             }
         }
+        constants::link(self.toolchain, &symbols)?;
         Ok(functions)
     }
 

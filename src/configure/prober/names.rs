@@ -13,8 +13,12 @@ const UNDECLARED: &str = "not in the headers";
 pub(super) const UNLINKED: &str = "declared, but does not link";
 /// A question skips to this line if the name is a macro, so that a complaint shows that it is one.
 const MACRO_LINE: usize = 1000;
+/// A complaint from this line on shows only that a constant is no plain integer.
+const INTEGER_LINE: usize = 2000;
 const NOT_SHOWN: &str = "the compiler does not show the number";
 const STUB: &str = "syncprobe_stub";
+/// What compilers say of a `*` before something that is no pointer.
+const NOT_A_FUNCTION: &[&str] = &["argument of unary '*'", "indirection"];
 /// Our words for what compilers say in many ways. The first that fits is used.
 const REASONS: &[(&[&str], &str)] = &[
     (
@@ -41,6 +45,8 @@ pub(super) enum Declaration {
     Function,
     /// A macro or a builtin that stands for a function.
     OnlyCallable,
+    /// A constant that may stand for a variable or a call, and so may not link.
+    Symbol,
     /// No more need be asked.
     Settled(Outcome),
 }
@@ -56,9 +62,12 @@ pub(super) fn question(task: &Task<'_>) -> Question {
         ),
         Kind::Function => format!(
             "#if defined __stub_{name} || defined __stub___{name}\n#error {STUB}\n\
-             #elif {if_macro}#endif\nSYNCPROBE_KEEP({name});"
+             #elif {if_macro}#endif\nSYNCPROBE_IS_A_FUNCTION({name});"
         ),
-        Kind::Constant => format!("#if {if_macro}#endif\n(void)({name});"),
+        Kind::Constant => format!(
+            "#if {if_macro}#endif\n(void)({name});\n\
+             #line {INTEGER_LINE}\n{{ enum {{ syncprobe_is_set = (({name}) | 0) != 0 }}; }}"
+        ),
         // A variable has a size too, but nothing can be declared with it.
         Kind::Type if is_identifier(name) => {
             format!("{name} *syncprobe_pointer = 0; (void)sizeof *syncprobe_pointer;")
@@ -110,6 +119,17 @@ pub(super) fn declaration(
         Verdict::Holds => declared(task, task.yes(), true),
         Verdict::Fails(Reply::Rejected(complaints)) if kind.has_number() => {
             number(task, complaints)
+        }
+        Verdict::Fails(Reply::Rejected(complaints))
+            if matches!(
+                complaints[0].place,
+                Place::Question {
+                    line: INTEGER_LINE..,
+                    ..
+                }
+            ) =>
+        {
+            return Ok(Declaration::Symbol);
         }
         Verdict::Fails(Reply::Rejected(complaints)) if is_usable_macro(task, complaints) => {
             match kind {
@@ -180,6 +200,10 @@ fn rejected(task: &Task<'_>, complaints: &[Complaint]) -> Outcome {
             no(&first.message, true)
         }
         _ if complaints.iter().any(is_undeclared) => no(UNDECLARED, false),
+        Place::Question { .. } if task.is_a_function() && first.says(NOT_A_FUNCTION) => no(
+            "declared, but not a function: ask for it as a constant",
+            true,
+        ),
         // The user's C may fail on purpose, with an `#error`, or because of the build's flags.
         _ if own_line
             .is_some_and(|line| line.trim_start().starts_with('#') || first.warning.is_some()) =>

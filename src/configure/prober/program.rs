@@ -1,9 +1,8 @@
 //! The C programs that put the questions. All are C89, to suit any `-std`.
 
-use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use crate::configure::probe::{starts_with_any, words};
+use crate::configure::probe::starts_with_any;
 use crate::configure::toolchain::Reply;
 use crate::configure::toolchain::compiler::{Options, Step};
 use crate::configure::toolchain::complaint::{Complaint, QUESTION_FILE};
@@ -35,7 +34,8 @@ pub(super) struct Context {
 pub(super) struct Question {
     pub(super) context: Context,
     pub(super) step: Step,
-    /// The body of a function.
+    /// Those of the function whose body is `statements`.
+    pub(super) parameters: String,
     pub(super) statements: String,
     /// A function named `probe`, which must compile too.
     pub(super) definition: String,
@@ -70,6 +70,7 @@ impl Question {
         Question {
             context,
             step,
+            parameters: "void".to_owned(),
             statements,
             definition: String::new(),
             symbol: String::new(),
@@ -139,6 +140,7 @@ pub(super) fn asking(
     let mut uses = String::new();
     for &number in numbers {
         let Question {
+            parameters,
             statements,
             definition,
             ..
@@ -146,9 +148,11 @@ pub(super) fn asking(
         let definition = definition.replace("probe(", &format!("syncprobe_own_{number}("));
         add_part(
             number,
-            &format!("static void syncprobe_{number}(void) {{\n{statements}\n}}\n{definition}"),
+            &format!(
+                "static void syncprobe_{number}({parameters}) {{\n{statements}\n}}\n{definition}"
+            ),
         );
-        uses += &format!("    syncprobe_function = syncprobe_{number};\n");
+        uses += &format!("    SYNCPROBE_KEEP(syncprobe_{number});\n");
     }
     if end_mark {
         add_part(END_MARK, "extern char syncprobe_end[-1];");
@@ -180,49 +184,10 @@ pub(super) fn shown_number(message: &str) -> Option<(i128, u64)> {
     Some((number, width))
 }
 
-/// The functions that `code` gives a body: each name before a `(…) {`.
-pub(super) fn defined_functions(code: &str) -> HashSet<String> {
-    let mut names = HashSet::new();
-    // What has been read since the last opening brace.
-    let mut head = String::new();
-    for line in code.lines() {
-        if line.trim_start().starts_with('#') {
-            continue;
-        }
-        let mut rest = line;
-        while let Some((before, after)) = rest.split_once('{') {
-            if let Some(name) = name_before_parameters(&(head + before)) {
-                names.insert(name.to_owned());
-            }
-            (head, rest) = (String::new(), after);
-        }
-        head = head + rest + " ";
-    }
-    names
-}
-
-fn name_before_parameters(head: &str) -> Option<&str> {
-    let head = head.trim_end().strip_suffix(')')?;
-    let mut depth = 1;
-    let open = head.rfind(|c| {
-        depth += i32::from(c == ')') - i32::from(c == '(');
-        depth == 0
-    })?;
-    words(&head[..open]).pop()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use proptest::prelude::*;
-
-    #[test]
-    fn a_body_tells_a_definition_from_a_declaration_or_a_call() {
-        let code = "int declared(void);\ninline int one(int (*f)(void))\n# 3 \"a.h\"\n\
-                    { if (called(1)) { return 0; } }\nint (two)(void) {}\nint last(void)";
-        let defined = defined_functions(code);
-        assert_eq!(defined, ["one", "if", "two"].map(String::from).into());
-    }
 
     proptest! {
         #![proptest_config(crate::support::testing::seeded())]

@@ -4,6 +4,11 @@
 #else
 #define SYNCPROBE_OFFSET(type, member) (unsigned long long)&((type *)0)->member
 #endif
+#ifdef __GNUC__
+#define SYNCPROBE_VA_LIST __builtin_va_list
+#else
+#define SYNCPROBE_VA_LIST va_list
+#endif
 #ifdef __has_builtin
 #define SYNCPROBE_IS_BUILTIN(name) __has_builtin(name)
 #else
@@ -17,11 +22,22 @@
 
 /* No optimiser may drop a store to one of these, or guess what a load gives. */
 static void (*volatile syncprobe_function)(void);
+static const volatile void *volatile syncprobe_address;
 static volatile int syncprobe_int;
 static volatile double syncprobe_double;
 
 /* Unlike a call, an address needs a declaration. */
 #define SYNCPROBE_KEEP(function) syncprobe_function = (void (*)(void))function
+
+/* Only a function, or a pointer to one, can be followed this far. A variable or a number cannot. */
+#define SYNCPROBE_IS_A_FUNCTION(name) SYNCPROBE_KEEP(******name)
+
+/* Makes the compiler work out a value. */
+#ifdef __GNUC__
+#define SYNCPROBE_USE(value) { volatile __typeof__(value) syncprobe_result = value; (void)&syncprobe_result; }
+#else
+#define SYNCPROBE_USE(value) syncprobe_int = !(value)
+#endif
 
 /* A deliberate error, whose message spells out a type with the number in its array sizes: its width
  * in bytes, and then, each plus one, whether it is negative and its four 16-bit parts. */

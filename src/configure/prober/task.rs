@@ -66,6 +66,7 @@ impl<'a> Task<'a> {
             // A library must come before those that it uses.
             libs: probe.libs.clone(),
             must_not_warn: probe.must_not_warn || probe.kind == Kind::Flag,
+            tries_a_flag: probe.kind == Kind::Flag,
             ..Options::default()
         };
         let mut macros = String::new();
@@ -109,7 +110,7 @@ impl<'a> Task<'a> {
         Ok(Self::unsettled(probe, Context { prelude, options }))
     }
 
-    fn unsettled(probe: &'a Probe, context: Context) -> Self {
+    pub(super) fn unsettled(probe: &'a Probe, context: Context) -> Self {
         let outcome = Mutex::new(Outcome::unknown(NOT_ASKED));
         Task {
             probe,

@@ -15,6 +15,16 @@ const BACKSLASH_PATHS: bool = std::path::MAIN_SEPARATOR == '\\';
 /// The `cc` crate puts this between its own flags and the environment's, which we read ourselves.
 const END_OF_ITS_OWN: &str = "-DSYNCPROBE_END_OF_ITS_OWN";
 
+const HIDING_WARNINGS: &[&str] = &[
+    "-w",
+    "-Wno-everything",
+    "-Wno-unknown-warning-option",
+    "-Wno-unknown-argument",
+    "-Wno-ignored-optimization-argument",
+    "-Wno-unused-command-line-argument",
+    "-Qunused-arguments",
+];
+
 /// How far a program is taken.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Step {
@@ -44,6 +54,8 @@ pub(crate) struct Options {
     /// Where `#include "…"` also looks.
     pub(crate) own_headers: Option<PathBuf>,
     pub(crate) must_not_warn: bool,
+    /// Leaves out the user's flags that would hide a warning about another flag.
+    pub(crate) tries_a_flag: bool,
     /// Stops clang from declaring `strlcpy` and its kin itself, and calls from being folded away.
     pub(crate) no_library_builtins: bool,
 }
@@ -126,12 +138,16 @@ impl Compiler {
     }
 
     pub(super) fn command(&self) -> Command {
-        self.command_without("")
+        self.command_without(&[])
     }
 
-    fn command_without(&self, flag: &str) -> Command {
+    fn command_without(&self, flags: &[&str]) -> Command {
         let mut command = Command::new(&self.words[0]);
-        command.args(self.words[1..].iter().filter(|word| *word != flag));
+        command.args(
+            self.words[1..]
+                .iter()
+                .filter(|word| !flags.iter().any(|flag| word == flag)),
+        );
         for (name, value) in &self.environment {
             command.env(name, value);
         }
@@ -156,9 +172,13 @@ impl Compiler {
             word.push(source.with_extension(step.extension()));
             word
         };
-        // `-w` would hide the warning that a function is newer than the deployment target.
-        let mut command = self.command_without(if platform.os == "macos" { "-w" } else { "" });
-        for group in self.diagnostic_flags(platform) {
+        let mut command = self.command_without(match platform.os {
+            _ if options.tries_a_flag => HIDING_WARNINGS,
+            // It would hide the warning that a function is newer than the deployment target.
+            "macos" => &["-w"],
+            _ => &[],
+        });
+        for group in self.diagnostic_flags(options, platform) {
             command.args(group.split(' '));
         }
         command.args(&options.flags);
@@ -211,7 +231,7 @@ impl Compiler {
 
     /// These follow the user's flags. They undo a blanket `-Werror` but no `-Werror=name`, and ask
     /// for every error, each on one line.
-    fn diagnostic_flags(&self, platform: &Platform) -> &'static [&'static str] {
+    fn diagnostic_flags(&self, options: &Options, platform: &Platform) -> &'static [&'static str] {
         const GCC_AND_CLANG: &str =
             "-Wno-error -Wno-fatal-errors -fmessage-length=0 -fdiagnostics-show-option";
         const CLANG: &str = "-ferror-limit=0 -fno-caret-diagnostics -fno-spell-checking";
@@ -227,6 +247,7 @@ impl Compiler {
             }
             (false, "clang") => &[GCC_AND_CLANG, CLANG],
             (false, "gcc") => &[GCC_AND_CLANG, GCC],
+            (false, _) if options.must_not_warn => &[],
             (false, _) => &["-w"],
         }
     }

@@ -121,6 +121,12 @@ impl Complaint {
         self.severity == Severity::Assembler
     }
 
+    /// Whether it refuses an instruction, which no other arguments or optimiser would mend.
+    pub(crate) fn needs_another_processor(&self) -> bool {
+        self.is_from_the_assembler()
+            || self.says(&["target specific option", "target feature", "isa option"])
+    }
+
     pub(crate) fn misses_a_header(&self) -> bool {
         self.says(&["no such file", "file not found", "cannot open include"])
     }

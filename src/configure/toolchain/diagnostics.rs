@@ -190,6 +190,15 @@ impl<'a> Diagnostics<'a> {
     }
 }
 
+/// A function that the linker says will always fail, other than the C library's own helpers.
+pub(super) fn stub(output: &str) -> Option<&str> {
+    let mut names = output.lines().filter_map(|line| {
+        let (before, _) = line.split_once(" is not implemented and will always fail")?;
+        words(before).pop()
+    });
+    names.find(|name| !name.starts_with('_'))
+}
+
 /// Text without the escape sequences that `-fdiagnostics-color=always` adds.
 pub(super) fn uncoloured(bytes: &[u8]) -> String {
     let (mut text, mut in_escape) = (String::new(), false);

@@ -45,7 +45,7 @@ pub(super) enum Reply {
     Rejected(Vec<Complaint>),
     /// The linker refused it; with the symbols that it missed, if it named any.
     Unlinked(Vec<String>),
-    /// It refused the probe's flags, or gave a general warning where none is allowed.
+    /// It refused the probe's flags, warned of a stub, or gave a general warning where none is allowed.
     Refused(String),
     /// It crashed, or failed in a way that we cannot read.
     GaveUp(Box<Run>),
@@ -113,9 +113,9 @@ impl Toolchain {
         Ok((output.status.success() && is_triple).then_some(machine))
     }
 
-    /// The words of `CC`, `CFLAGS` and their kin.
-    pub(super) fn flags(&self) -> Vec<String> {
-        self.compiler.flags()
+    /// The words of `CC`, `CFLAGS` and their kin, and then a probe's own flags.
+    pub(super) fn flags(&self, options: &Options) -> Vec<String> {
+        [&self.compiler.flags()[..], &options.flags].concat()
     }
 
     pub(super) fn is_cl_style(&self) -> bool {
@@ -128,6 +128,7 @@ impl Toolchain {
         let read = Diagnostics::read(&run.output);
         let mut complaints = read.complaints.clone();
         complaints.retain(|complaint| complaint.is_error() || options.must_not_warn);
+        let stub = diagnostics::stub(&run.output);
         let has_flags = !options.flags.is_empty();
         let may_miss_a_library = step == Step::Link && (has_flags || !options.libs.is_empty());
         let refused = || Reply::Refused(format!("the compiler refuses a flag: {}", read.summary()));
@@ -143,6 +144,10 @@ impl Toolchain {
             {
                 refused()
             }
+            Some(_) if stub.is_some() => Reply::Refused(format!(
+                "the C library's `{}` is only a stub that always fails",
+                stub.unwrap_or_default()
+            )),
             _ if !complaints.is_empty() => Reply::Rejected(complaints),
             Some(product) => match self.new_warning(step, options, &read)? {
                 Some(warning) => Reply::Refused(format!("it gives a warning: {warning}")),
@@ -173,7 +178,12 @@ impl Toolchain {
         if !options.must_not_warn || warnings.is_empty() {
             return Ok(None);
         }
-        let plain = self.run(step, &Options::default(), EMPTY_PROGRAM)?;
+        let without_its_own = Options {
+            must_not_warn: true,
+            tries_a_flag: options.tries_a_flag,
+            ..Options::default()
+        };
+        let plain = self.run(step, &without_its_own, EMPTY_PROGRAM)?;
         let usual = Diagnostics::read(&plain.output).general_warnings();
         Ok(warnings
             .iter()

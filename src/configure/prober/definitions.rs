@@ -1,0 +1,260 @@
+//! What the preprocessor's output shows to be behind a function's name.
+//!
+//! An address that links proves a plain declaration. It proves nothing of a macro, an inline
+//! function or a weak symbol, so those are told apart here.
+
+use std::sync::OnceLock;
+
+use super::c_text::{self, Item};
+use super::program::{self, Context};
+use super::task::Task;
+use crate::configure::error::Error;
+use crate::configure::probe::{is_identifier, words};
+use crate::configure::toolchain::compiler::Step;
+use crate::configure::toolchain::{Reply, Toolchain};
+
+const SEPARATOR: &str = "syncprobe_separator";
+const MACRO_MARK: &str = "syncprobe_macro";
+const ARGUMENT: &str = "syncprobe_argument";
+const MOST_TYPES: usize = 8;
+
+#[derive(Clone, Default)]
+pub(super) struct Definition {
+    pub(super) is_macro: bool,
+    /// A macro or an `asm` label gives its symbol another name.
+    pub(super) is_renamed: bool,
+    /// If a call reaches a body that the headers have.
+    pub(super) inline: Option<Inline>,
+    /// It links even if no library has it.
+    pub(super) is_weak: bool,
+    /// It has an attribute that lets the compiler refuse a call, and yet give an address.
+    pub(super) may_refuse_a_call: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Inline {
+    pub(super) parameters: String,
+    /// The parameters' names, with commas between them.
+    pub(super) arguments: String,
+    pub(super) does_nothing: bool,
+}
+
+/// What a call of a macro comes to.
+#[derive(Clone, Default)]
+pub(super) struct Expansion {
+    pub(super) does_nothing: bool,
+    /// The types that it names, or whose members it names. An argument may be of one of them.
+    pub(super) types: Vec<String>,
+}
+
+impl Definition {
+    pub(super) fn needs_a_call(&self) -> bool {
+        self.is_macro || self.inline.is_some() || self.may_refuse_a_call
+    }
+}
+
+/// One for each task, unless its headers cannot be preprocessed.
+pub(super) fn of(
+    toolchain: &Toolchain,
+    tasks: &[&Task<'_>],
+) -> Result<Vec<Option<Definition>>, Error> {
+    let snippet = |index: usize| {
+        let name = &tasks[index].probe.name;
+        format!("#ifdef {name}\n{MACRO_MARK} {name}\n#endif")
+    };
+    read_each(toolchain, tasks, &snippet, &|index, headers, shown| {
+        let name = tasks[index].probe.name.as_str();
+        let shown = c_text::tokens_without_directives(shown);
+        let mut others = shown
+            .iter()
+            .filter(|&&word| is_identifier(word) && word != MACRO_MARK);
+        let meant = match (others.next(), others.next()) {
+            (Some(other), None) => other,
+            _ => name,
+        };
+        let mut found = Definition {
+            is_macro: !shown.is_empty(),
+            is_renamed: meant != name,
+            is_weak: headers.made_weak.contains(&meant),
+            ..Definition::default()
+        };
+        for item in headers.unusual.iter().filter(|item| item.name == meant) {
+            // A macro with arguments is expanded before any function of its name is seen.
+            if !item.body.is_empty() && (!found.is_macro || meant != name) {
+                let (parameters, names) = item.parameters();
+                found.inline = Some(Inline {
+                    parameters,
+                    arguments: names.join(", "),
+                    does_nothing: does_nothing(item.body, &names),
+                });
+            }
+            found.is_weak |= item.has_attribute(WEAK);
+            found.is_renamed |= item.head.iter().any(|word| word.trim_matches('_') == "asm");
+            found.may_refuse_a_call |= item.has_attribute(REFUSING);
+        }
+        found
+    })
+}
+
+const WEAK: &[&str] = &["weak", "weak_import", "weakref"];
+const REFUSING: &[&str] = &["error", "warning", "diagnose_if"];
+
+/// Of each task's macro, when it is given as many arguments as `counts` says.
+pub(super) fn expansions(
+    toolchain: &Toolchain,
+    tasks: &[&Task<'_>],
+    counts: &[usize],
+) -> Result<Vec<Expansion>, Error> {
+    let snippet = |index: usize| {
+        let (name, arguments) = (
+            &tasks[index].probe.name,
+            vec![ARGUMENT; counts[index]].join(","),
+        );
+        format!("{name} {MACRO_MARK} {name}({arguments})")
+    };
+    let found = read_each(toolchain, tasks, &snippet, &|index, headers, shown| {
+        let (bare, called) = shown.split_once(MACRO_MARK).unwrap_or_default();
+        let [bare, called] = [bare, called].map(c_text::tokens_without_directives);
+        let arguments = &[ARGUMENT][..counts[index].min(1)];
+        Expansion {
+            does_nothing: does_nothing(&bare, &[]) || does_nothing(&called, arguments),
+            types: types_in(&called, &headers.items),
+        }
+    })?;
+    let mut expansions = Vec::new();
+    for (index, expansion) in found.into_iter().enumerate() {
+        expansions.push(match expansion {
+            Some(expansion) => expansion,
+            // A macro that pastes our argument into nonsense fails the run for all of them.
+            None if tasks.len() > 1 => {
+                self::expansions(toolchain, &[tasks[index]], &[counts[index]])?.remove(0)
+            }
+            None => Expansion::default(),
+        });
+    }
+    Ok(expansions)
+}
+
+/// Whether `code` is empty, or has `parameters` and uses none of them.
+fn does_nothing(code: &[&str], parameters: &[&str]) -> bool {
+    let is_filler =
+        |token: &&str| words(token).is_empty() || ["void", "do", "while", "0"].contains(token);
+    let is_used = |place: usize| {
+        let token = code[place];
+        // Ours may have been pasted to another token, or made a string.
+        let is_one = |&name: &&str| token == name || (name == ARGUMENT && token.contains(name));
+        let mut before = code[..place]
+            .iter()
+            .rev()
+            .skip_while(|token| **token == "(");
+        parameters.iter().any(is_one)
+            && !(before.next() == Some(&")") && before.next() == Some(&"void"))
+    };
+    code.iter().all(is_filler) || (!parameters.is_empty() && !(0..code.len()).any(is_used))
+}
+
+fn types_in(expansion: &[&str], items: &[Item<'_>]) -> Vec<String> {
+    let mut members = Vec::new();
+    for pair in expansion.windows(2) {
+        if matches!(pair[0], "." | ">") && is_identifier(pair[1]) {
+            members.push(pair[1]);
+        }
+    }
+    let mut types = Vec::new();
+    for item in items {
+        let inside = item.head.iter().skip_while(|token| **token != "{");
+        let has_a_member = inside.into_iter().any(|token| members.contains(token));
+        if item.head.contains(&"typedef") {
+            if has_a_member || expansion.contains(&item.name) {
+                types.push(item.name.to_owned());
+            }
+        } else if let [kind @ ("struct" | "union"), tag, "{", ..] = item.head
+            && (has_a_member || expansion.contains(tag))
+        {
+            types.push(format!("{kind} {tag}"));
+        }
+    }
+    // The header that has the macro comes after those that it includes.
+    types.reverse();
+    types.truncate(MOST_TYPES);
+    types
+}
+
+/// What a context comes to, and then `after`. None if the preprocessor refuses it.
+pub(super) fn preprocessed(
+    toolchain: &Toolchain,
+    context: &Context,
+    after: &str,
+) -> Result<Option<String>, Error> {
+    let source = program::with_prologue(&format!("{}\n\n{after}", context.prelude));
+    let mut options = context.options.clone();
+    options.must_not_warn = false;
+    Ok(match toolchain.ask(Step::Preprocess, &options, &source)? {
+        Reply::Built(text) => Some(text),
+        _ => None,
+    })
+}
+
+struct Headers<'a> {
+    items: Vec<Item<'a>>,
+    /// Those that have a body or an attribute that we look for, so that no name is sought in all.
+    unusual: Vec<Item<'a>>,
+    /// By `#pragma weak`.
+    made_weak: Vec<&'a str>,
+}
+
+/// Preprocesses each task's `snippet` after its headers, in one run for each context, and has
+/// `read` look at what came of it. Both take the task's index.
+fn read_each<T: Send + Sync>(
+    toolchain: &Toolchain,
+    tasks: &[&Task<'_>],
+    snippet: &(dyn Fn(usize) -> String + Sync),
+    read: &(dyn Fn(usize, &Headers<'_>, &str) -> T + Sync),
+) -> Result<Vec<Option<T>>, Error> {
+    let (mut groups, mut results) = (Vec::<Vec<usize>>::new(), Vec::new());
+    for (index, task) in tasks.iter().enumerate() {
+        match groups
+            .iter_mut()
+            .find(|group| tasks[group[0]].context == task.context)
+        {
+            Some(group) => group.push(index),
+            None => groups.push(vec![index]),
+        }
+        results.push(OnceLock::new());
+    }
+    toolchain.jobs.for_each(groups.len(), &|number| {
+        let (group, mut snippets) = (&groups[number], String::new());
+        for &index in group {
+            snippets += &format!("{SEPARATOR}\n{}\n", snippet(index));
+        }
+        let Some(text) = preprocessed(toolchain, &tasks[group[0]].context, &snippets)? else {
+            return Ok(());
+        };
+        let mut pieces = text.split(SEPARATOR);
+        let (mut tokens, mut made_weak) = (Vec::new(), Vec::new());
+        for token in c_text::tokens(pieces.next().unwrap_or_default()) {
+            if !token.starts_with('#') {
+                tokens.push(token);
+            } else if token.contains("weak")
+                && let ["pragma", "weak", name] = words(token)[..]
+            {
+                made_weak.push(name);
+            }
+        }
+        let items = c_text::items(&tokens);
+        let mut unusual = items.clone();
+        unusual.retain(|item| {
+            !item.body.is_empty() || item.has_attribute(WEAK) || item.has_attribute(REFUSING)
+        });
+        let headers = Headers {
+            items,
+            unusual,
+            made_weak,
+        };
+        for (&index, shown) in group.iter().zip(pieces) {
+            results[index].get_or_init(|| read(index, &headers, shown));
+        }
+        Ok(())
+    })?;
+    Ok(results.into_iter().map(OnceLock::into_inner).collect())
+}
