@@ -61,26 +61,23 @@ iscsi() {
     on_teardown "echo 1 >/sys/block/${DRIVE#/dev/}/device/delete"
 }
 
-# nvmeof TRANSPORT DEVICE [MODEL]
+# nvmeof DEVICE [MODEL]: over TCP.
 nvmeof() {
-    local subsystem=$CONFIG/nvmet/subsystems/rig port=$CONFIG/nvmet/ports/1 address='' controller
-    use_configfs nvme-loop nvme-tcp nvmet-tcp
+    local subsystem=$CONFIG/nvmet/subsystems/rig port=$CONFIG/nvmet/ports/1 controller
+    use_configfs nvme-tcp nvmet-tcp
     until_teardown $subsystem
     echo 1 >$subsystem/attr_allow_any_host
-    [ -z "$3" ] || echo "$3" >$subsystem/attr_model
+    [ -z "$2" ] || echo "$2" >$subsystem/attr_model
     until_teardown $subsystem/namespaces/1
-    printf %s "$2" >$subsystem/namespaces/1/device_path
+    printf %s "$1" >$subsystem/namespaces/1/device_path
     echo 1 >$subsystem/namespaces/1/enable
     until_teardown $port
-    echo "$1" >$port/addr_trtype
-    if [ "$1" = tcp ]; then
-        echo ipv4 >$port/addr_adrfam
-        echo 127.0.0.1 >$port/addr_traddr
-        echo 4420 >$port/addr_trsvcid
-        address=,traddr=127.0.0.1,trsvcid=4420
-    fi
+    echo tcp >$port/addr_trtype
+    echo ipv4 >$port/addr_adrfam
+    echo 127.0.0.1 >$port/addr_traddr
+    echo 4420 >$port/addr_trsvcid
     link_until_teardown $subsystem $port/subsystems/rig
-    echo "transport=$1,nqn=rig$address" >/dev/nvme-fabrics
+    echo transport=tcp,nqn=rig,traddr=127.0.0.1,trsvcid=4420 >/dev/nvme-fabrics
     controller=$(echo /sys/devices/virtual/nvme-fabrics/ctl/nvme*)
     on_teardown "echo 1 >$controller/delete_controller"
     drive_under "/${controller##*/}n1$"

@@ -210,9 +210,9 @@ stack_nbd() { nbd "$A" true; fs ext4 "$DRIVE"; }
 stack_nbd_no_flush() { nbd "$A" false; fs ext4 "$DRIVE"; }
 file_in_memory() { mount_at /under -t tmpfs tmpfs; truncate -s 256M /under/image; BLANK=1; }
 stack_nbd_on_tmpfs() { file_in_memory; nbd /under/image true; fs ext4 "$DRIVE"; }
-stack_nvmeof() { nvmeof tcp "$A"; fs ext4 "$DRIVE"; }
-stack_nvmeof_in_ram() { ram_disk; nvmeof loop /dev/ram0; BLANK=1 fs ext4 "$DRIVE"; }
-stack_nvmeof_renamed_in_ram() { ram_disk; nvmeof tcp /dev/ram0 'Fast Flash'; BLANK=1 fs ext4 "$DRIVE"; }
+stack_nvmeof() { nvmeof "$A"; fs ext4 "$DRIVE"; }
+stack_nvmeof_in_ram() { ram_disk; nvmeof /dev/ram0; BLANK=1 fs ext4 "$DRIVE"; }
+stack_nvmeof_renamed_in_ram() { ram_disk; nvmeof /dev/ram0 'Fast Flash'; BLANK=1 fs ext4 "$DRIVE"; }
 stack_iscsi() { lio_store iblock "udev_path=$A"; iscsi; fs ext4 "$DRIVE"; }
 stack_iscsi_named_as_array() { lio_store iblock "udev_path=$A" NETAPP; iscsi; fs ext4 "$DRIVE"; }
 stack_iscsi_on_tmpfs() { file_in_memory; lio_file /under/image; iscsi; fs ext4 "$DRIVE"; }
