@@ -86,9 +86,8 @@ fn is_relative_path(word: &str) -> bool {
         return false;
     };
     let is_header = last.ends_with(".h") && !first.contains(['/', '\\']);
-    let is_rate = last.len() < 2
-        || last.starts_with(|it: char| it.is_numeric()) && first.parse::<f64>().is_ok();
-    !is_header && !is_rate
+    let is_fraction = [first, last].iter().all(|it| it.parse::<f64>().is_ok());
+    !is_header && !is_fraction && !["", "s"].contains(&last) && word != "I/O"
 }
 
 fn is_place(word: &str) -> bool {
