@@ -8,10 +8,10 @@ use std::path::PathBuf;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// It is declared and it links, or it is a macro, a builtin or an inline function.
+    /// A call of it builds and links, whether it is a symbol, a macro, a builtin or inline.
     /// `fdatasync` gives `HAVE_FDATASYNC`.
     Function,
-    /// A macro, enumerator or variable is declared. `O_DSYNC` gives `HAVE_O_DSYNC`.
+    /// It is a macro, an enumerator, or a variable that links. `O_DSYNC` gives `HAVE_O_DSYNC`.
     Constant,
     /// The probe's [code](Probe::code) compiles and links. `my_test` gives `HAVE_MY_TEST`.
     Condition,
@@ -85,7 +85,9 @@ pub struct Probe {
     pub(super) libs: Vec<String>,
     pub(super) search_libs: Vec<String>,
     pub(super) needs: Vec<String>,
+    pub(super) unless: Vec<String>,
     pub(super) compile_only: bool,
+    pub(super) link_only: bool,
     pub(super) must_not_warn: bool,
     pub(super) no_op_on: Vec<String>,
     pub(super) otherwise: Option<String>,
@@ -143,7 +145,9 @@ impl Probe {
             libs: Vec::new(),
             search_libs: Vec::new(),
             needs: Vec::new(),
+            unless: Vec::new(),
             compile_only: false,
+            link_only: false,
             must_not_warn: false,
             no_op_on: Vec::new(),
             otherwise: None,
@@ -153,7 +157,8 @@ impl Probe {
         }
     }
 
-    /// The headers to include, in order, such as `["sys/types.h", "sys/uio.h"]`.
+    /// The headers to include, in order, such as `["sys/types.h", "sys/uio.h"]`. One that ends in
+    /// `?`, as `"sys/param.h?"` does, is included only if it exists.
     ///
     /// A type, member, size, alignment or value that has neither headers nor code gets the usual
     /// ones: `stdio.h`, `stdlib.h`, `stdint.h`, `sys/types.h`, `unistd.h` and a few more.
@@ -193,6 +198,18 @@ impl Probe {
     /// It is built with their flags and libraries, and its code sees their macros.
     pub fn needs(mut self, probes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.needs = owned(probes);
+        self
+    }
+
+    /// Other probes, by name or by macro, that must be no for this one to be asked.
+    pub fn unless(mut self, probes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.unless = owned(probes);
+        self
+    }
+
+    /// Makes a function a yes if a library has it, even if no header declares it.
+    pub fn link_only(mut self) -> Self {
+        self.link_only = true;
         self
     }
 
@@ -249,6 +266,11 @@ impl Probe {
     pub(super) fn c_macro(&self) -> String {
         let usual = || format!("{}{}", KINDS[self.kind as usize].2, self.suffix());
         self.macro_name.clone().unwrap_or_else(usual)
+    }
+
+    /// Whether it gives neither headers nor C of its own.
+    pub(super) fn is_bare(&self) -> bool {
+        self.code.is_none() && self.headers.is_empty()
     }
 
     /// Where `#include "…"` looks.

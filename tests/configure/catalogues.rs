@@ -119,6 +119,16 @@ fn a_mistake_in_a_catalogue_is_placed_and_explained() {
             whole.replace("function", "type") + "search_libs = ['m']",
             &["for a function"],
         ),
+        (format!("{whole}unless = 'f'"), &["circle", "`unless`"]),
+        (
+            format!("{whole}unless = 'g'"),
+            &["line 1", "no probe has that name"],
+        ),
+        (
+            format!("{whole}link_only = true\ncompile_only = true"),
+            &["remove `link_only`"],
+        ),
+        (whole.replace("a.h", "a.h??"), &["not the name of a header"]),
         ("[[probe]\n".to_owned(), &["line 1"]),
         ("#".repeat(2 << 20), &["limit of 1"]),
     ] {

@@ -259,3 +259,85 @@ fn hiding_warnings_makes_no_flag_a_yes() {
         Bench::new().expect(compiler, &rows);
     }
 }
+
+#[test]
+fn a_header_with_a_question_mark_is_included_in_its_place_if_it_exists() {
+    let bench = Bench::new();
+    bench.write(
+        "needy.h",
+        "FILE *fdopen(int, const char *);\n#define NEEDY 7\n",
+    );
+    bench.write("refusing.h", "#error not for you\n");
+    let rows = [
+        (
+            probe("function", "fsync", &["absent.h?", "unistd.h?"]),
+            "yes",
+        ),
+        (probe("function", "fdatasync", &["absent.h?"]), "no"),
+        (
+            probe("value", "NEEDY", &["stdio.h", "needy.h?", "absent.h?"]),
+            "7",
+        ),
+        (probe("constant", "EOF", &["stdio.h", "refusing.h?"]), "no"),
+        (
+            probe("header", "needy.h", &["absent.h?", "stdio.h?"]),
+            "yes",
+        ),
+        (probe("header", "absent.h", &[]), "no"),
+    ];
+    for compiler in installed(&["gcc", "clang", "clang -w -U__has_include"]) {
+        bench.expect(compiler, &rows);
+    }
+}
+
+#[test]
+fn a_function_may_need_only_to_link() {
+    let bench = Bench::new();
+    let row = |name, more: &str, expected| {
+        (
+            probe_with("function", name, &format!("link_only = true{more}")),
+            expected,
+        )
+    };
+    let rows = [
+        row("fsync", "", "yes"),
+        row("strlen", "", "yes"),
+        row("nowhere", "", "no"),
+        row("revoke", "", "no"),
+        row("cbrt", ", search_libs = ['absent', 'm']", "yes"),
+        row("fdatasync", ", headers = 'stdio.h'", "yes"),
+        row("getpid", ", headers = 'unistd.h'", "yes"),
+        row("unchecked", ", flags = '-shared -fPIC'", "unknown"),
+    ];
+    for compiler in installed(&["gcc -O2 -flto", "clang"]) {
+        let found = bench.expect(compiler, &rows);
+        assert_eq!(facts(&found["fsync"]), json!(["yes", null, true]));
+        assert_eq!(facts(&found["fdatasync"]), json!(["yes", false, true]));
+        assert_eq!(facts(&found["getpid"]), json!(["yes", true, true]));
+        assert_eq!(found["cbrt"]["libs"], json!(["m"]));
+    }
+    let header = stdout(&bench.run(&["--probes", "own.toml", "--format", "header"], &[]));
+    assert!(header.contains("#define HAVE_FDATASYNC 1\n#define HAVE_DECL_FDATASYNC 0\n"));
+    assert!(!header.contains("HAVE_DECL_FSYNC"));
+}
+
+#[test]
+fn a_probe_may_apply_only_if_others_are_no() {
+    let unless = |name, others: &str, expected| {
+        (
+            probe_with("header", name, &format!("unless = {others}")),
+            expected,
+        )
+    };
+    let rows = [
+        unless("stdio.h", "'absent.h'", "yes"),
+        unless("stdlib.h", "['absent.h', 'HAVE_STDIO_H']", "no"),
+        unless("string.h", "'typo'", "unknown"),
+        unless("time.h", "['typo', 'stdio.h']", "no"),
+        unless("also_absent.h", "'absent.h'", "no"),
+        (probe("header", "absent.h", &[]), "no"),
+        (condition("typo", "int broken = ;"), "unknown"),
+    ];
+    let found = Bench::new().expect("gcc", &rows);
+    assert!(reason(&found["stdlib.h"]).contains("since stdio.h is yes"));
+}

@@ -1,4 +1,4 @@
-//! How a list of probes fits together: no name twice, and each after those that it needs.
+//! How a list of probes fits together: no name twice, and each after those that it waits for.
 
 use std::collections::HashMap;
 
@@ -13,17 +13,23 @@ const SHOWN_OF_A_CIRCLE: usize = 8;
 pub(crate) struct Order {
     /// For each probe, those that it needs.
     pub(crate) needs: Vec<Vec<usize>>,
-    /// The probes of a stage need only those of earlier stages. There is at least one.
+    /// For each probe, those that its `unless` names.
+    pub(crate) unless: Vec<Vec<usize>>,
+    /// The probes of a stage wait only for those of earlier stages. There is at least one.
     pub(crate) stages: Vec<Vec<usize>>,
 }
 
 pub(crate) fn of(probes: &[Probe]) -> Result<Order, Error> {
-    let needs = needs(probes)?;
+    let [needs, unless] = named_by_each(probes)?;
+    let mut waits_for = needs.clone();
+    for (number, others) in unless.iter().enumerate() {
+        waits_for[number].extend_from_slice(others);
+    }
     let mut needed_by = vec![Vec::new(); probes.len()];
     // For each probe, how many of its needs are in no stage yet.
     let mut unmet = Vec::new();
     let mut stage = Vec::new();
-    for (number, needed) in needs.iter().enumerate() {
+    for (number, needed) in waits_for.iter().enumerate() {
         for &other in needed {
             needed_by[other].push(number);
         }
@@ -46,12 +52,17 @@ pub(crate) fn of(probes: &[Probe]) -> Result<Order, Error> {
         stages.push(std::mem::replace(&mut stage, next));
     }
     match unmet.iter().position(|&count| count > 0) {
-        Some(stuck) => Err(circle(probes, &needs, &unmet, stuck)),
-        None => Ok(Order { needs, stages }),
+        Some(stuck) => Err(circle(probes, &waits_for, &unmet, stuck)),
+        None => Ok(Order {
+            needs,
+            unless,
+            stages,
+        }),
     }
 }
 
-fn needs(probes: &[Probe]) -> Result<Vec<Vec<usize>>, Error> {
+/// The probes that each one's `needs` names, and then those that its `unless` names.
+fn named_by_each(probes: &[Probe]) -> Result<[Vec<Vec<usize>>; 2], Error> {
     let (mut by_key, mut by_cfg) = (HashMap::new(), HashMap::new());
     for (number, probe) in probes.iter().enumerate() {
         let (key, c_macro) = (probe.key(), probe.c_macro());
@@ -65,16 +76,18 @@ fn needs(probes: &[Probe]) -> Result<Vec<Vec<usize>>, Error> {
             return Err(mistake_in(probe, &why, "give one its own `id` or `macro`"));
         }
     }
-    let mut needs = vec![Vec::new(); probes.len()];
-    for (number, probe) in probes.iter().enumerate() {
-        for name in &probe.needs {
-            match by_key.get(name).or(by_cfg.get(&name.to_lowercase())) {
-                Some(&other) => needs[number].push(other),
-                None => return Err(unknown_need(probes, probe, name)),
+    let mut named = [Vec::new(), Vec::new()];
+    for probe in probes {
+        for (list, names) in named.iter_mut().zip([&probe.needs, &probe.unless]) {
+            let mut numbers = Vec::new();
+            for name in names {
+                let other = by_key.get(name).or(by_cfg.get(&name.to_lowercase()));
+                numbers.push(*other.ok_or_else(|| unknown_need(probes, probe, name))?);
             }
+            list.push(numbers);
         }
     }
-    Ok(needs)
+    Ok(named)
 }
 
 fn unknown_need(probes: &[Probe], probe: &Probe, name: &str) -> Error {
@@ -85,7 +98,7 @@ fn unknown_need(probes: &[Probe], probe: &Probe, name: &str) -> Error {
             others.push(other.name.as_str());
         }
     }
-    let why = format!("`{key}` needs `{name}`, but no probe has that name or macro");
+    let why = format!("`{key}` depends on `{name}`, but no probe has that name or macro");
     let nearest = nearest(name, &others);
     let remedy = match probes
         .iter()
@@ -120,5 +133,9 @@ fn circle(probes: &[Probe], needs: &[Vec<usize>], unmet: &[usize], stuck: usize)
             break;
         }
     }
-    mistake_in(&probes[first], &why, "remove one of these from `needs`")
+    mistake_in(
+        &probes[first],
+        &why,
+        "remove one of these from `needs` or `unless`",
+    )
 }

@@ -91,16 +91,24 @@ fn macro_fault(probe: &Probe) -> Fault {
 
 fn keys_fault(probe: &Probe) -> Fault {
     let (name, has_code) = (&probe.name, probe.code.is_some());
-    let is_bare = !has_code && probe.headers.is_empty();
+    let is_bare = probe.is_bare();
     match probe.kind {
         Kind::Condition if !has_code => fault(
             format!("the condition {name:?} has no `source` or `code`"),
             "give it C that compiles only where it holds",
         ),
-        Kind::Function | Kind::Constant if is_bare && !probe.names_a_builtin() => fault(
-            format!("`{name}` has neither `headers` nor `source`"),
-            "say where it is declared: headers = [\"unistd.h\"]",
+        kind if probe.link_only && (kind != Kind::Function || probe.compile_only) => fault(
+            format!("`{name}` has `link_only`, which is for a function that is linked"),
+            "remove `link_only`",
         ),
+        Kind::Function | Kind::Constant
+            if is_bare && !probe.link_only && !probe.names_a_builtin() =>
+        {
+            fault(
+                format!("`{name}` has neither `headers` nor `source`"),
+                "say where it is declared: headers = [\"unistd.h\"]",
+            )
+        }
         Kind::Flag if !is_bare => fault(
             format!("the flag `{name}` has `headers`, `source` or `code`"),
             "to try a flag on your own code, use a condition with `flags`",
@@ -115,7 +123,10 @@ fn keys_fault(probe: &Probe) -> Fault {
 }
 
 fn lists_fault(probe: &Probe) -> Fault {
-    let files = [&probe.headers[..], &probe.libs, &probe.search_libs].concat();
+    let mut files = [&probe.libs[..], &probe.search_libs].concat();
+    for header in &probe.headers {
+        files.push(header.strip_suffix('?').unwrap_or(header).to_owned());
+    }
     if let Some(file) = files.iter().find(|file| !is_file_name(file)) {
         let why = format!("{file:?} is not the name of a header or library");
         return fault(why, "write headers = [\"sys/uio.h\"] and libs = [\"rt\"]");

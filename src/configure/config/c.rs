@@ -123,7 +123,8 @@ fn macros_of(probe: &Probe, outcome: &Outcome) -> Vec<(String, Option<i128>)> {
         _ => outcome.is_yes().then_some(1),
     };
     let mut macros = vec![(probe.c_macro(), value)];
-    if matches!(probe.kind, Kind::Function | Kind::Constant) {
+    let no_header_was_read = probe.link_only && probe.is_bare();
+    if matches!(probe.kind, Kind::Function | Kind::Constant) && !no_header_was_read {
         let is_declared = i128::from(outcome.declared == Some(true));
         macros.push((format!("HAVE_DECL_{}", probe.suffix()), Some(is_declared)));
     }

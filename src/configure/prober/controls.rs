@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::task::{Task, required_headers};
+use super::task::{self, Task};
 use super::{batches, exports};
 use crate::configure::error::Error;
 use crate::configure::features::Features;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Kind, Probe};
-use crate::configure::toolchain::Toolchain;
 use crate::configure::toolchain::compiler::{Options, Step};
 use crate::configure::toolchain::platform::Platform;
+use crate::configure::toolchain::{Reply, Toolchain};
 
 pub(super) const MISSING: &str = "syncprobe_no_such_function";
 const LINKS_ANYTHING: &str = "with its flags even a function that does not exist links: take out \
@@ -29,11 +29,16 @@ pub(super) struct Survey {
 }
 
 pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, Error> {
-    let (mut headers, mut asked) = (Vec::new(), HashSet::new());
+    let (mut headers, mut optional, mut asked) = (Vec::new(), Vec::new(), HashSet::new());
     let mut source = Features::question() + &Platform::question() + "#ifdef __has_include\n";
     for probe in probes {
-        for header in &required_headers(probe) {
-            if asked.insert(header.clone()) {
+        for header in &task::headers(probe) {
+            if !asked.insert(header.clone()) {
+                continue;
+            }
+            if let Some(name) = header.strip_suffix('?') {
+                optional.push(name.to_owned());
+            } else {
                 source += &format!(
                     "#if !__has_include(<{header}>)\nsyncprobe_lacks_{}_\n#endif\n",
                     headers.len()
@@ -45,7 +50,7 @@ pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, 
     let run = toolchain.run(
         Step::Preprocess,
         &Options::default(),
-        &(source + "#endif\n"),
+        &(source + "#else\nsyncprobe_cannot_look\n#endif\n"),
     )?;
     let Some(text) = &run.product else {
         check_with_programs(toolchain)?;
@@ -55,6 +60,16 @@ pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, 
     for (number, header) in headers.iter().enumerate() {
         if text.contains(&format!("syncprobe_lacks_{number}_")) {
             missing.insert(header.clone());
+        }
+    }
+    // Without `__has_include`, the only way to look for a header is to include it.
+    if text.contains("syncprobe_cannot_look") {
+        for header in optional {
+            let source = format!("#include <{header}>\n");
+            let reply = toolchain.ask(Step::Preprocess, &Options::default(), &source)?;
+            if matches!(reply, Reply::Rejected(complaints) if complaints[0].misses_a_header()) {
+                missing.insert(header);
+            }
         }
     }
     let mut features = Features::read(text);

@@ -16,6 +16,7 @@ mod functions;
 mod names;
 mod program;
 mod task;
+mod undeclared;
 mod unused_code;
 
 use std::fs;
@@ -65,6 +66,7 @@ pub(super) fn answer(
     all.extend_from_slice(&controls::probes());
     for number in probes.len()..all.len() {
         order.needs.push(Vec::new());
+        order.unless.push(Vec::new());
         order.stages[0].push(number);
     }
 
@@ -113,12 +115,9 @@ impl Prober<'_> {
             let (mut numbers, mut tasks) = (Vec::new(), Vec::new());
             for &number in stage {
                 let needs = &order.needs[number];
-                let with_answer = |answer| needs.iter().find(|&&n| outcomes[n].answer == answer);
-                // A need that is no makes a no. One that is unknown leaves it unknown.
-                if let Some(&unmet) = with_answer(Answer::No).or(with_answer(Answer::Unknown)) {
-                    let (name, answer) = (probes[unmet].key(), outcomes[unmet].answer);
-                    let why = format!("it needs {name}, whose answer is {}", answer.name());
-                    outcomes[number] = Outcome::new(answer, Some(&why));
+                if let Some(outcome) = if_not_asked(probes, &outcomes, needs, &order.unless[number])
+                {
+                    outcomes[number] = outcome;
                 } else {
                     numbers.push(number);
                     tasks.push(Task::new(
@@ -193,7 +192,7 @@ impl Prober<'_> {
         if let Some(question) = next_if(has_controls) {
             self.keeping.learn(question);
         }
-        let (mut functions, mut symbols) = (Vec::new(), Vec::new());
+        let (mut functions, mut symbols, mut undeclared) = (Vec::new(), Vec::new(), Vec::new());
         for task in tasks {
             let is_exported = next_if(has_a_symbol(task)).map(Question::holds);
             let declaration = match next_if(!self.lacks_a_header(task)) {
@@ -201,6 +200,11 @@ impl Prober<'_> {
                 None => Declaration::Settled(names::without_header(task)),
             };
             match declaration {
+                Declaration::Settled(outcome)
+                    if task.probe.link_only && outcome.declared == Some(false) =>
+                {
+                    undeclared.push(*task)
+                }
                 Declaration::Settled(outcome) => {
                     task.settle(with_export(task, outcome, is_exported))
                 }
@@ -215,6 +219,7 @@ impl Prober<'_> {
             }
         }
         constants::link(self.toolchain, &symbols)?;
+        undeclared::link(self.toolchain, &undeclared)?;
         Ok(functions)
     }
 
@@ -235,6 +240,33 @@ impl Prober<'_> {
         }
         outcome
     }
+}
+
+/// The outcome of a probe whose `needs` are not all yes, or whose `unless` are not all no.
+fn if_not_asked(
+    probes: &[Probe],
+    outcomes: &[Outcome],
+    needs: &[usize],
+    unless: &[usize],
+) -> Option<Outcome> {
+    let first = |others: &[usize], answer| {
+        let other = others
+            .iter()
+            .find(|&&other| outcomes[other].answer == answer)?;
+        Some(probes[*other].key())
+    };
+    if let Some(name) = first(needs, Answer::No) {
+        return Some(Outcome::no(&format!("it needs {name}, whose answer is no")));
+    }
+    if let Some(name) = first(unless, Answer::Yes) {
+        return Some(Outcome::no(&format!(
+            "it does not apply, since {name} is yes"
+        )));
+    }
+    let name = first(needs, Answer::Unknown).or(first(unless, Answer::Unknown))?;
+    Some(Outcome::unknown(&format!(
+        "it depends on {name}, whose answer is unknown"
+    )))
 }
 
 /// Adds whether a function that no header declares links all the same.

@@ -61,8 +61,8 @@ pub(super) fn question(task: &Task<'_>) -> Question {
              #error a builtin\n#endif\nSYNCPROBE_KEEP({name});"
         ),
         Kind::Function => format!(
-            "#if defined __stub_{name} || defined __stub___{name}\n#error {STUB}\n\
-             #elif {if_macro}#endif\nSYNCPROBE_IS_A_FUNCTION({name});"
+            "{}\n#if {if_macro}#endif\nSYNCPROBE_IS_A_FUNCTION({name});",
+            refusing_a_stub(name)
         ),
         Kind::Constant => format!(
             "#if {if_macro}#endif\n(void)({name});\n\
@@ -105,6 +105,10 @@ pub(super) fn question(task: &Task<'_>) -> Question {
         },
         ..Question::new(&task.context, step, statements)
     }
+}
+
+pub(super) fn refusing_a_stub(name: &str) -> String {
+    format!("#if defined __stub_{name} || defined __stub___{name}\n#error {STUB}\n#endif")
 }
 
 pub(super) fn declaration(

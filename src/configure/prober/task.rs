@@ -38,6 +38,19 @@ pub(super) struct Task<'a> {
 
 /// The headers that `probe` cannot do without.
 pub(super) fn required_headers(probe: &Probe) -> Vec<String> {
+    let mut headers = headers(probe);
+    headers.retain(|header| !header.ends_with('?'));
+    headers
+}
+
+/// All that `probe` includes, in order. One that ends in `?` is left out if it does not exist.
+pub(super) fn headers(probe: &Probe) -> Vec<String> {
+    if probe.is_bare() && !matches!(probe.kind, Kind::Function | Kind::Header | Kind::Flag) {
+        return USUAL_HEADERS
+            .iter()
+            .map(|header| format!("{header}?"))
+            .collect();
+    }
     let mut headers = probe.headers.clone();
     if probe.kind == Kind::Header {
         headers.push(probe.name.clone());
@@ -91,8 +104,16 @@ impl<'a> Task<'a> {
         // With nothing to take back, it can share its programs with the other probes.
         options.ignores_standards = probe.ignores_standards && survey.features != Features::all();
         let mut includes = String::new();
-        for header in &required_headers(probe) {
-            includes += &format!("#include <{header}>\n");
+        for header in &headers(probe) {
+            includes += &match header.strip_suffix('?') {
+                None => format!("#include <{header}>\n"),
+                Some(name) if survey.missing_headers.contains(name) && options.flags.is_empty() => {
+                    continue;
+                }
+                Some(name) => {
+                    format!("#if SYNCPROBE_HAS_HEADER(<{name}>)\n#include <{name}>\n#endif\n")
+                }
+            };
         }
         let prelude = match &probe.code {
             Some(code) if probe.is_builtin => lines_of(code, true),
@@ -104,7 +125,6 @@ impl<'a> Task<'a> {
                     code.text
                 )
             }
-            None if includes.is_empty() && probe.kind != Kind::Function => usual_includes(),
             None => includes,
         };
         Ok(Self::unsettled(probe, Context { prelude, options }))
@@ -273,12 +293,4 @@ fn with_its_feature_macros(includes: &str, code: &Code) -> String {
         }
     }
     before + includes + &after
-}
-
-fn usual_includes() -> String {
-    let mut includes = String::new();
-    for header in USUAL_HEADERS {
-        includes += &format!("#if SYNCPROBE_HAS_HEADER(<{header}>)\n#include <{header}>\n#endif\n");
-    }
-    includes
 }
