@@ -9,6 +9,7 @@ mod batching;
 mod build_script;
 mod calls;
 mod catalogues;
+mod cl;
 mod compilers;
 mod features;
 mod kinds;

@@ -95,6 +95,26 @@ fn place_of_name(tokens: &[&str]) -> Option<usize> {
     }
 }
 
+/// Whether `word` is used as the type of a declaration, before anything has declared it.
+pub(super) fn first_appears_as_a_type(tokens: &[&str], word: &str) -> bool {
+    const BEFORE_A_TYPE: &str = "; { } ( , const extern inline register static typedef volatile";
+    const KEYWORDS: &str = "auto case char do double else enum float goto int long return short signed \
+                            sizeof struct union unsigned void";
+    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let Some(place) = tokens.iter().position(|token| *token == word) else {
+        return false;
+    };
+    is_identifier(word)
+        && !is_among(KEYWORDS, word)
+        && !is_among(BEFORE_A_TYPE, word)
+        && tokens[..place]
+            .last()
+            .is_none_or(|before| is_among(BEFORE_A_TYPE, before))
+        && tokens
+            .get(place + 1)
+            .is_some_and(|next| *next == "*" || is_identifier(next))
+}
+
 /// A declaration or a definition outside any function.
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {

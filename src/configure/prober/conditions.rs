@@ -31,10 +31,12 @@ pub(super) fn outcome(
         source.clone_from(&with_our_main);
     }
     let mut reply = toolchain.ask(step, options, &source)?;
-    // Its `main` may have been behind an `#if`.
+    // Its `main` may have been behind an `#if`. Microsoft's linker then names no symbol.
     let is_main =
         |symbol: &String| symbol.trim_start_matches('_') == "main" || symbol.contains("WinMain");
-    if matches!(&reply, Reply::Unlinked(missing) if missing.iter().any(is_main)) {
+    if source != with_our_main
+        && matches!(&reply, Reply::Unlinked(missing) if missing.is_empty() || missing.iter().any(is_main))
+    {
         source = with_our_main;
         reply = toolchain.ask(step, options, &source)?;
     }
@@ -101,10 +103,34 @@ fn with_nothing_dropped(
 
 fn failure(toolchain: &Toolchain, task: &Task<'_>, reply: Reply) -> Result<Outcome, Error> {
     match reply {
-        Reply::Rejected(complaints) => Ok(rejected(task, &complaints[0])),
+        Reply::Rejected(complaints) => {
+            Ok(match undeclared_type(toolchain, task, &complaints[0])? {
+                Some(name) => rejected(task, &complaints[0].as_unknown_type(name)),
+                None => rejected(task, &complaints[0]),
+            })
+        }
         Reply::Unlinked(missing) => Ok(unlinked(task, missing.first())),
         reply => names::failure(toolchain, task, &reply),
     }
+}
+
+/// To cl, a declaration with a type that nothing has declared is a syntax error. This gives the type.
+fn undeclared_type<'a>(
+    toolchain: &Toolchain,
+    task: &'a Task<'_>,
+    complaint: &Complaint,
+) -> Result<Option<&'a str>, Error> {
+    let Some(line) = task
+        .line_with_a_syntax_error(complaint)
+        .filter(|_| complaint.code.is_some())
+    else {
+        return Ok(None);
+    };
+    let text = definitions::preprocessed(toolchain, &task.context, "")?.unwrap_or_default();
+    let program = c_text::tokens_without_directives(&text);
+    Ok(words(line)
+        .into_iter()
+        .find(|word| c_text::first_appears_as_a_type(&program, word)))
 }
 
 /// Whether the code asks for something that only an optimiser provides.

@@ -125,14 +125,13 @@ pub(super) fn asking(
 ) -> String {
     // A source file may have a `main` of its own.
     let mut text = with_prologue(&without_main(&context.prelude));
+    // To cl a wrong number of arguments is only a warning.
+    text += "#if defined _MSC_VER && !defined __clang__\n#pragma warning(error: 4002 4003 4020)\n#endif\n";
     let mut add_part = |number: usize, code: &str| {
         let mut part = format!("#line 1 \"{QUESTION_FILE}{number}\"\n{code}\n");
         for warning in ignored {
             if number >= END_MARK || !questions[number].honours(warning) {
-                part = format!(
-                    "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-W{warning}\"\n\
-                     {part}#pragma GCC diagnostic pop\n"
-                );
+                part = without_warning(&part, warning);
             }
         }
         text += &part;
@@ -159,6 +158,18 @@ pub(super) fn asking(
     }
     add_part(MAIN, &format!("int main(void) {{\n{uses}    return 0;\n}}"));
     text
+}
+
+fn without_warning(code: &str, warning: &str) -> String {
+    match warning.starts_with(|first: char| first.is_ascii_digit()) {
+        true => format!(
+            "#pragma warning(push)\n#pragma warning(disable: {warning})\n{code}#pragma warning(pop)\n"
+        ),
+        false => format!(
+            "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-W{warning}\"\n\
+             {code}#pragma GCC diagnostic pop\n"
+        ),
+    }
 }
 
 /// `code`, with any `main` in it renamed. The `#ifdef` counts as a use, for `-Wunused-macros`.

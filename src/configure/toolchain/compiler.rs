@@ -190,7 +190,7 @@ impl Compiler {
             );
         }
         command.args(options.features.options());
-        if options.no_library_builtins && platform.is_gcc_or_clang() {
+        if options.no_library_builtins && (self.cl_style || platform.is_gcc_or_clang()) {
             command.arg(if self.cl_style {
                 "-Oi-"
             } else {
@@ -241,6 +241,8 @@ impl Compiler {
             "-Werror=unguarded-availability -Werror=unguarded-availability-new";
         match (self.cl_style, platform.family) {
             (true, "clang") => &["-nologo -WX- -Wno-error"],
+            // A deprecated or undeclared function draws a warning only from level 3, and the default is 1.
+            (true, _) if options.must_not_warn => &["-nologo -WX- -w14996 -w14013"],
             (true, _) => &["-nologo -WX-"],
             (false, "clang") if platform.os == "macos" => {
                 &[GCC_AND_CLANG, CLANG, NEWER_THAN_THE_TARGET]

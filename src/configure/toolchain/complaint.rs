@@ -1,5 +1,6 @@
 //! One error or warning at a line, as gcc, clang, cl or an assembler prints it.
 
+use super::cl_codes;
 use crate::configure::probe::words;
 
 /// `#line` gives these names to the parts of a program, so that a complaint says which it is about.
@@ -73,10 +74,12 @@ pub(crate) struct Complaint {
     pub(crate) message: String,
     /// The warning that this is, or was before it was made an error: `int-conversion`, for one.
     pub(crate) warning: Option<String>,
+    /// The number after the `C`, if it is from Microsoft's `cl`.
+    pub(crate) code: Option<u16>,
 }
 
 impl Complaint {
-    pub(super) fn new(place: Place, severity: Severity, message: &str) -> Self {
+    fn new(place: Place, severity: Severity, code: Option<u16>, message: &str) -> Self {
         // gcc ends with [-Werror=name], and clang with [-Werror,-Wname].
         let tagged = message
             .strip_suffix(']')
@@ -88,14 +91,25 @@ impl Complaint {
                     .trim_start_matches("error,-W");
                 (message, Some(name.to_owned()))
             }
-            None => (message, None),
+            None => (message, code.and_then(cl_codes::warning)),
         };
         Complaint {
             place,
             severity,
             message: without_hints(message).to_owned(),
             warning,
+            code,
         }
+    }
+
+    /// The same, as gcc would word it once it is known to be for want of the type `name`.
+    pub(crate) fn as_unknown_type(&self, name: &str) -> Self {
+        Complaint::new(
+            self.place.clone(),
+            self.severity,
+            None,
+            &format!("unknown type name '{name}'"),
+        )
     }
 
     pub(crate) fn is_error(&self) -> bool {
@@ -103,7 +117,11 @@ impl Complaint {
     }
 
     pub(crate) fn says(&self, phrases: &[&str]) -> bool {
-        says(&self.message, phrases)
+        says(&self.message, phrases) || says(self.meaning(), phrases)
+    }
+
+    fn meaning(&self) -> &'static str {
+        self.code.map_or("", cl_codes::meaning)
     }
 
     pub(crate) fn names(&self, identifier: &str) -> bool {
@@ -111,6 +129,9 @@ impl Complaint {
     }
 
     pub(crate) fn is_about_syntax(&self) -> bool {
+        if !self.meaning().is_empty() {
+            return self.meaning() == cl_codes::SYNTAX_ERROR;
+        }
         self.says(SYNTAX)
             && !self.says(NOT_SYNTAX)
             && self.warning.is_none()
@@ -137,19 +158,36 @@ pub(super) fn says(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| lower.contains(phrase))
 }
 
-/// The parts of `x.c:3:1: error: message` or `x.c(3): fatal error C1083: message`.
-pub(super) fn located(text: &str) -> Option<(Place, Severity, &str)> {
+/// The place, severity and message of `x.c:3:1: error: message`.
+fn parts(text: &str) -> Option<(&str, Severity, &str)> {
     let (mut end, mut severity) = (text.len(), None);
     for &(word, meaning) in SEVERITIES {
         if let Some(start) = text[..end].find(word) {
             (end, severity) = (start, Some(meaning));
         }
     }
-    let (severity, (_code, message)) = (severity?, text[end + 2..].split_once(": ")?);
-    let (file, line) = match &text[..end] {
+    Some((
+        &text[..end],
+        severity?,
+        text.get(end + 2..)?.split_once(": ")?.1,
+    ))
+}
+
+/// The complaint or note in a line of output, if it is about a line of the program.
+pub(super) fn located(text: &str) -> Option<Complaint> {
+    let (place, severity, code, message) = match (cl_codes::parts(text), parts(text)) {
+        // Whichever starts first, since a message may quote anything.
+        (Some((place, severity, code, message)), other)
+            if other.is_none_or(|other| other.0.len() > place.len()) =>
+        {
+            (place, severity, Some(code), message)
+        }
+        (_, other) => other.map(|(place, severity, message)| (place, severity, None, message))?,
+    };
+    let (file, line) = match place {
         // gcc puts a fault in a `-D` macro there, with no line. A warning there is about the flags.
-        file @ ("<command-line>" | "<built-in>") if severity == Severity::Error => (file, 0),
-        place => before_a_number(place.trim_end_matches(')'))?,
+        "<command-line>" | "<built-in>" if severity == Severity::Error => (place, 0),
+        _ => before_a_number(place.trim_end_matches(')'))?,
     };
     // That may have been the column.
     let (file, line) = before_a_number(file).unwrap_or((file, line));
@@ -164,7 +202,7 @@ pub(super) fn located(text: &str) -> Option<(Place, Severity, &str)> {
             line,
         },
     };
-    Some((place, severity, message.trim()))
+    Some(Complaint::new(place, severity, code, message.trim()))
 }
 
 fn before_a_number(text: &str) -> Option<(&str, usize)> {

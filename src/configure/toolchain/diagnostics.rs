@@ -1,5 +1,6 @@
 //! What the whole output of a compiler, an assembler or a linker says.
 
+use super::cl_codes::TOO_MANY_ERRORS;
 use super::complaint::{Complaint, Place, Severity, located, says, without_hints};
 use crate::configure::probe::words;
 
@@ -18,8 +19,13 @@ const UNLINKABLE: &[&str] = &[
     "symbol referencing errors",
     "unresolved",
     "unsatisfied",
+    // Microsoft's linker, in any language: a symbol is missing, there is no `main`, or one is there twice.
     "lnk2019",
     "lnk2001",
+    "lnk1561",
+    "lnk2005",
+    // The same `main`, as lld-link misses it.
+    "subsystem must be defined",
     "multiple definition",
     "duplicate symbol",
     "relocation truncated",
@@ -33,6 +39,8 @@ const NO_LIBRARY: &[&str] = &[
     "unable to find",
     "could not open",
     "cannot open",
+    "lnk1104",
+    "lnk1181",
 ];
 /// What gcc and clang say of an option that they do not take.
 const BAD_OPTION: &[&str] = &[
@@ -84,14 +92,18 @@ impl<'a> Diagnostics<'a> {
         }
         for &line in &lines {
             match located(line) {
-                Some((place, Severity::Note, message)) => read.follow_note(place, message),
-                Some((_, Severity::Fatal, message)) if says(message, EXHAUSTED) => {
+                Some(note) if note.severity == Severity::Note => {
+                    read.follow_note(note.place, &note.message)
+                }
+                Some(fatal)
+                    if fatal.severity == Severity::Fatal
+                        && (fatal.says(EXHAUSTED) || fatal.code == Some(TOO_MANY_ERRORS)) =>
+                {
                     read.other_lines.push(line);
                 }
                 // The gold linker words its errors as a compiler does.
-                Some((place, severity, message)) if !says(message, BEFORE_MISSING_SYMBOL) => {
-                    read.complaints
-                        .push(Complaint::new(place, severity, message));
+                Some(complaint) if !complaint.says(BEFORE_MISSING_SYMBOL) => {
+                    read.complaints.push(complaint)
                 }
                 _ => read.other_lines.push(line),
             }
@@ -238,6 +250,21 @@ mod tests {
             assert_eq!(complaint.place, Place::Question { number: 7, line: 3 });
             assert_eq!(complaint.message, "'x' undeclared");
         }
+    }
+
+    #[test]
+    fn cl_is_read_by_its_codes_in_any_language() {
+        let read = |rest: &str| only_complaint(&format!("C:\\Program Files (x86)\\a.h(3): {rest}"));
+        assert!(read("error C2065: \"x\": nichtdeklarierter Bezeichner").says(&["undeclared"]));
+        assert!(
+            read("Schwerwiegender Fehler C1083: Datei kann nicht geöffnet werden")
+                .misses_a_header()
+        );
+        assert!(!read("error C2057: expected constant expression").is_about_syntax());
+        assert!(!read("warning C4996: 'x': was declared deprecated").is_error());
+        assert!(read("error C4996: 'x': was declared deprecated").is_error());
+        let stopped = "a.c(9): fatal error C1003: error count exceeds 100; stopping compilation";
+        assert!(Diagnostics::read(stopped).complaints.is_empty());
     }
 
     #[test]

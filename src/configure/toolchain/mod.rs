@@ -1,5 +1,6 @@
 //! Running the compiler, logging every run, and telling a refusal from a breakdown.
 
+mod cl_codes;
 pub(super) mod compiler;
 pub(super) mod complaint;
 mod diagnostics;
