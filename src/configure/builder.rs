@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, thread};
 
-use super::catalogue::{self, builtin, files, order, rules};
+use super::catalogue::{self, builtin, order, rules};
 use super::config::Config;
 use super::error::Error;
 use super::features::Features;
@@ -57,6 +57,8 @@ pub(crate) struct Setting<'a> {
     pub(crate) jobs: Option<usize>,
     pub(crate) directory: &'a Path,
     pub(crate) log: &'a Path,
+    /// Whether to find out which files the compiler reads, which takes more runs of it.
+    pub(crate) wants_inputs: bool,
     /// Once this is true, no more compilers are started.
     pub(crate) is_interrupted: fn() -> bool,
 }
@@ -115,8 +117,8 @@ impl Build {
 
     /// Asks the compiler. Call it from a build script.
     ///
-    /// It tells Cargo to run the script again when a catalogue, a file of its C, or one of the
-    /// compiler's variables changes. Cargo then no longer watches the rest of your package, so name
+    /// It tells Cargo to run the script again when a catalogue, a header that a probe read, or one of
+    /// the compiler's variables changes. Cargo then no longer watches the rest of your package, so name
     /// any other file that the script reads in a `cargo::rerun-if-changed` line of your own.
     ///
     /// A probe whose answer is unknown, as when its C has a syntax error, is shown as a warning.
@@ -136,6 +138,7 @@ impl Build {
             jobs: text("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()),
             directory: &out.join("probes"),
             log: &out.join("config.log"),
+            wants_inputs: true,
             is_interrupted: || false,
         };
         let watch = |variable: &str| println!("cargo::rerun-if-env-changed={variable}");
@@ -148,10 +151,15 @@ impl Build {
             watch(variable);
         }
         let (probes, files) = self.gather()?;
-        for file in &files {
+        let mut config = self.answer(&probes, &setting)?;
+        // What the script itself writes would be newer than its last run, every time.
+        for file in files
+            .iter()
+            .chain(&config.inputs)
+            .filter(|file| !file.starts_with(&out))
+        {
             println!("cargo::rerun-if-changed={}", file.display());
         }
-        let mut config = self.answer(&probes, &setting)?;
         config.out_dir = out;
         for warning in &config.warnings() {
             println!("cargo::warning={warning}");
@@ -183,8 +191,6 @@ impl Build {
         for probe in &own {
             taken.insert(probe.key());
             taken.insert(probe.c_macro().to_uppercase());
-            let code = probe.code.as_ref().map_or("", |code| &code.text);
-            files::add_included(code, &probe.directory(), &mut files);
         }
         let mut probes = if self.builtin {
             builtin::probes()
@@ -214,7 +220,7 @@ impl Build {
             directory,
             setting.log,
         )?;
-        let answers = prober::answer(toolchain, target, probes, order)?;
+        let answers = prober::answer(toolchain, target, probes, order, setting.wants_inputs)?;
         let mut probed = Vec::new();
         for (number, probe) in probes.iter().enumerate() {
             probed.push((probe.clone(), answers.outcomes[number].clone()));
@@ -222,6 +228,7 @@ impl Build {
         Ok(Config {
             libraries,
             features: answers.features,
+            inputs: answers.inputs,
             ..self.config(&answers.target, answers.default_method, probed)
         })
     }
@@ -238,6 +245,7 @@ impl Build {
             probed,
             libraries: Vec::new(),
             features: Features::all(),
+            inputs: Vec::new(),
             prefix: self.prefix.clone(),
             out_dir: PathBuf::new(),
         }

@@ -10,6 +10,7 @@ mod build_script;
 mod calls;
 mod catalogues;
 mod cl;
+mod cmake;
 mod compilers;
 mod features;
 mod kinds;

@@ -1,6 +1,6 @@
 //! The probes at run time: what this binary was built with, or what another compiler answers.
 
-use std::path::Path;
+use std::path::{self, Path};
 
 use super::scratch::{self, Scratch};
 use crate::configure::builder::Setting;
@@ -22,6 +22,7 @@ pub(super) struct Request<'a> {
     pub catalogue: Option<&'a Path>,
     pub builtin: bool,
     pub prefix: &'a str,
+    pub wants_inputs: bool,
 }
 
 impl Request<'_> {
@@ -53,7 +54,7 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         })?;
         build.catalogues.push((path.to_owned(), Some(text)));
     }
-    let (probes, _) = build.gather().map_err(|error| {
+    let (probes, files) = build.gather().map_err(|error| {
         let text = build
             .catalogues
             .last()
@@ -72,7 +73,7 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
         scratch.log.to_path_buf(),
     );
     let [command, target] = [request.command, request.target].map(|text| text.map(str::to_owned));
-    let assigned = request.assigned.to_vec();
+    let (assigned, wants_inputs) = (request.assigned.to_vec(), request.wants_inputs);
     let answers = scratch::unless_interrupted(move || {
         let setting = Setting {
             command: command.as_deref(),
@@ -82,17 +83,25 @@ pub(super) fn find(request: &Request<'_>) -> Result<Config> {
             jobs: None,
             directory: &directory,
             log: &log,
+            wants_inputs,
             is_interrupted: interrupt::requested,
         };
         build.answer(&probes, &setting)
     });
-    answers.map_err(|error| {
+    let mut config = answers.map_err(|error| {
         // The error points to the log, so the log outlives us.
         scratch
             .log
             .disable_cleanup(matches!(*error.0, Problem::Broken { .. }));
         explain(&error, request)
-    })
+    })?;
+    config.inputs.extend(
+        files
+            .iter()
+            .filter_map(|file| path::absolute(file).ok())
+            .filter(|file| file.is_file()),
+    );
+    Ok(config)
 }
 
 fn outcome(built_with: &crate::Capability) -> Outcome {

@@ -11,7 +11,10 @@ use crate::configure::toolchain::variables;
 use crate::support::failure::{Exit, Result};
 use crate::support::names::suggest;
 use crate::support::output;
+use crate::support::text::one_line;
 use answers::Request;
+
+const CMAKE_MODULE: &str = include_str!("Syncprobe.cmake");
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,12 +33,18 @@ pub(super) struct Args {
     /// Start each macro or CMake variable with this
     #[arg(long, value_name = "NAME_")]
     prefix: Option<String>,
-    /// Write to FILE, unless it already holds the same
+    /// Write to FILE, unless it already holds the same; may be given more than once
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    output: Vec<PathBuf>,
     /// How to write the answers [default: what the name of FILE implies, or text]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
+    /// With -o, print each file that the answers rest on, for a build to watch
+    #[arg(long, requires = "output")]
+    list_inputs: bool,
+    /// Write the CMake module, which runs this command for CMake's toolchain, instead of answers
+    #[arg(long, conflicts_with_all = ["cc", "target", "probes", "builtin", "prefix", "format", "list_inputs", "assigned"])]
+    cmake_module: bool,
     /// A value for CC, CFLAGS, CPPFLAGS, LDFLAGS or LIBS, in place of the environment's
     #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
     assigned: Vec<(String, String)>,
@@ -65,6 +74,10 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
+    if args.cmake_module {
+        write_each(&args.output, |_| CMAKE_MODULE.to_owned())?;
+        return Ok(Exit::Done);
+    }
     let config = answers::find(&Request {
         command: args.cc.as_deref(),
         target: args.target.as_deref(),
@@ -72,25 +85,40 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         catalogue: args.probes.as_deref(),
         builtin: args.builtin,
         prefix: args.prefix.as_deref().unwrap_or_default(),
+        wants_inputs: args.list_inputs,
     })?;
-    let file = args
-        .output
-        .as_deref()
-        .filter(|file| *file != Path::new("-"));
-    let implied = || clap::ValueEnum::from_str(file?.extension()?.to_str()?, true).ok();
-    let text = match args.format.or_else(implied).unwrap_or(Format::Text) {
-        Format::Text => render::table(&config),
-        Format::Toml => render::toml(&config),
-        Format::Json => render::json(&config),
-        Format::Header => config.header(),
-        Format::Cmake => config.cmake(),
-    };
-    match file {
-        Some(file) => results::write_config(file, &text)?,
-        None => output::print(&text)?,
+    write_each(&args.output, |file| {
+        let implied = || clap::ValueEnum::from_str(file.extension()?.to_str()?, true).ok();
+        match args.format.or_else(implied).unwrap_or(Format::Text) {
+            Format::Text => render::table(&config),
+            Format::Toml => render::toml(&config),
+            Format::Json => render::json(&config),
+            Format::Header => config.header(),
+            Format::Cmake => config.cmake(),
+        }
+    })?;
+    if args.list_inputs {
+        let line = |file: &PathBuf| one_line(&file.to_string_lossy()) + "\n";
+        output::print(&config.inputs.iter().map(line).collect::<String>())?;
     }
     for warning in config.warnings() {
         output::wrapped_note("warning: ", &warning);
     }
     Ok(Exit::Done)
+}
+
+/// With no file, or for `-`, it prints.
+fn write_each(files: &[PathBuf], text_for: impl Fn(&Path) -> String) -> Result<()> {
+    let standard_output = [PathBuf::from("-")];
+    for file in if files.is_empty() {
+        &standard_output
+    } else {
+        files
+    } {
+        match *file == standard_output[0] {
+            true => output::print(&text_for(file))?,
+            false => results::write_config(file, &text_for(file))?,
+        }
+    }
+    Ok(())
 }

@@ -38,6 +38,8 @@ pub struct Config {
     /// The words of `LIBS`, with which every probe was linked.
     pub(super) libraries: Vec<String>,
     pub(super) features: Features,
+    /// The files that the compiler read, if they were wanted.
+    pub(crate) inputs: Vec<PathBuf>,
     pub(super) prefix: String,
     pub(super) out_dir: PathBuf,
 }

@@ -13,6 +13,7 @@ mod definitions;
 mod exports;
 mod flags;
 mod functions;
+mod inputs;
 mod names;
 mod program;
 mod task;
@@ -20,6 +21,7 @@ mod undeclared;
 mod unused_code;
 
 use std::fs;
+use std::path::PathBuf;
 
 use super::answer::Answer;
 use super::catalogue::builtin;
@@ -32,6 +34,7 @@ use super::toolchain::Toolchain;
 use super::toolchain::platform::{self, DECIDING_PROBES};
 use controls::Survey;
 use functions::Function;
+use inputs::Inputs;
 use names::Declaration;
 use program::Question;
 use task::Task;
@@ -41,6 +44,8 @@ pub(super) struct Answers {
     pub(super) target: String,
     pub(super) default_method: &'static str,
     pub(super) features: Features,
+    /// The headers and other files that the compiler read, if they were wanted.
+    pub(super) inputs: Vec<PathBuf>,
     /// One for each probe, in order.
     pub(super) outcomes: Vec<Outcome>,
 }
@@ -51,6 +56,7 @@ pub(super) fn answer(
     target: Option<&str>,
     probes: &[Probe],
     mut order: Order,
+    wants_inputs: bool,
 ) -> Result<Answers, Error> {
     let mut all = probes.to_vec();
     for probe in builtin::probes() {
@@ -79,6 +85,7 @@ pub(super) fn answer(
         toolchain: &toolchain,
         survey,
         keeping: KeepingFlags::default(),
+        inputs: wants_inputs.then(Inputs::default),
     };
     // A compiler that cannot build anything is the better explanation of whatever went wrong.
     let explained = |error| {
@@ -98,6 +105,7 @@ pub(super) fn answer(
         target,
         default_method,
         features: prober.survey.features,
+        inputs: prober.inputs.unwrap_or_default().into_files(),
         outcomes,
     })
 }
@@ -106,6 +114,7 @@ struct Prober<'a> {
     toolchain: &'a Toolchain,
     survey: Survey,
     keeping: KeepingFlags,
+    inputs: Option<Inputs>,
 }
 
 impl Prober<'_> {
@@ -130,6 +139,9 @@ impl Prober<'_> {
                 }
             }
             self.settle(&tasks)?;
+            if let Some(inputs) = &self.inputs {
+                inputs.add(self.toolchain, &tasks)?;
+            }
             for (index, task) in tasks.iter().enumerate() {
                 outcomes[numbers[index]] = self.unless_a_no_op(task.probe, task.outcome());
             }

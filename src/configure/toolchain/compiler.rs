@@ -159,19 +159,8 @@ impl Compiler {
         command
     }
 
-    /// The command that takes `source` through `step`, and writes the result beside it.
-    pub(super) fn build(
-        &self,
-        step: Step,
-        options: &Options,
-        platform: &Platform,
-        source: &Path,
-    ) -> Command {
-        let joined = |flag: &str, step: Step| {
-            let mut word = OsString::from(flag);
-            word.push(source.with_extension(step.extension()));
-            word
-        };
+    /// The command, as far as the name of the `source`.
+    pub(super) fn reading(&self, options: &Options, platform: &Platform, source: &Path) -> Command {
         let mut command = self.command_without(match platform.os {
             _ if options.tries_a_flag => HIDING_WARNINGS,
             // It would hide the warning that a function is newer than the deployment target.
@@ -202,9 +191,26 @@ impl Compiler {
                 .arg(if self.cl_style { "-I" } else { "-iquote" })
                 .arg(directory);
         }
+        command.args(self.cl_style.then_some("-Tc")).arg(source);
+        command
+    }
+
+    /// The command that takes `source` through `step`, and writes the result beside it.
+    pub(super) fn build(
+        &self,
+        step: Step,
+        options: &Options,
+        platform: &Platform,
+        source: &Path,
+    ) -> Command {
+        let joined = |flag: &str, step: Step| {
+            let mut word = OsString::from(flag);
+            word.push(source.with_extension(step.extension()));
+            word
+        };
+        let mut command = self.reading(options, platform, source);
         let libs = options.libs.iter();
         if self.cl_style {
-            command.arg("-Tc").arg(source);
             match step {
                 Step::Preprocess => command.arg("-P").arg(joined("-Fi", step)),
                 Step::Compile => command.arg("-c").arg(joined("-Fo", step)),
@@ -216,7 +222,7 @@ impl Compiler {
                     .args(&self.libraries),
             };
         } else {
-            command.arg(source).arg("-o").arg(joined("", step));
+            command.arg("-o").arg(joined("", step));
             match step {
                 Step::Preprocess => command.arg("-E"),
                 Step::Compile => command.arg("-c"),

@@ -202,11 +202,32 @@ impl Toolchain {
         Ok(without.product.is_some())
     }
 
-    pub(super) fn run(&self, step: Step, options: &Options, source: &str) -> Result<Run, Error> {
+    fn write_program(&self, source: &str) -> Result<PathBuf, Error> {
         // Numbered, so that a wrapper that echoes its arguments never seems to name a symbol.
         let name = format!("probe{}.c", self.programs.fetch_add(1, Ordering::Relaxed));
         let path = self.directory.join(name);
         fs::write(&path, source).map_err(Error::cannot_write(&path))?;
+        Ok(path)
+    }
+
+    /// What the preprocessor prints, even if it fails. It decides no answer, so it is not logged.
+    pub(super) fn preprocess_as_far_as_it_can(
+        &self,
+        options: &Options,
+        source: &str,
+    ) -> Result<String, Error> {
+        let path = self.write_program(source)?;
+        let finished = self.finish(
+            self.compiler
+                .reading(options, &self.platform, &path)
+                .arg("-E"),
+        )?;
+        let _ = fs::remove_file(path);
+        Ok(String::from_utf8_lossy(&finished.stdout).into_owned())
+    }
+
+    pub(super) fn run(&self, step: Step, options: &Options, source: &str) -> Result<Run, Error> {
+        let path = self.write_program(source)?;
         let product = path.with_extension(step.extension());
         let mut command = self.compiler.build(step, options, &self.platform, &path);
         let (finished, mut run) = self.execute(&mut command, source)?;
@@ -238,12 +259,14 @@ impl Toolchain {
         })
     }
 
-    fn execute(&self, command: &mut Command, source: &str) -> Result<(Output, Run), Error> {
+    fn finish(&self, command: &mut Command) -> Result<Output, Error> {
         let finished = self.jobs.run(|| command.stdin(Stdio::null()).output())?;
-        let finished = finished.map_err(|source| Problem::NotStarted {
-            program: self.compiler.name(),
-            source,
-        })?;
+        let program = self.compiler.name();
+        finished.map_err(|source| Problem::NotStarted { program, source }.into())
+    }
+
+    fn execute(&self, command: &mut Command, source: &str) -> Result<(Output, Run), Error> {
+        let finished = self.finish(command)?;
         let run = Run {
             command: shown(command),
             output: format!(
