@@ -208,16 +208,16 @@ stack_9p() { mkdir -p /out/9p; mount_at /mnt -o bind /out/9p; }
 stack_zfs_fuse() { zfs_fuse "$A"; }
 stack_nbd() { nbd "$A" true; fs ext4 "$DRIVE"; }
 stack_nbd_no_flush() { nbd "$A" false; fs ext4 "$DRIVE"; }
-file_in_memory() { mount_at /under -t tmpfs tmpfs; truncate -s 256M /under/image; BLANK=1; }
-stack_nbd_on_tmpfs() { file_in_memory; nbd /under/image true; fs ext4 "$DRIVE"; }
+file_in_memory() { mount_at /under -t tmpfs tmpfs; truncate -s 256M /under/image; }
+stack_nbd_on_tmpfs() { file_in_memory; nbd /under/image true; BLANK=1 fs ext4 "$DRIVE"; }
 stack_nvmeof() { nvmeof "$A"; fs ext4 "$DRIVE"; }
 stack_nvmeof_in_ram() { ram_disk; nvmeof /dev/ram0; BLANK=1 fs ext4 "$DRIVE"; }
 stack_nvmeof_renamed_in_ram() { ram_disk; nvmeof /dev/ram0 'Fast Flash'; BLANK=1 fs ext4 "$DRIVE"; }
 stack_iscsi() { lio_store iblock "udev_path=$A"; iscsi; fs ext4 "$DRIVE"; }
 stack_iscsi_named_as_array() { lio_store iblock "udev_path=$A" NETAPP; iscsi; fs ext4 "$DRIVE"; }
-stack_iscsi_on_tmpfs() { file_in_memory; lio_file /under/image; iscsi; fs ext4 "$DRIVE"; }
+stack_iscsi_on_tmpfs() { file_in_memory; lio_file /under/image; iscsi; BLANK=1 fs ext4 "$DRIVE"; }
 stack_lio_iblock() { lio_store iblock "udev_path=$A"; lio_loopback; fs ext4 "$DRIVE"; }
 stack_lio_iblock_in_ram() { ram_disk; lio_store iblock udev_path=/dev/ram0; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }
 stack_lio_ramdisk() { lio_store rd_mcp rd_pages=65536; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }
 stack_lio_fileio_buffered() { fs_at /under xfs "$A"; lio_file /under/image; lio_loopback; fs ext4 "$DRIVE"; }
-stack_lio_fileio_on_tmpfs() { file_in_memory; lio_file /under/image; lio_loopback; fs ext4 "$DRIVE"; }
+stack_lio_fileio_on_tmpfs() { file_in_memory; lio_file /under/image; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }

@@ -1,7 +1,5 @@
 //! What a drive's name or model tells of where its writes end up.
 
-use crate::model::record::Drive;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Product {
     /// Its maker says, in this source, that it answers a write only when the storage has it.
@@ -34,14 +32,14 @@ const BY_NAME: &[(&[&str], Product)] = &[
     (&["nbd", "ublk"], Product::DecidedBy("the program that serves it")),
 ];
 
-pub(crate) fn product(drive: &Drive) -> Option<Product> {
-    let words = Vec::from_iter(drive.model.split_whitespace().map(str::to_lowercase));
+pub(crate) fn product(name: &str, model: &str) -> Option<Product> {
+    let words = Vec::from_iter(model.split_whitespace().map(str::to_lowercase));
     let model = words.join(" ");
     let starts_the_model = |start: &&str| {
         let rest = model.strip_prefix(start);
         rest.is_some_and(|rest| !rest.starts_with(char::is_alphanumeric))
     };
-    let starts_the_name = |start: &&str| drive.name.starts_with(start);
+    let starts_the_name = |start: &&str| name.starts_with(start);
     let by_name = BY_NAME.iter().find(|row| row.0.iter().any(starts_the_name));
     let by_model = || {
         BY_MODEL

@@ -21,7 +21,7 @@ pub(super) fn doubt(record: &Record, drive: &Drive) -> Option<Impact> {
         ))
     };
     let look_there = "Check on that side that it stores on a drive and honours flushes";
-    let assumed_because = match (promise::product(drive), drive.server) {
+    let assumed_because = match (promise::product(&drive.name, &drive.model), drive.server) {
         (Some(Product::WritesThrough(_)), _) => return None,
         (_, Some(Server::HypervisorWithoutFlush)) => {
             return decided_by(

@@ -118,7 +118,7 @@ fn flushes(place: Place<'_>, drive: &Drive) -> Result<Support, Impact> {
 }
 
 fn says_it_has_no_cache(drive: &Drive) -> Support {
-    let support = match promise::product(drive) {
+    let support = match promise::product(&drive.name, &drive.model) {
         Some(Product::WritesThrough(source)) => Support {
             source,
             ..Support::new(
