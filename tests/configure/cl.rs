@@ -6,7 +6,7 @@ fn bench_with_cl() -> Option<(Bench, String)> {
     let bench = Bench::new();
     let compiler = bench.wrapper("cl", "");
     bench.write("cl", include_str!("cl.sh"));
-    bench.write("sdk/inttypes.h", "typedef unsigned long size_t;\n");
+    bench.write("sdk/features.h", "");
     bench.write("sdk/stdio.h", "int puts(const char *);\n");
     bench.write(
         "sdk/unistd.h",

@@ -173,6 +173,12 @@ impl<'a> Item<'a> {
         (list.join(" ").replace(". . .", "..."), names)
     }
 
+    pub(super) fn has_an_asm_label(&self) -> bool {
+        self.head
+            .iter()
+            .any(|word| matches!(*word, "__asm__" | "__asm" | "asm"))
+    }
+
     /// Whether it has one of these GNU attributes, in either spelling.
     pub(super) fn has_attribute(&self, names: &[&str]) -> bool {
         let Some(first) = self

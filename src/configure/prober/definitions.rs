@@ -20,15 +20,17 @@ const MOST_TYPES: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Definition {
-    pub(super) is_macro: bool,
-    /// A macro or an `asm` label gives its symbol another name.
-    pub(super) is_renamed: bool,
+    is_macro: bool,
+    /// The macro stands for another name.
+    is_alias: bool,
+    /// An `asm` label gives its symbol another name.
+    has_a_label: bool,
     /// If a call reaches a body that the headers have.
     pub(super) inline: Option<Inline>,
     /// It links even if no library has it.
     pub(super) is_weak: bool,
     /// It has an attribute that lets the compiler refuse a call, and yet give an address.
-    pub(super) may_refuse_a_call: bool,
+    may_refuse_a_call: bool,
 }
 
 #[derive(Clone)]
@@ -50,6 +52,15 @@ pub(super) struct Expansion {
 impl Definition {
     pub(super) fn needs_a_call(&self) -> bool {
         self.is_macro || self.inline.is_some() || self.may_refuse_a_call
+    }
+
+    pub(super) fn is_renamed(&self) -> bool {
+        self.is_alias || self.has_a_label
+    }
+
+    /// A macro that is no alias may take arguments, and do anything with them.
+    pub(super) fn is_called_at_its_address(&self) -> bool {
+        (!self.is_macro || self.is_alias) && self.inline.is_none() && !self.may_refuse_a_call
     }
 }
 
@@ -74,13 +85,13 @@ pub(super) fn of(
         };
         let mut found = Definition {
             is_macro: !shown.is_empty(),
-            is_renamed: meant != name,
+            is_alias: meant != name,
             is_weak: headers.made_weak.contains(&meant),
             ..Definition::default()
         };
         for item in headers.unusual.iter().filter(|item| item.name == meant) {
             // A macro with arguments is expanded before any function of its name is seen.
-            if !item.body.is_empty() && (!found.is_macro || meant != name) {
+            if !item.body.is_empty() && (!found.is_macro || found.is_alias) {
                 let (parameters, names) = item.parameters();
                 found.inline = Some(Inline {
                     parameters,
@@ -89,7 +100,7 @@ pub(super) fn of(
                 });
             }
             found.is_weak |= item.has_attribute(WEAK);
-            found.is_renamed |= item.head.iter().any(|word| word.trim_matches('_') == "asm");
+            found.has_a_label |= item.has_an_asm_label();
             found.may_refuse_a_call |= item.has_attribute(REFUSING);
         }
         found
@@ -197,7 +208,7 @@ pub(super) fn preprocessed(
 
 struct Headers<'a> {
     items: Vec<Item<'a>>,
-    /// Those that have a body or an attribute that we look for, so that no name is sought in all.
+    /// Those that have a body, a label or an attribute that we look for, so that no name is sought in all.
     unusual: Vec<Item<'a>>,
     /// By `#pragma weak`.
     made_weak: Vec<&'a str>,
@@ -244,7 +255,10 @@ fn read_each<T: Send + Sync>(
         let items = c_text::items(&tokens);
         let mut unusual = items.clone();
         unusual.retain(|item| {
-            !item.body.is_empty() || item.has_attribute(WEAK) || item.has_attribute(REFUSING)
+            !item.body.is_empty()
+                || item.has_an_asm_label()
+                || item.has_attribute(WEAK)
+                || item.has_attribute(REFUSING)
         });
         let headers = Headers {
             items,

@@ -7,7 +7,7 @@ use super::calls::{self, Callee, NO_CALL};
 use super::definitions::{self, Definition};
 use super::program::{Context, Question, Verdict};
 use super::task::Task;
-use super::{controls, exports, names};
+use super::{controls, names};
 use crate::configure::error::Error;
 use crate::configure::outcome::Outcome;
 use crate::configure::probe::starts_with_any;
@@ -24,14 +24,6 @@ pub(super) struct Function<'a> {
     pub(super) has_address: bool,
     /// Whether the libraries have a symbol of this very name.
     pub(super) is_exported: bool,
-    /// How many of its `search_libs` have been come to. The last of them is linked.
-    pub(super) tried: usize,
-}
-
-impl Function<'_> {
-    fn has_more_libraries(&self) -> bool {
-        self.tried < self.task.probe.search_libs.len()
-    }
 }
 
 fn address_question(task: &Task<'_>, context: &Context) -> Question {
@@ -51,7 +43,7 @@ pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<
     }
     toolchain.jobs.for_each(2, &|half| match half {
         0 => link_together(toolchain, &plain),
-        _ => link_apart(toolchain, with_their_libraries(toolchain, &others)?),
+        _ => link_apart(toolchain, &others),
     })
 }
 
@@ -87,7 +79,7 @@ fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<()
             false => doubtful.push(function),
         }
     }
-    link_apart(toolchain, doubtful)
+    link_apart(toolchain, &doubtful)
 }
 
 /// One context for each set of options, with the headers of all the functions that have those.
@@ -107,101 +99,85 @@ fn shared_contexts(functions: &[Function<'_>]) -> Vec<Context> {
     contexts
 }
 
-/// Skips to the first of `search_libs` that exports each function, where that is needed.
-fn with_their_libraries<'a>(
-    toolchain: &Toolchain,
-    functions: &[Function<'a>],
-) -> Result<Vec<Function<'a>>, Error> {
-    let (mut waiting, mut ready) = (functions.to_vec(), Vec::new());
-    while !waiting.is_empty() {
-        let (mut asked, mut questions) = (Vec::new(), Vec::new());
-        for mut function in waiting {
-            if function.is_exported {
-                ready.push(function);
-            } else if function.has_address && function.has_more_libraries() {
-                function.tried += 1;
-                let task = function.task.with_library(function.tried);
-                questions.push(exports::question(&task.context.options, &task.probe.name));
-                asked.push(function);
-            } else {
-                // A header may rename it, so each library is still to be tried.
-                ready.push(Function {
-                    tried: 0,
-                    ..function
-                });
-            }
-        }
-        batches::ask(toolchain, &questions)?;
-        for (index, function) in asked.iter_mut().enumerate() {
-            function.is_exported = questions[index].holds();
-        }
-        waiting = asked;
-    }
-    Ok(ready)
+/// A function that is being linked with its own headers alone.
+struct Search<'a> {
+    function: Function<'a>,
+    /// None for a function that has no address.
+    definition: Option<Definition>,
+    /// How many of its `search_libs` have been come to. The last of them is linked.
+    tried: usize,
 }
 
 /// Links each function with its own headers alone, going on through `search_libs` until it links.
-fn link_apart(toolchain: &Toolchain, mut waiting: Vec<Function<'_>>) -> Result<(), Error> {
+fn link_apart(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
+    let addressed = functions.iter().filter(|function| function.has_address);
+    let tasks: Vec<_> = addressed.map(|function| function.task).collect();
+    let (mut defined, mut waiting) = (definitions::of(toolchain, &tasks)?.into_iter(), Vec::new());
+    for &function in functions {
+        let definition = function
+            .has_address
+            .then(|| defined.next())
+            .flatten()
+            .flatten();
+        if let Some(outcome) = definition
+            .as_ref()
+            .and_then(|it| if_weak(toolchain, &function, it))
+        {
+            function.task.settle(outcome);
+            continue;
+        }
+        let needs_its_own_symbol = definition
+            .as_ref()
+            .is_some_and(|it| !it.needs_a_call() && !it.is_renamed());
+        let needs_a_library = needs_its_own_symbol && !function.is_exported;
+        let tried = function
+            .task
+            .probe
+            .search_libs
+            .len()
+            .min(needs_a_library.into());
+        waiting.push(Search {
+            function,
+            definition,
+            tried,
+        });
+    }
     while !waiting.is_empty() {
         let mut attempts = Vec::new();
-        for function in &waiting {
-            attempts.push(function.task.with_library(function.tried));
+        for search in &waiting {
+            attempts.push(search.function.task.with_library(search.tried));
         }
         link_once(toolchain, &waiting, &attempts)?;
-        let mut unlinked = Vec::new();
-        for (index, function) in waiting.iter().enumerate() {
-            let outcome = attempts[index].outcome();
-            if outcome.links == Some(false) && function.has_more_libraries() {
-                unlinked.push(Function {
-                    tried: function.tried + 1,
-                    ..*function
-                });
-            } else {
-                function.task.settle(outcome);
-            }
+        for (search, attempt) in waiting.iter_mut().zip(&attempts) {
+            search.function.task.settle(attempt.outcome());
+            search.tried += 1;
         }
-        waiting = unlinked;
+        waiting.retain(|search| {
+            let task = search.function.task;
+            task.outcome().links == Some(false) && search.tried <= task.probe.search_libs.len()
+        });
     }
     Ok(())
 }
 
-/// Settles `attempts`, of which there is one for each function.
+/// Settles `attempts`, of which there is one for each search.
 fn link_once(
     toolchain: &Toolchain,
-    functions: &[Function<'_>],
+    searches: &[Search<'_>],
     attempts: &[Task<'_>],
 ) -> Result<(), Error> {
-    let (mut addressed, mut tasks, mut to_call) = (Vec::new(), Vec::new(), Vec::new());
-    for (function, task) in functions.iter().zip(attempts) {
+    let (mut asked, mut questions, mut to_call) = (Vec::new(), Vec::new(), Vec::new());
+    for (search, task) in searches.iter().zip(attempts) {
         // This stands unless its address or a call shows otherwise.
         task.settle(Outcome::unknown(NO_CALL));
-        if function.has_address {
-            addressed.push(function);
-            tasks.push(task);
-        } else {
-            to_call.push(Callee { task, inline: None });
-        }
-    }
-    let defined = definitions::of(toolchain, &tasks)?;
-    let (mut asked, mut questions) = (Vec::new(), Vec::new());
-    for (index, &task) in tasks.iter().enumerate() {
-        let Some(definition) = &defined[index] else {
-            continue;
-        };
-        let inline = definition.inline.as_ref();
-        let is_exported = addressed[index].is_exported;
-        if let Some(outcome) = if_weak(toolchain, task, definition, is_exported) {
-            task.settle(outcome);
-            continue;
-        }
+        let definition = search.definition.as_ref();
         // Clang gives an address even to an intrinsic that this processor lacks.
-        let may_be_an_intrinsic = !is_exported && task.probe.name.starts_with('_');
-        if definition.needs_a_call() || may_be_an_intrinsic {
+        let may_be_an_intrinsic = !search.function.is_exported && task.probe.name.starts_with('_');
+        if may_be_an_intrinsic || definition.is_none_or(Definition::needs_a_call) {
+            let inline = definition.and_then(|it| it.inline.as_ref());
             to_call.push(Callee { task, inline });
         }
-        let is_only_renamed =
-            definition.is_renamed && inline.is_none() && !definition.may_refuse_a_call;
-        if is_only_renamed || !definition.needs_a_call() {
+        if definition.is_some_and(Definition::is_called_at_its_address) {
             asked.push(task);
             questions.push(address_question(task, &task.context));
         }
@@ -219,9 +195,8 @@ fn link_once(
 /// The outcome for a function that is declared weak, unless something is sure to be behind it.
 fn if_weak(
     toolchain: &Toolchain,
-    task: &Task<'_>,
+    function: &Function<'_>,
     definition: &Definition,
-    is_exported: bool,
 ) -> Option<Outcome> {
     if !definition.is_weak || definition.inline.is_some() {
         return None;
@@ -230,11 +205,12 @@ fn if_weak(
     let adds_a_library = |flag: &String| {
         starts_with_any(flag, &["-l", "-static"]) || flag.ends_with(".a") || flag.contains(".so")
     };
-    let options = &task.context.options;
+    let options = &function.task.context.options;
     let has_other_libraries =
         !options.libs.is_empty() || toolchain.flags(options).iter().any(adds_a_library);
-    match is_exported {
-        _ if definition.is_renamed => Some(Outcome::unknown(WEAK)),
+    match function.is_exported {
+        _ if definition.is_renamed() => Some(Outcome::unknown(WEAK)),
+        false if !function.task.probe.search_libs.is_empty() => Some(Outcome::unknown(WEAK)),
         false => Some(Outcome::no(WEAK_AND_MISSING).with(Some(true), Some(false))),
         true => has_other_libraries.then(|| Outcome::unknown(WEAK)),
     }

@@ -226,7 +226,6 @@ impl Prober<'_> {
                     task,
                     has_address: matches!(declaration, Declaration::Function),
                     is_exported: is_exported == Some(true),
-                    tried: 0,
                 }),
             }
         }

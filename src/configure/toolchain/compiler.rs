@@ -224,6 +224,10 @@ impl Compiler {
         } else {
             command.arg("-o").arg(joined("", step));
             match step {
+                // It is quicker with no record of where each token came from.
+                Step::Preprocess if platform.family == "gcc" => {
+                    command.args(["-E", "-P", "-ftrack-macro-expansion=0"])
+                }
                 Step::Preprocess => command.arg("-E"),
                 Step::Compile => command.arg("-c"),
                 Step::Link => command

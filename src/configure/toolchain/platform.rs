@@ -136,7 +136,7 @@ impl Platform {
     /// Source that, once preprocessed, can be given to [`Platform::read`].
     pub(crate) fn question() -> String {
         // It is a header that defines `__GLIBC__`.
-        let mut source = "#ifdef __linux__\n#include <inttypes.h>\n#endif\n".to_owned();
+        let mut source = "#ifdef __linux__\n#include <features.h>\n#endif\n".to_owned();
         let mut ask = |group: &str, rows: &[Row]| {
             for (name, test, _) in rows {
                 source += &format!("#if {test}\nsyncprobe_{group}_{name};\n#endif\n");
