@@ -133,14 +133,15 @@ fn argument_counts(toolchain: &Toolchain, tasks: &[&Task<'_>]) -> Result<Vec<Vec
         }
     }
     batches::ask(toolchain, &questions)?;
+    let rules_out = |complaint: &Complaint| {
+        complaint.is_about_syntax()
+            || (complaint.says(&["arguments"]) && !complaint.says(&["floating"]))
+    };
     let mut all = Vec::new();
     for of_one_task in questions.chunks(MOST_ARGUMENTS) {
         let mut counts = Vec::new();
         for (index, question) in of_one_task.iter().enumerate() {
-            if !question
-                .first_complaint()
-                .is_some_and(|c| c.says(&["arguments"]))
-            {
+            if !question.first_complaint().is_some_and(rules_out) {
                 counts.push(index + 1);
             }
         }
@@ -165,20 +166,20 @@ fn with_other_types<'a>(
     let mut trial = Trial::new(task, expansion.does_nothing);
     for kind in &types {
         let parameter = format!("{kind} *syncprobe_pointer");
-        for filler in ["syncprobe_int", "0"] {
-            let (calls, mut questions) = (mixed_calls(task, counts, filler), Vec::new());
-            for call in &calls {
-                questions.push(Question {
-                    parameters: parameter.clone(),
-                    ..Question::new(&task.context, Step::Compile, format!("{call};"))
-                });
-            }
-            batches::ask(toolchain, &questions)?;
-            let compiled = calls
-                .iter()
-                .zip(&questions)
-                .filter(|(_, question)| question.holds());
-            for (call, _) in compiled.take(MOST_LINKED) {
+        // Some arguments must be constants, and a few of those must not be zero.
+        let calls = ["syncprobe_int", "1"].map(|filler| mixed_calls(task, counts, filler));
+        let mut questions = Vec::new();
+        for call in calls.iter().flatten() {
+            questions.push(Question {
+                parameters: parameter.clone(),
+                ..Question::new(&task.context, Step::Compile, format!("{call};"))
+            });
+        }
+        batches::ask(toolchain, &questions)?;
+        let mut compiles = questions.iter().map(Question::holds);
+        for mut calls in calls {
+            calls.retain(|_| compiles.next() == Some(true));
+            for call in calls.iter().take(MOST_LINKED) {
                 trial.add(&parameter, call);
             }
         }
