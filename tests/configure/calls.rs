@@ -37,6 +37,9 @@ int revoke(const char *);
 #define vanishes
 static inline int fdatasync(int fd) { (void)fd; return -1; }
 static inline void empty(void) {}
+#define forwards(fd) fdatasync(fd)
+static inline int calls_weak(void) { return weak_missing(); }
+#define reaches_weak() calls_weak()
 
 extern char **environ;
 #define NUMBER 3
@@ -69,6 +72,9 @@ fn what_a_header_puts_behind_a_name_decides() {
         ("vanishes", "unknown"),
         ("fdatasync", "unknown"),
         ("empty", "unknown"),
+        ("forwards", "unknown"),
+        ("calls_weak", "unknown"),
+        ("reaches_weak", "unknown"),
         ("environ", "no"),
         ("NUMBER", "no"),
     ]

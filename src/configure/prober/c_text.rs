@@ -59,7 +59,7 @@ pub(super) fn tokens_without_directives(text: &str) -> Vec<&str> {
 }
 
 /// The place after the bracket that closes the one at `open`.
-fn after_brackets(tokens: &[&str], open: usize) -> usize {
+pub(super) fn after_brackets(tokens: &[&str], open: usize) -> usize {
     let mut depth = 0;
     for (place, token) in tokens.iter().enumerate().skip(open) {
         match token.as_bytes() {

@@ -15,8 +15,6 @@ use crate::configure::toolchain::{Reply, Toolchain};
 
 pub(super) const NO_CALL: &str =
     "it is declared, but we found no call of it that compiles: ask a condition whose code calls it";
-const DOES_NOTHING: &str = "its definition is empty or ignores its arguments, so it may be only a \
-                            placeholder: if that will do, ask a condition whose code calls it";
 const MOST_ARGUMENTS: usize = 8;
 /// How many arguments in a row, at either end, are tried with another type than `int`.
 const MOST_OF_ANOTHER_TYPE: usize = 3;
@@ -66,15 +64,16 @@ pub(super) struct Callee<'a> {
 /// The calls to link for one task.
 struct Trial<'a> {
     task: &'a Task<'a>,
-    does_nothing: bool,
+    /// Why a call that links may still have nothing behind it.
+    doubt: Option<&'static str>,
     calls: Vec<Question>,
 }
 
 /// Settles each task anew, unless we find no call of it that compiles.
 pub(super) fn try_calling(toolchain: &Toolchain, callees: &[Callee<'_>]) -> Result<(), Error> {
-    let (mut trials, mut known) = (Vec::new(), Vec::new());
+    let mut trials = Vec::new();
     for &Callee { task, inline } in callees {
-        let mut trial = Trial::new(task, inline.is_some_and(|inline| inline.does_nothing));
+        let mut trial = Trial::new(task, inline.and_then(|inline| inline.doubt));
         let name = &task.probe.name;
         let bare = name.trim_start_matches('_').trim_start_matches("builtin_");
         if let Some(inline) = inline {
@@ -82,26 +81,27 @@ pub(super) fn try_calling(toolchain: &Toolchain, callees: &[Callee<'_>]) -> Resu
         } else if let Some((_, call)) = KNOWN_CALLS.iter().find(|row| row.0 == bare) {
             trial.add_statement("int last, ...", call.replace('@', name));
         }
-        known.push(trial.does_nothing);
         trials.push(trial);
     }
-    let (mut tasks, mut do_nothing) = (Vec::new(), Vec::new());
-    for index in link(toolchain, trials)? {
-        tasks.push(callees[index].task);
-        do_nothing.push(known[index]);
-    }
-    guess(toolchain, &tasks, &do_nothing)
+    let unsettled = link(toolchain, trials)?;
+    guess(
+        toolchain,
+        &Vec::from_iter(unsettled.iter().map(|&index| callees[index])),
+    )
 }
 
 /// Tries numbers for the arguments, and failing that the types that a macro's text suggests.
-fn guess(toolchain: &Toolchain, tasks: &[&Task<'_>], do_nothing: &[bool]) -> Result<(), Error> {
+fn guess(toolchain: &Toolchain, callees: &[Callee<'_>]) -> Result<(), Error> {
+    let tasks = &Vec::from_iter(callees.iter().map(|callee| callee.task));
     let counts = argument_counts(toolchain, tasks)?;
     let fewest: Vec<usize> = counts.iter().map(|counts| counts[0]).collect();
     let mut expansions = definitions::expansions(toolchain, tasks, &fewest)?;
     let mut trials = Vec::new();
     for (index, task) in tasks.iter().enumerate() {
-        expansions[index].does_nothing |= do_nothing[index];
-        let mut trial = Trial::new(task, expansions[index].does_nothing);
+        if let Some(inline) = callees[index].inline {
+            expansions[index].doubt = inline.doubt;
+        }
+        let mut trial = Trial::new(task, expansions[index].doubt);
         for &count in &counts[index] {
             // Some take only constants. With one, though, a compiler may drop a part of the call.
             trial.add_statement("void", call(task, &vec!["0"; count]) + ";");
@@ -163,7 +163,7 @@ fn with_other_types<'a>(
     if task.probe.name.contains("atomic") {
         types.push("_Atomic int".to_owned());
     }
-    let mut trial = Trial::new(task, expansion.does_nothing);
+    let mut trial = Trial::new(task, expansion.doubt);
     for kind in &types {
         let parameter = format!("{kind} *syncprobe_pointer");
         // Some arguments must be constants, and a few of those must not be zero.
@@ -213,10 +213,10 @@ fn call(task: &Task<'_>, arguments: &[&str]) -> String {
 }
 
 impl<'a> Trial<'a> {
-    fn new(task: &'a Task<'a>, does_nothing: bool) -> Self {
+    fn new(task: &'a Task<'a>, doubt: Option<&'static str>) -> Self {
         Trial {
             task,
-            does_nothing,
+            doubt,
             calls: Vec::new(),
         }
     }
@@ -274,9 +274,10 @@ fn outcome(trial: &Trial<'_>, calls: &[Question]) -> Option<Outcome> {
             return Some(Outcome::no(&why).with(Some(true), None));
         }
     }
-    some_call_links.then(|| match trial.does_nothing {
-        true => Outcome::unknown(DOES_NOTHING),
-        false => trial.task.linked(),
+    some_call_links.then(|| {
+        trial
+            .doubt
+            .map_or_else(|| trial.task.linked(), Outcome::unknown)
     })
 }
 

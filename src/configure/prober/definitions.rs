@@ -5,18 +5,17 @@
 
 use std::sync::OnceLock;
 
-use super::c_text::{self, Item};
+use super::c_text;
+use super::headers::{ARGUMENT, Headers, REFUSING};
 use super::program::{self, Context};
 use super::task::Task;
 use crate::configure::error::Error;
-use crate::configure::probe::{is_identifier, words};
+use crate::configure::probe::is_identifier;
 use crate::configure::toolchain::compiler::Step;
 use crate::configure::toolchain::{Reply, Toolchain};
 
 const SEPARATOR: &str = "syncprobe_separator";
 const MACRO_MARK: &str = "syncprobe_macro";
-const ARGUMENT: &str = "syncprobe_argument";
-const MOST_TYPES: usize = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Definition {
@@ -38,13 +37,15 @@ pub(super) struct Inline {
     pub(super) parameters: String,
     /// The parameters' names, with commas between them.
     pub(super) arguments: String,
-    pub(super) does_nothing: bool,
+    /// Why a call that links may still have nothing behind it.
+    pub(super) doubt: Option<&'static str>,
 }
 
 /// What a call of a macro comes to.
 #[derive(Clone, Default)]
 pub(super) struct Expansion {
-    pub(super) does_nothing: bool,
+    /// Why a call that links may still have nothing behind it.
+    pub(super) doubt: Option<&'static str>,
     /// The types that it names, or whose members it names. An argument may be of one of them.
     pub(super) types: Vec<String>,
 }
@@ -86,7 +87,7 @@ pub(super) fn of(
         let mut found = Definition {
             is_macro: !shown.is_empty(),
             is_alias: meant != name,
-            is_weak: headers.made_weak.contains(&meant),
+            is_weak: headers.is_weak(meant),
             ..Definition::default()
         };
         for item in headers.unusual.iter().filter(|item| item.name == meant) {
@@ -96,19 +97,15 @@ pub(super) fn of(
                 found.inline = Some(Inline {
                     parameters,
                     arguments: names.join(", "),
-                    does_nothing: does_nothing(item.body, &names),
+                    doubt: headers.doubt(item.body, &names),
                 });
             }
-            found.is_weak |= item.has_attribute(WEAK);
             found.has_a_label |= item.has_an_asm_label();
             found.may_refuse_a_call |= item.has_attribute(REFUSING);
         }
         found
     })
 }
-
-const WEAK: &[&str] = &["weak", "weak_import", "weakref"];
-const REFUSING: &[&str] = &["error", "warning", "diagnose_if"];
 
 /// Of each task's macro, when it is given as many arguments as `counts` says.
 pub(super) fn expansions(
@@ -128,8 +125,10 @@ pub(super) fn expansions(
         let [bare, called] = [bare, called].map(c_text::tokens_without_directives);
         let arguments = &[ARGUMENT][..counts[index].min(1)];
         Expansion {
-            does_nothing: does_nothing(&bare, &[]) || does_nothing(&called, arguments),
-            types: types_in(&called, &headers.items),
+            doubt: headers
+                .doubt(&bare, &[])
+                .or(headers.doubt(&called, arguments)),
+            types: headers.types_in(&called),
         }
     })?;
     let mut expansions = Vec::new();
@@ -146,51 +145,6 @@ pub(super) fn expansions(
     Ok(expansions)
 }
 
-/// Whether `code` is empty, or has `parameters` and uses none of them.
-fn does_nothing(code: &[&str], parameters: &[&str]) -> bool {
-    let is_filler =
-        |token: &&str| words(token).is_empty() || ["void", "do", "while", "0"].contains(token);
-    let is_used = |place: usize| {
-        let token = code[place];
-        // Ours may have been pasted to another token, or made a string.
-        let is_one = |&name: &&str| token == name || (name == ARGUMENT && token.contains(name));
-        let mut before = code[..place]
-            .iter()
-            .rev()
-            .skip_while(|token| **token == "(");
-        parameters.iter().any(is_one)
-            && !(before.next() == Some(&")") && before.next() == Some(&"void"))
-    };
-    code.iter().all(is_filler) || (!parameters.is_empty() && !(0..code.len()).any(is_used))
-}
-
-fn types_in(expansion: &[&str], items: &[Item<'_>]) -> Vec<String> {
-    let mut members = Vec::new();
-    for pair in expansion.windows(2) {
-        if matches!(pair[0], "." | ">") && is_identifier(pair[1]) {
-            members.push(pair[1]);
-        }
-    }
-    let mut types = Vec::new();
-    for item in items {
-        let inside = item.head.iter().skip_while(|token| **token != "{");
-        let has_a_member = inside.into_iter().any(|token| members.contains(token));
-        if item.head.contains(&"typedef") {
-            if has_a_member || expansion.contains(&item.name) {
-                types.push(item.name.to_owned());
-            }
-        } else if let [kind @ ("struct" | "union"), tag, "{", ..] = item.head
-            && (has_a_member || expansion.contains(tag))
-        {
-            types.push(format!("{kind} {tag}"));
-        }
-    }
-    // The header that has the macro comes after those that it includes.
-    types.reverse();
-    types.truncate(MOST_TYPES);
-    types
-}
-
 /// What a context comes to, and then `after`. None if the preprocessor refuses it.
 pub(super) fn preprocessed(
     toolchain: &Toolchain,
@@ -204,14 +158,6 @@ pub(super) fn preprocessed(
         Reply::Built(text) => Some(text),
         _ => None,
     })
-}
-
-struct Headers<'a> {
-    items: Vec<Item<'a>>,
-    /// Those that have a body, a label or an attribute that we look for, so that no name is sought in all.
-    unusual: Vec<Item<'a>>,
-    /// By `#pragma weak`.
-    made_weak: Vec<&'a str>,
 }
 
 /// Preprocesses each task's `snippet` after its headers, in one run for each context, and has
@@ -242,29 +188,10 @@ fn read_each<T: Send + Sync>(
             return Ok(());
         };
         let mut pieces = text.split(SEPARATOR);
-        let (mut tokens, mut made_weak) = (Vec::new(), Vec::new());
-        for token in c_text::tokens(pieces.next().unwrap_or_default()) {
-            if !token.starts_with('#') {
-                tokens.push(token);
-            } else if token.contains("weak")
-                && let ["pragma", "weak", name] = words(token)[..]
-            {
-                made_weak.push(name);
-            }
-        }
-        let items = c_text::items(&tokens);
-        let mut unusual = items.clone();
-        unusual.retain(|item| {
-            !item.body.is_empty()
-                || item.has_an_asm_label()
-                || item.has_attribute(WEAK)
-                || item.has_attribute(REFUSING)
-        });
-        let headers = Headers {
-            items,
-            unusual,
-            made_weak,
-        };
+        let (directives, tokens): (Vec<_>, Vec<_>) =
+            (c_text::tokens(pieces.next().unwrap_or_default()).into_iter())
+                .partition(|token| token.starts_with('#'));
+        let headers = Headers::read(&tokens, &directives);
         for (&index, shown) in group.iter().zip(pieces) {
             results[index].get_or_init(|| read(index, &headers, shown));
         }

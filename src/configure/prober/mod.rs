@@ -13,6 +13,7 @@ mod definitions;
 mod exports;
 mod flags;
 mod functions;
+mod headers;
 mod inputs;
 mod names;
 mod program;
