@@ -5,21 +5,20 @@ use crate::configure::toolchain::compiler::Options;
 
 /// Holds if the libraries export `name`.
 pub(super) fn question(options: &Options, name: &str) -> Question {
-    let statements = format!("extern char {name}(void); SYNCPROBE_KEEP({name});");
-    without_headers(options, name, statements)
+    let context = without_headers(options);
+    Question {
+        holds_unless_named: true,
+        ..Question::of_an_address(&context, name, &format!("extern char {name}(void);"))
+    }
 }
 
-pub(super) fn without_headers(options: &Options, name: &str, statements: String) -> Question {
-    let context = Context {
+pub(super) fn without_headers(options: &Options) -> Context {
+    Context {
         prelude: String::new(),
         options: Options {
             flags: options.flags.clone(),
             libs: options.libs.clone(),
             ..Options::default()
         },
-    };
-    Question {
-        holds_unless_named: true,
-        ..Question::linking(&context, name, statements)
     }
 }

@@ -26,11 +26,6 @@ pub(super) struct Function<'a> {
     pub(super) is_exported: bool,
 }
 
-fn address_question(task: &Task<'_>, context: &Context) -> Question {
-    let name = &task.probe.name;
-    Question::linking(context, name, format!("SYNCPROBE_KEEP({name});"))
-}
-
 /// Settles the task of each function.
 pub(super) fn link(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<(), Error> {
     let (mut plain, mut others) = (Vec::new(), Vec::new());
@@ -57,7 +52,11 @@ fn link_together(toolchain: &Toolchain, functions: &[Function<'_>]) -> Result<()
             let options = &function.task.context.options;
             let shared = contexts.iter().find(|shared| shared.options == *options);
             let shared = shared.expect("each set of options has one");
-            questions.push(address_question(function.task, shared));
+            questions.push(Question::of_an_address(
+                shared,
+                &function.task.probe.name,
+                "",
+            ));
             tasks.push(Task::unsettled(function.task.probe, shared.clone()));
         }
     }
@@ -179,7 +178,7 @@ fn link_once(
         }
         if definition.is_some_and(Definition::is_called_at_its_address) {
             asked.push(task);
-            questions.push(address_question(task, &task.context));
+            questions.push(Question::of_an_address(&task.context, &task.probe.name, ""));
         }
     }
     batches::ask(toolchain, &questions)?;

@@ -37,6 +37,8 @@ pub(super) struct Question {
     /// Those of the function whose body is `statements`.
     pub(super) parameters: String,
     pub(super) statements: String,
+    /// They only store an address, so they can stand in `main`. That compiles quicker than a function each.
+    pub(super) fits_in_main: bool,
     /// A function named `probe`, which must compile too.
     pub(super) definition: String,
     /// The function that the linker will name if this does not link, or nothing.
@@ -76,6 +78,7 @@ impl Question {
             symbol: String::new(),
             verdict: OnceLock::new(),
             holds_unless_named: false,
+            fits_in_main: false,
             honoured: &[],
         }
     }
@@ -85,6 +88,18 @@ impl Question {
         Question {
             symbol: symbol.to_owned(),
             ..Question::new(context, Step::Link, statements)
+        }
+    }
+
+    /// Holds if the function `symbol` has an address, after any `declaration`.
+    pub(super) fn of_an_address(context: &Context, symbol: &str, declaration: &str) -> Self {
+        Question {
+            fits_in_main: true,
+            ..Question::linking(
+                context,
+                symbol,
+                format!("{declaration} SYNCPROBE_KEEP({symbol});"),
+            )
         }
     }
 
@@ -137,7 +152,10 @@ pub(super) fn asking(
         text += &part;
     };
     let mut uses = String::new();
-    for &number in numbers {
+    let (in_main, in_functions): (Vec<usize>, _) = numbers
+        .iter()
+        .partition(|&&number| questions[number].fits_in_main);
+    for number in in_functions {
         let Question {
             parameters,
             statements,
@@ -156,7 +174,11 @@ pub(super) fn asking(
     if end_mark {
         add_part(END_MARK, "extern char syncprobe_end[-1];");
     }
-    add_part(MAIN, &format!("int main(void) {{\n{uses}    return 0;\n}}"));
+    add_part(MAIN, &format!("int main(void) {{\n{uses}"));
+    for number in in_main {
+        add_part(number, &format!("{{ {} }}", questions[number].statements));
+    }
+    add_part(MAIN, "return 0;\n}");
     text
 }
 

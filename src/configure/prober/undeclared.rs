@@ -45,11 +45,11 @@ fn question(task: &Task<'_>) -> Question {
         prelude: "#include <limits.h>\n".to_owned(),
         options: task.context.options.clone(),
     };
-    let statements = format!(
-        "{}\nextern char {name}(void); SYNCPROBE_KEEP({name});",
+    let declaration = format!(
+        "\n{}\nextern char {name}(void);",
         names::refusing_a_stub(name)
     );
-    Question::linking(&context, name, statements)
+    Question::of_an_address(&context, name, &declaration)
 }
 
 fn outcome(toolchain: &Toolchain, task: &Task<'_>, verdict: &Verdict) -> Result<Outcome, Error> {

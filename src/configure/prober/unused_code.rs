@@ -84,7 +84,12 @@ pub(super) fn question(flags: Vec<String>) -> Question {
                       int probe(void) { int never = 0; return never ? syncprobe_dropped() : 0; }";
     Question {
         definition: definition.to_owned(),
-        ..exports::without_headers(&options, "syncprobe_dropped", String::new())
+        holds_unless_named: true,
+        ..Question::linking(
+            &exports::without_headers(&options),
+            "syncprobe_dropped",
+            String::new(),
+        )
     }
 }
 
