@@ -116,9 +116,13 @@ fn try_example(dir: &Path, example: &str) -> Result<bool, String> {
     };
     // Whether a disk passes a gate, and in one second, depends on the disk.
     let judges_disk = command.starts_with("syncprobe check") && !command.contains("--only");
+    let cites_a_doubted_disk = || {
+        command.contains("--record")
+            && read_json(&dir.join("results/result.json"))["verdict"]["safety"] != "ok"
+    };
     match output.status.code() {
         Some(0) => Ok(command.contains("syncprobe")),
-        Some(1 | 4) if judges_disk => Ok(true),
+        Some(1 | 4) if judges_disk || cites_a_doubted_disk() => Ok(true),
         _ => Err(stdout(&output) + &stderr(&output)),
     }
 }
