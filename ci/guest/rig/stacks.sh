@@ -214,7 +214,7 @@ stack_nvmeof() { nvmeof "$A"; fs ext4 "$DRIVE"; }
 stack_nvmeof_in_ram() { ram_disk; nvmeof /dev/ram0; BLANK=1 fs ext4 "$DRIVE"; }
 stack_nvmeof_renamed_in_ram() { ram_disk; nvmeof /dev/ram0 'Fast Flash'; BLANK=1 fs ext4 "$DRIVE"; }
 stack_iscsi() { lio_store iblock "udev_path=$A"; iscsi; fs ext4 "$DRIVE"; }
-stack_iscsi_named_as_array() { lio_store iblock "udev_path=$A" NETAPP; iscsi; fs ext4 "$DRIVE"; }
+stack_iscsi_named_as_array() { lio_store iblock "udev_path=$SCSI" NETAPP; iscsi; fs ext4 "$DRIVE"; }
 stack_iscsi_on_tmpfs() { file_in_memory; lio_file /under/image; iscsi; BLANK=1 fs ext4 "$DRIVE"; }
 stack_lio_iblock() { lio_store iblock "udev_path=$A"; lio_loopback; fs ext4 "$DRIVE"; }
 stack_lio_iblock_in_ram() { ram_disk; lio_store iblock udev_path=/dev/ram0; lio_loopback; BLANK=1 fs ext4 "$DRIVE"; }

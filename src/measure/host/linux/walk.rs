@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::block::{ANONYMOUS_MEMORY, Devices};
 use super::journal::{self, Journal};
-use super::loopback::{self, Backing};
 use super::members::{self, Members};
 use super::mounts::{self, Mount};
-use super::{attachment, volumes};
+use super::{attachment, loopback, volumes};
 use crate::measure::host::{DEEPEST, MOST_LAYERS, RunTool, zfs};
 use crate::model::record::{Layer, LayerKind, WriteCache};
 use crate::sys;
@@ -200,15 +199,9 @@ impl<'a> Walk<'a> {
                     role: member.role.map(str::to_owned),
                     ..walk.device(&member.device)
                 }))
-            } else if takes_flushes && let Some(backing) = loopback::backing(&walk.devices, &disk) {
-                match backing {
-                    Backing::Device(name) => {
-                        Layer::new(LayerKind::Volume, &disk).on([walk.device(&name)])
-                    }
-                    Backing::File(path) => {
-                        Layer::new(LayerKind::Image, &disk).on([walk.node_or_file(&path)])
-                    }
-                }
+            } else if takes_flushes && let Some(file) = loopback::backing_file(&walk.devices, &disk)
+            {
+                Layer::new(LayerKind::Image, &disk).on([walk.node_or_file(&file)])
             } else {
                 drive = attachment::describe(&walk.devices, drive);
                 Layer::new(LayerKind::Drive, &disk)

@@ -445,13 +445,13 @@ fn a_drive_that_this_machine_serves_to_itself_is_followed() {
         ];
         path(&described("ext4 /dev/sdd rw", &files))
     };
-    let device = "Status: ACTIVATED\n iBlock device: sdb1  UDEV PATH: /dev/sdb1";
+    let file = "TCM FILEIO ID: 0  File: /my image  Size: 9";
     assert_eq!(
-        [on(device, 0), on(device, 1)],
-        ["ext4 → sdd → sdb", "ext4 → sdd"]
+        [on(file, 0), on(file, 1)],
+        ["ext4 → sdd → tmpfs", "ext4 → sdd"]
     );
     assert_eq!(
-        on("TCM FILEIO ID: 0  File: /my image  Size: 9", 0),
-        "ext4 → sdd → tmpfs"
+        on("iBlock device: sdb1  UDEV PATH: /dev/sdb1", 0),
+        "ext4 → sdd"
     );
 }
