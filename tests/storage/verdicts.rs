@@ -208,6 +208,30 @@ fn syncs_that_do_nothing_are_unsafe_even_beside_a_neighbour_that_flushes() {
     assert_verdict(&bench.record(), "unsafe", None);
 }
 
+/// With journalled data no page shows it, and a neighbour can make up the drive's counts.
+#[test]
+fn a_sync_that_does_nothing_is_seen_not_to_wait() {
+    let Some(drive) = Drive::start("--flush-us 1000").filter(|_| has_tool("cc")) else {
+        return;
+    };
+    let bench = Bench::new(BRIEF);
+    let library = bench.path("mute.so");
+    let build = format!(
+        "echo 'int fdatasync(int fd) {{ return 0; }}' | cc -shared -xc -o '{}' -",
+        library.display()
+    );
+    assert_exit(&drive.shell(&build), 0);
+    let mut check = bench.arm(drive.syncprobe(), "check", &drive.mnt, "--time 2s");
+    assert_exit(&check.env("LD_PRELOAD", library).output().unwrap(), 1);
+    let record = bench.record();
+    let share_that_waited = |method: &str| {
+        let effect = &record["host"]["methods"][method]["effect"];
+        effect["waited"].as_f64().unwrap() / effect["commits"].as_f64().unwrap()
+    };
+    assert_eq!(share_that_waited("fsync"), 1.0);
+    assert!(share_that_waited("fdatasync") < 1.0);
+}
+
 #[test]
 fn direct_writes_smaller_than_a_sector_are_unsupported() {
     let Some(drive) = Drive::start("--sector 4096") else {
