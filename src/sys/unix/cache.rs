@@ -118,15 +118,3 @@ probed! {
         Ok(dirty)
     }
 }
-
-probed! {
-    /// How often this thread has given up the processor, as it does to wait for a drive.
-    if target_os = "linux", else "RUSAGE_THREAD",
-    fn thread_switches() -> u64 {
-        // SAFETY: zero is a valid `rusage`.
-        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-        // SAFETY: the call only fills in `usage`.
-        super::checked(|| unsafe { libc::getrusage(libc::RUSAGE_THREAD, &mut usage) })?;
-        Ok(usage.ru_nvcsw as u64 + usage.ru_nivcsw as u64)
-    }
-}

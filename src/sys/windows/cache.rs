@@ -22,7 +22,6 @@ lacking! {
     fn advise(&File, Range<u64>, Advice) -> () = "posix_fadvise";
     fn cached_share(&File, u64) -> f64 = "mincore";
     fn dirty_pages(&File) -> u64 = "cachestat";
-    fn thread_switches() -> u64 = "RUSAGE_THREAD";
 }
 
 /// Asks the OS to drop a clean file from its cache, by opening it unbuffered. It may not.

@@ -186,6 +186,7 @@ fn commit_a_few(
         ..Effect::default()
     };
     let add = |total: Option<u64>, more: Option<u64>| Some(total? + more?);
+    let thread = File::open("/proc/thread-self/status").ok();
     let start = pauses::Stopwatch::start();
     while effect.commits < MOST_COMMITS {
         match (work_dir.ask_to_write)(BLOCK) {
@@ -209,7 +210,7 @@ fn commit_a_few(
                 error
             }
         };
-        let switches_before = sys::thread_switches().ok();
+        let switches_before = thread.as_ref().and_then(switches);
         let ((outcome, time), traffic) = counter.during(|| {
             timed(|| {
                 watched(write_call, || {
@@ -220,7 +221,7 @@ fn commit_a_few(
                 watched(call_of(method), || committer.sync().map_err(explain))
             })
         });
-        let switches = switches_before.zip(sys::thread_switches().ok());
+        let switches = switches_before.zip(thread.as_ref().and_then(switches));
         outcome.map_err(|fault| {
             if effect.commits > 0 {
                 fault.after_success()
@@ -255,6 +256,22 @@ fn commit_a_few(
         }
     }
     Ok(effect)
+}
+
+/// How often the thread with this `status` file has given up the processor.
+fn switches(status: &File) -> Option<u64> {
+    let mut text = [0; 16 << 10];
+    let length = sys::pread(status, &mut text, 0).ok()?;
+    let text = String::from_utf8_lossy(&text[..length]);
+    let count = |kind| {
+        text.split_once(kind)?
+            .1
+            .split_whitespace()
+            .next()?
+            .parse::<u64>()
+            .ok()
+    };
+    Some(count("\nvoluntary_ctxt_switches:")? + count("\nnonvoluntary_ctxt_switches:")?)
 }
 
 /// 1 or 0, where the OS tells.
