@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use super::results;
 use crate::configure::toolchain::variables;
 use crate::support::failure::{Exit, Result};
+use crate::support::file_kind::FileKind;
 use crate::support::names::suggest;
 use crate::support::output;
 use crate::support::text::one_line;
@@ -75,7 +76,7 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     if args.cmake_module {
-        write_each(&args.output, |_| CMAKE_MODULE.to_owned())?;
+        write_each(&args.output, |_| (Format::Cmake, CMAKE_MODULE.to_owned()))?;
         return Ok(Exit::Done);
     }
     let config = answers::find(&Request {
@@ -89,17 +90,19 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     })?;
     write_each(&args.output, |file| {
         let implied = || clap::ValueEnum::from_str(file.extension()?.to_str()?, true).ok();
-        match args.format.or_else(implied).unwrap_or(Format::Text) {
+        let format = args.format.or_else(implied).unwrap_or(Format::Text);
+        let text = match format {
             Format::Text => render::table(&config),
             Format::Toml => render::toml(&config),
             Format::Json => render::json(&config),
             Format::Header => config.header(),
             Format::Cmake => config.cmake(),
-        }
+        };
+        (format, text)
     })?;
     if args.list_inputs {
         let line = |file: &PathBuf| one_line(&file.to_string_lossy()) + "\n";
-        output::print(&config.inputs.iter().map(line).collect::<String>())?;
+        output::print_document(&config.inputs.iter().map(line).collect::<String>())?;
     }
     for warning in config.warnings() {
         output::wrapped_note("warning: ", &warning);
@@ -108,16 +111,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 /// With no file, or for `-`, it prints.
-fn write_each(files: &[PathBuf], text_for: impl Fn(&Path) -> String) -> Result<()> {
+fn write_each(files: &[PathBuf], text_for: impl Fn(&Path) -> (Format, String)) -> Result<()> {
     let standard_output = [PathBuf::from("-")];
     for file in if files.is_empty() {
         &standard_output
     } else {
         files
     } {
-        match *file == standard_output[0] {
-            true => output::print(&text_for(file))?,
-            false => results::write_config(file, &text_for(file))?,
+        match (*file == standard_output[0], text_for(file)) {
+            (true, (Format::Text, table)) => output::print(&table)?,
+            (true, (_, text)) => results::print(FileKind::Answers, &text)?,
+            (false, (_, text)) => results::write_config(file, &text)?,
         }
     }
     Ok(())
