@@ -18,6 +18,7 @@ pub(super) fn without_headers(options: &Options) -> Context {
         options: Options {
             flags: options.flags.clone(),
             libs: options.libs.clone(),
+            allows_stubs: true,
             ..Options::default()
         },
     }

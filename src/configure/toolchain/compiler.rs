@@ -54,6 +54,8 @@ pub(crate) struct Options {
     /// Where `#include "…"` also looks.
     pub(crate) own_headers: Option<PathBuf>,
     pub(crate) must_not_warn: bool,
+    /// A function that the linker warns will always fail counts as linked.
+    pub(crate) allows_stubs: bool,
     /// Leaves out the user's flags that would hide a warning about another flag.
     pub(crate) tries_a_flag: bool,
     /// Stops clang from declaring `strlcpy` and its kin itself, and calls from being folded away.

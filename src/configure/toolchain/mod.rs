@@ -129,7 +129,7 @@ impl Toolchain {
         let read = Diagnostics::read(&run.output);
         let mut complaints = read.complaints.clone();
         complaints.retain(|complaint| complaint.is_error() || options.must_not_warn);
-        let stub = diagnostics::stub(&run.output);
+        let stub = diagnostics::stub(&run.output).filter(|_| !options.allows_stubs);
         let has_flags = !options.flags.is_empty();
         let may_miss_a_library = step == Step::Link && (has_flags || !options.libs.is_empty());
         let refused = || Reply::Refused(format!("the compiler refuses a flag: {}", read.summary()));
