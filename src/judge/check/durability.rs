@@ -24,14 +24,12 @@ pub(crate) fn of_storage(record: &Record) -> Evidence {
 
 pub(super) fn claim(record: &Record, method: &str, allow_unknown: bool) -> Claim {
     let mut evidence = as_recorded(record, method, allow_unknown);
-    // A verdict without a path is from a release that said `ok` when it found nothing wrong.
-    if record.verdict.path.is_none() {
-        let mut judged_today = record.clone();
-        verdict::judge(&mut judged_today);
-        let today = as_recorded(&judged_today, method, allow_unknown);
-        if today.grade() > evidence.grade() {
-            evidence = today;
-        }
+    // An earlier release may have said `ok` of a stack that we now know can lose data.
+    let mut judged_today = record.clone();
+    verdict::judge(&mut judged_today);
+    let today = as_recorded(&judged_today, method, allow_unknown);
+    if today.grade() > evidence.grade() {
+        evidence = today;
     }
     let limit = if allow_unknown {
         "not unsafe"
