@@ -120,6 +120,8 @@ fn write_each(files: &[PathBuf], text_for: impl Fn(&Path) -> (Format, String)) -
     } {
         match (*file == standard_output[0], text_for(file)) {
             (true, (Format::Text, table)) => output::print(&table)?,
+            // A checksum would be a field that the TOML lacks.
+            (true, (Format::Json, json)) => output::print_document(&json)?,
             (true, (_, text)) => results::print(FileKind::Answers, &text)?,
             (false, (_, text)) => results::write_config(file, &text)?,
         }
