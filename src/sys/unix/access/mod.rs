@@ -6,27 +6,18 @@
 )]
 #[cfg_attr(target_os = "illumos", path = "illumos_acl.rs")]
 pub(super) mod acl;
+#[cfg_attr(any(target_os = "openbsd", target_os = "illumos"), allow(dead_code))]
+mod attributes;
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata, Permissions};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 
-use xattr::FileExt;
-
+use super::c_path;
 use crate::sys::CannotKeep;
-
-/// The system writes these by itself, and they are true only of the file that they are on.
-const NOT_CARRIED_OVER: [&str; 4] = [
-    "security.evm",
-    "security.ima",
-    "com.apple.macl",
-    "com.apple.provenance",
-];
-
-type Attributes = BTreeMap<OsString, Vec<u8>>;
+use attributes::Source;
 
 /// Gives `new`, which only its owner can open, the owner, extended attributes, ACL and mode of
 /// `old`. In that order no step lets in anyone whom `old` keeps out.
@@ -35,14 +26,15 @@ type Attributes = BTreeMap<OsString, Vec<u8>>;
 pub(crate) fn take_over_access(new: &File, old: &Path) -> Result<(), CannotKeep> {
     let wanted = old.metadata().map_err(CannotKeep::of("owner"))?;
     copy_owner(new, &wanted).map_err(CannotKeep::of("owner and group"))?;
-    let attributes = read_attributes(xattr::list(old), |name| xattr::get(old, name))
-        .and_then(|attributes| set_attributes(new, &attributes).map(|()| attributes))
+    let kept = c_path(old)
+        .and_then(|old| attributes::read(Source::Path(&old)))
+        .and_then(|kept| attributes::write(new, &kept).map(|()| kept))
         .map_err(CannotKeep::of("ACL or extended attributes"))?;
     acl::copy(new, old).map_err(CannotKeep::of("ACL"))?;
     copy_mode(new, &wanted).map_err(CannotKeep::of("mode"))?;
     // Setting a mode can rewrite an ACL, and some filesystems accept what they do not store.
-    attributes_of(new)
-        .and_then(|found| took_effect(found == attributes && acl::is_same(new, old)?))
+    attributes::read(Source::Open(new.as_raw_fd()))
+        .and_then(|found| took_effect(found == kept && acl::is_same(new, old)?))
         .map_err(CannotKeep::of("ACL or extended attributes"))
 }
 
@@ -70,41 +62,6 @@ fn copy_mode(new: &File, old: &Metadata) -> io::Result<()> {
     }
     new.set_permissions(Permissions::from_mode(mode))?;
     took_effect(is_same()?)
-}
-
-fn set_attributes(new: &File, wanted: &Attributes) -> io::Result<()> {
-    let present = attributes_of(new)?;
-    // Such as the ACL that it has inherited from its directory.
-    for name in present.keys().filter(|name| !wanted.contains_key(*name)) {
-        new.remove_xattr(name)?;
-    }
-    let mut differing: Vec<_> = (wanted.iter())
-        .filter(|(name, value)| present.get(*name) != Some(value))
-        .collect();
-    // ACLs go last: one may take away our right to set the others.
-    differing.sort_by_key(|(name, _)| name.as_encoded_bytes().starts_with(b"system."));
-    (differing.iter()).try_for_each(|(name, value)| new.set_xattr(name, value))
-}
-
-fn attributes_of(file: &File) -> io::Result<Attributes> {
-    read_attributes(file.list_xattr(), |name| file.get_xattr(name))
-}
-
-fn read_attributes(
-    names: io::Result<xattr::XAttrs>,
-    read: impl Fn(&OsStr) -> io::Result<Option<Vec<u8>>>,
-) -> io::Result<Attributes> {
-    let mut attributes = Attributes::new();
-    let names = match names {
-        Err(error) if has_no_such_thing(&error) => return Ok(attributes),
-        names => names?,
-    };
-    for name in names.filter(|name| !NOT_CARRIED_OVER.iter().any(|it| name == it)) {
-        if let Some(value) = read(&name)? {
-            attributes.insert(name, value);
-        }
-    }
-    Ok(attributes)
 }
 
 /// Whether the filesystem lacks the feature, as opposed to hiding what a file has.
