@@ -24,17 +24,16 @@ type Checksums = BTreeMap<String, u32>;
 
 /// The kind of file that `text` is, and whether it is still as it was written.
 pub(super) fn recognise(path: &Path, text: &str) -> Option<(FileKind, bool)> {
-    let listed = listed_checksum(path);
     match FileKind::of(text) {
         Some(FileKind::Report) if !is_report(text) => None,
         Some(FileKind::Record) => Some((FileKind::Record, true)),
         Some(kind @ (FileKind::Report | FileKind::CheckResult | FileKind::Answers)) => {
             Some((kind, ends_as_ours(text)))
         }
-        kind if listed.is_some() || kind == Some(FileKind::Settings) => {
-            Some((FileKind::Settings, listed == Some(checksum(text))))
-        }
-        _ => None,
+        kind => match listed_checksum(path) {
+            Some(listed) => Some((FileKind::Settings, listed == checksum(text))),
+            None => (kind == Some(FileKind::Settings)).then_some((FileKind::Settings, false)),
+        },
     }
 }
 
@@ -82,7 +81,8 @@ fn listed_checksum(path: &Path) -> Option<u32> {
 /// Someone's own notes can begin as a report does.
 fn is_report(text: &str) -> bool {
     let is_last_title = |line: &str| LAST_SECTIONS.contains(&line.trim_start_matches("## "));
-    text.starts_with(['<', 'l']) || text.lines().any(is_last_title)
+    let is_html_or_csv = text.starts_with('<') || text.starts_with("label,");
+    is_html_or_csv || text.lines().any(is_last_title)
 }
 
 /// Without a checksum, the only edit that shows is something added at the end.
