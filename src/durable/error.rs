@@ -7,10 +7,7 @@ use crate::sys;
 
 /// Why a call of this library failed.
 ///
-/// Its message names the path, with two exceptions. [`Error::Poisoned`] holds nothing. And
-/// [`sync_dir`](crate::sync_dir) and a handle from [`SyncFile::open`](crate::SyncFile::open) put
-/// the OS's own error in [`Error::Io`], where no path fits; [`OpenOptions`](crate::OpenOptions)
-/// opens one that names it.
+/// Its message names the path, except for [`Error::Poisoned`], which holds nothing.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {

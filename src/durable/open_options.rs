@@ -128,7 +128,7 @@ impl OpenOptions {
             // Otherwise the next attempt would be refused.
             let _ = std::fs::remove_file(path);
         }
-        prepared.map(|()| file.naming_its_path())
+        prepared.map(|()| file)
     }
 
     fn prepare(&self, file: &SyncFile, path: &Path) -> Result<(), Error> {

@@ -11,6 +11,7 @@ use super::commit::{Committer, sync_range};
 use super::draft::{follow_links, sync_name};
 use super::error::Error;
 use super::method::Method;
+use super::open_options::OpenOptions;
 use crate::sys;
 
 /// No drive takes a direct write that is not a multiple of this.
@@ -26,8 +27,6 @@ pub struct SyncFile {
     committer: Committer,
     method: Method,
     path: PathBuf,
-    /// Whether [`Error::Io`] names the path, in place of being the OS's own error.
-    names_path: bool,
     /// Only for direct I/O, which cannot write from just anywhere in memory.
     direct_buffer: Option<Aligned>,
     poisoned: bool,
@@ -49,13 +48,7 @@ impl SyncFile {
     ///
     /// [`OpenOptions`](crate::OpenOptions) has other ways of opening it.
     pub fn open(path: impl AsRef<Path>, method: Method) -> Result<Self, Error> {
-        let how = sys::Open {
-            create: true,
-            ..sys::Open::default()
-        };
-        let file = SyncFile::open_as(path.as_ref(), method, how)?;
-        file.sync_name_if_new()?;
-        Ok(file)
+        OpenOptions::new(method).open(path)
     }
 
     /// Without this, a power cut could take a new file with all that was committed to it.
@@ -90,20 +83,12 @@ impl SyncFile {
             committer: opened.map_err(|cause| Error::at_first_use(what, path, cause))?,
             method,
             path: path.to_owned(),
-            names_path: false,
             direct_buffer: how.direct.then(Aligned::default),
             poisoned: false,
             has_written: false,
             has_synced: false,
             has_synced_all: false,
         })
-    }
-
-    pub(super) fn naming_its_path(self) -> Self {
-        SyncFile {
-            names_path: true,
-            ..self
-        }
     }
 
     pub(super) fn is_direct(&self) -> bool {
@@ -174,13 +159,14 @@ impl SyncFile {
     }
 
     pub(super) fn resize(&mut self, length: u64) -> Result<(), Error> {
-        check_write(0, length, false).map_err(|cause| self.named("resize", Error::Io(cause)))?;
+        check_write(0, length, false)
+            .map_err(|cause| Error::Io(cause).naming("resize", &self.path))?;
         self.guarded("resize", None, |file| file.file().set_len(length))
     }
 
     fn write(&mut self, write: Write, data: &[u8], offset: u64) -> Result<(), Error> {
         check_write(data.len() as u64, offset, self.is_direct())
-            .map_err(|cause| self.named("write to", Error::Io(cause)))?;
+            .map_err(|cause| Error::Io(cause).naming("write to", &self.path))?;
         let first_use = (!self.has_written).then_some(match self.is_direct() {
             true => "a direct write of this length and at this offset",
             false => self.method.name(),
@@ -211,15 +197,8 @@ impl SyncFile {
                 // Its drive may have gone, and another method would report a false success.
                 None => Error::Io(cause),
             };
-            self.named(action, error)
+            error.naming(action, &self.path)
         })
-    }
-
-    fn named(&self, action: &'static str, error: Error) -> Error {
-        match self.names_path {
-            true => error.naming(action, &self.path),
-            false => error,
-        }
     }
 }
 
@@ -245,7 +224,9 @@ pub(crate) fn check_write(length: u64, offset: u64, is_direct: bool) -> io::Resu
 /// [`Method::FsyncRange`] empties. Windows cannot do it for a subdirectory on FAT.
 pub fn sync_dir(path: impl AsRef<Path>) -> Result<(), Error> {
     let path = path.as_ref();
-    sys::sync_dir(path).map_err(|cause| Error::at_first_use("syncing a directory", path, cause))
+    sys::sync_dir(path).map_err(|cause| {
+        Error::at_first_use("syncing a directory", path, cause).naming("sync", path)
+    })
 }
 
 #[cfg(test)]

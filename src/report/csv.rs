@@ -13,9 +13,6 @@ use crate::support::text::one_line;
 /// Each column's title and value. The titles are the same for every row.
 type Row = Vec<(String, String)>;
 
-/// Those that the first release lacked come last, so that a script can go on counting columns.
-const LATER_COLUMNS: &[&str] = &["log", "rename_mean_ns", "sync_directory_mean_ns"];
-
 pub(super) fn cells(records: &[Record]) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let failure = |error: String| Failure::broken("cannot write the CSV").why(error);
@@ -30,7 +27,6 @@ pub(super) fn cells(records: &[Record]) -> Result<String> {
             let mut row = record_columns(name, record);
             row.extend(cell_columns(record.cells.get(place)));
             row.extend(comparison_columns(against.get(&place).copied()));
-            row.sort_by_key(|(title, _)| LATER_COLUMNS.iter().position(|later| later == title));
             let (titles, values): (Vec<_>, Vec<_>) = row.into_iter().unzip();
             let lines = (!titled).then_some(titles).into_iter().chain([values]);
             titled = true;
@@ -151,23 +147,15 @@ fn cell_columns(cell: Option<&Cell>) -> Row {
     row
 }
 
-/// Those of the first release keep the order of their columns, and any others follow.
+/// Those of every workload, each once.
 fn phases() -> Vec<&'static str> {
-    let mut phases = vec![
-        "create",
-        "first-write",
-        "rewrite",
-        "unlink",
-        "copy",
-        "write",
-        "sync",
-    ];
+    let mut phases = Vec::new();
     for phase in Workload::ALL
         .iter()
         .flat_map(|workload| workload.descriptor().phases)
     {
         if !phases.contains(phase) {
-            phases.push(phase);
+            phases.push(*phase);
         }
     }
     phases

@@ -37,10 +37,10 @@ pub(crate) struct Host {
     pub remote: bool,
     /// The OS says that the volume is a RAM disk, or is stored on one.
     pub in_memory: bool,
-    /// The dataset's `sync` property.
+    /// No longer written: see `stack`. In earlier records, the dataset's `sync` property.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub zfs_sync: Option<String>,
-    /// The filesystems that hold this one: an overlay's upper layer, a loop device's file.
+    /// No longer written: see `stack`. In earlier records, the filesystems that hold this one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub beneath: Vec<LowerFilesystem>,
     /// The drives at the bottom of any partitions, RAID and device-mapper layers, those of an
@@ -346,7 +346,7 @@ impl Host {
             && self.hostname == other.hostname
             && self.mount_source == other.mount_source
             && self.filesystem == other.filesystem
-            && self.zfs_sync == other.zfs_sync
+            && self.layers().zfs_sync() == other.layers().zfs_sync()
             && options(self) == options(other)
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Drive, Host, LowerFilesystem};
+use super::{Drive, Host};
 use crate::model::promise;
 use crate::model::systems::System;
 
@@ -149,6 +149,17 @@ impl Layer {
             .collect()
     }
 
+    /// The `sync` property of the first ZFS dataset or volume, going down.
+    pub fn zfs_sync(&self) -> Option<&str> {
+        self.all().iter().find_map(|layer| layer.setting("sync"))
+    }
+
+    /// The filesystems that hold this one: an overlay's upper layer, a loop device's file.
+    pub fn lower_filesystems(&self) -> impl Iterator<Item = &Layer> {
+        let lower = self.all().into_iter().skip(1);
+        lower.filter(|layer| layer.kind == LayerKind::Filesystem)
+    }
+
     /// The layers at the very bottom.
     pub fn bottom(&self) -> Vec<&Layer> {
         self.first_on_each_branch(&|_| false)
@@ -203,15 +214,6 @@ impl Host {
     /// Keeps `stack`, and fills in the fields that sum it up.
     pub fn set_stack(&mut self, stack: Layer) {
         let layers = stack.all();
-        let lower = layers[1..]
-            .iter()
-            .filter(|layer| layer.kind == LayerKind::Filesystem);
-        self.beneath = lower
-            .map(|layer| LowerFilesystem {
-                filesystem: layer.name.clone(),
-                mount_options: layer.options.clone(),
-            })
-            .collect();
         let is_in_a_file = |layer: &Layer| {
             layer.kind == LayerKind::Image && layer.below.iter().all(|below| below.device.is_none())
         };
@@ -221,7 +223,6 @@ impl Host {
         let mut devices = layers.iter().filter_map(|layer| layer.device.as_ref());
         self.in_memory |= devices.any(|device| device.in_memory);
         self.remote |= stack.storing_filesystem().setting("remote").is_some();
-        self.zfs_sync = (layers.iter()).find_map(|layer| layer.settings.get("sync").cloned());
         self.stack = Some(stack);
     }
 

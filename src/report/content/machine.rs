@@ -40,9 +40,9 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
         ("Filesystem", filesystem(host)),
         ("Mount options", host.mount_options.join(", ")),
     ];
-    lines.extend(host.beneath.iter().map(|layer| {
-        let options = layer.mount_options.join(", ");
-        ("Stored on", joined([&layer.filesystem, &options], ": "))
+    lines.extend(host.layers().lower_filesystems().map(|layer| {
+        let options = layer.options.join(", ");
+        ("Stored on", joined([&layer.name, &options], ": "))
     }));
     lines.extend(host.drives.iter().map(|found| ("Drive", drive(found))));
     let protected = "The operator states that the drive's cache survives power loss.";
@@ -125,7 +125,7 @@ fn filesystem(host: &Host) -> String {
         when(host.in_memory, "in memory"),
         labelled(
             "sync property",
-            host.zfs_sync.as_deref().unwrap_or_default(),
+            host.layers().zfs_sync().unwrap_or_default(),
         ),
     ];
     joined(parts, ", ")

@@ -107,6 +107,10 @@ fn a_head_that_hides_its_paths_is_not_counted() {
     assert!(!host.drives[0].counts_flushes);
 }
 
+fn lower_filesystems(host: &Host) -> Vec<String> {
+    Vec::from_iter(host.layers().lower_filesystems().map(|it| it.name.clone()))
+}
+
 #[test]
 fn btrfs_has_all_its_members() {
     let members = [
@@ -124,7 +128,7 @@ fn an_overlay_is_followed_only_where_its_upper_layer_is_in_sight() {
     let mount = "overlay overlay rw,upperdir=/host/upper";
     assert_eq!(drives(&described(mount, &[("host/upper/x", "")])), ["sdc"]);
     let hidden = described(mount, &[]);
-    assert!(hidden.drives.is_empty() && hidden.beneath.is_empty());
+    assert!(hidden.drives.is_empty() && lower_filesystems(&hidden).is_empty());
 }
 
 #[test]
@@ -134,7 +138,7 @@ fn a_loop_device_shows_what_holds_its_file() {
         ("image", ""),
     ];
     assert_eq!(
-        described("ext4 /dev/loop9 rw", &files).beneath[0].filesystem,
+        lower_filesystems(&described("ext4 /dev/loop9 rw", &files))[0],
         "tmpfs"
     );
 }
@@ -153,12 +157,7 @@ fn every_loop_device_of_a_set_is_followed_even_if_its_file_is_deleted() {
         ("tmp/other", ""),
     ];
     let host = described("ext4 /dev/md0 rw", &files);
-    let beneath: Vec<&str> = host
-        .beneath
-        .iter()
-        .map(|layer| &*layer.filesystem)
-        .collect();
-    assert_eq!(beneath, ["xfs", "tmpfs"]);
+    assert_eq!(lower_filesystems(&host), ["xfs", "tmpfs"]);
 }
 
 #[test]
@@ -168,7 +167,10 @@ fn a_loop_device_over_a_partition_is_on_its_drive_and_not_in_the_memory_of_dev()
         ("dev/sda1", ""),
     ];
     let host = described("ext4 /dev/loop9 rw", &files);
-    assert_eq!((drives(&host), host.beneath.len()), (vec!["sda"], 0));
+    assert_eq!(
+        (drives(&host), lower_filesystems(&host).len()),
+        (vec!["sda"], 0)
+    );
 }
 
 #[test]
@@ -264,7 +266,7 @@ fn bcachefs_and_zfs_have_all_their_members() {
     ];
     let dataset = described("zfs t/db rw", &pool);
     assert_eq!(
-        (path(&dataset), dataset.zfs_sync.as_deref()),
+        (path(&dataset), dataset.layers().zfs_sync()),
         ("zfs → sdb".to_owned(), Some("disabled"))
     );
     assert_eq!(dataset.layers().setting("zil_nocacheflush"), Some("1"));
@@ -276,7 +278,7 @@ fn bcachefs_and_zfs_have_all_their_members() {
         let link = [("dev/zvol/t/disk", "-> ../../zd16")];
         let zvol = described("ext4 /dev/zd16 rw", &[&pool[..], &link].concat());
         assert_eq!(
-            (path(&zvol), zvol.zfs_sync.as_deref()),
+            (path(&zvol), zvol.layers().zfs_sync()),
             ("ext4 → zvol → sdb".to_owned(), Some("disabled"))
         );
     }
