@@ -288,15 +288,3 @@ fn the_first_formats_still_open_whole() {
         0,
     );
 }
-
-#[test]
-fn the_published_schema_is_current() {
-    let published =
-        read_json(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/result.schema.json"));
-    let current: serde_json::Value =
-        serde_json::from_slice(&run_in(Path::new("."), "schema").stdout).unwrap();
-    assert!(
-        published == current,
-        "run `syncprobe schema > docs/result.schema.json`"
-    );
-}

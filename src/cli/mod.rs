@@ -104,7 +104,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Check(args) => check::run(args),
         Command::Confirm(args) => confirm::run(args),
         Command::Powercut(args) => powercut::run(args),
-        Command::Schema => output::print(&crate::model::record::schema()).map(|()| Exit::Done),
+        Command::Schema => output::print(crate::model::record::SCHEMA).map(|()| Exit::Done),
         Command::Completions(args) => completions::run(args),
         Command::Manual => completions::manual(),
     }

@@ -51,7 +51,7 @@ impl From<SyncFile> for SharedFile {
             path: file.path().to_owned(),
             method: file.method(),
             is_direct: file.is_direct(),
-            group: GroupCommit::new(file.naming_its_path()),
+            group: GroupCommit::new(file),
         }
     }
 }

@@ -280,9 +280,10 @@ mod tests {
     }
 
     #[test]
-    fn a_plain_open_gives_the_oss_own_error_and_a_handle_that_can_cross_threads() {
+    fn a_plain_open_gives_an_error_with_its_path_and_a_handle_that_can_cross_threads() {
         let error = SyncFile::open("no/such/log", Method::Fsync).unwrap_err();
-        assert!(matches!(error, Error::Io(cause) if cause.raw_os_error().is_some()));
+        assert!(error.raw_os_error().is_some());
+        assert!(error.to_string().contains("no/such/log"), "{error}");
 
         fn keeps<T: Send + Sync + Unpin + std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
         keeps::<SyncFile>();

@@ -12,7 +12,10 @@ pub(crate) struct RunId(pub u64);
 
 impl RunId {
     pub fn new() -> Self {
-        let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
+        let now = std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_millis() as u64;
         RunId(now << 20 | fastrand::u64(..1 << 20))
     }
 

@@ -19,6 +19,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_table;
 mod wording;
 
 use crate::model::record::Record;

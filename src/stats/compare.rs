@@ -1,6 +1,5 @@
 //! Comparing two things that were timed in the same rounds.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{mean, median};
@@ -10,7 +9,8 @@ pub(crate) const NOISE_BAND: f64 = 1.05;
 /// A gap that is certainly beyond this factor needs few rounds: where a file lies cannot make it.
 const LARGE_GAP: f64 = 1.25;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Outcome {
     Faster,
@@ -20,7 +20,8 @@ pub(crate) enum Outcome {
 }
 
 /// One cell's speed as a multiple of another's: above 1 is faster.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Ratio {
     /// The median of the per-round ratios.
     pub ratio: f64,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use hdrhistogram::Histogram;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A percentile is given when at least this many timings lie beyond it.
@@ -11,7 +10,8 @@ const TIMINGS_BEYOND: f64 = 5.0;
 const BUCKETS_PER_DOUBLING: f64 = 8.0;
 
 /// Times in nanoseconds. A percentile is given only where there are samples enough for it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Latency {
     pub mean: u64,

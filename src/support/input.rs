@@ -3,8 +3,6 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{DecoderResult, UTF_8};
-
 use crate::support::failure::{Failure, Result};
 use crate::support::units;
 
@@ -50,31 +48,16 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark, to text with `\n` line ends.
-///
-/// A last character that is cut short is dropped, so that the format's own parser can say so.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
-    let mut decoder = UTF_8.new_decoder();
-    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
-    let mut text = String::with_capacity(room.unwrap_or_default());
-    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, false);
-    refuse_zero_bytes(&text)?;
-    if result != DecoderResult::InputEmpty {
-        let line = line_of(&text, text.len());
-        return Err(format!("line {line} is neither UTF-8 nor UTF-16 text"));
-    }
-    if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    Ok(text)
-}
-
-fn refuse_zero_bytes(text: &str) -> Result<(), String> {
-    match text.find('\0') {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    let is_bad = |letter| letter == '\0' || (has_errors && letter == char::REPLACEMENT_CHARACTER);
+    match text.find(is_bad) {
+        None => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         Some(offset) => Err(format!(
-            "line {} has a zero byte, so it is damaged, or is UTF-16 without a byte-order mark",
-            line_of(text, offset)
+            "line {} is not text: the file is damaged or cut short, is in another encoding than \
+             UTF-8, or is UTF-16 without a byte-order mark",
+            line_of(&text, offset)
         )),
-        None => Ok(()),
     }
 }
 

@@ -11,3 +11,11 @@ pub(crate) fn seeded() -> Config {
         ..Config::default()
     }
 }
+
+/// For a file that is made from the code. `INSTA_UPDATE=always` rewrites it, as it does a snapshot.
+pub(crate) fn assert_up_to_date(path: &str, stored: &str, made: &str) {
+    match std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
+        true => std::fs::write(path, made).unwrap(),
+        false => assert!(stored == made, "{path} is out of date"),
+    }
+}

@@ -30,3 +30,21 @@ pub(crate) fn listed<T: ToString>(items: &[T]) -> String {
         None => String::new(),
     }
 }
+
+/// As [`hang`], but no line may be wider, so a longer word is broken. Each line ends in `\n`.
+pub(crate) fn wrap(lead: &str, text: &str, width: usize) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    let (indent, text) = (
+        " ".repeat(textwrap::core::display_width(lead)),
+        one_line(text),
+    );
+    let options = textwrap::Options::new(width.saturating_sub(indent.len()).max(2))
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let leads = [lead].into_iter().chain(std::iter::repeat(indent.as_str()));
+    let lines = leads.zip(textwrap::wrap(&text, options));
+    lines
+        .map(|(lead, line)| format!("{lead}{line}").trim_end().to_owned() + "\n")
+        .collect()
+}

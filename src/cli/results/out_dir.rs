@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{cannot_write, draft, ownership};
 use crate::judge::advice;
 use crate::measure::host;
-use crate::model::record::RECORD_FILE;
+use crate::model::record::{RECORD_FILE, Record};
 use crate::support::failure::{Failure, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;
@@ -127,9 +127,8 @@ fn usual_parent() -> PathBuf {
 }
 
 fn new_dated_dir(parent: &Path, create: fn(&Path) -> io::Result<()>) -> PathBuf {
-    let stem = jiff::Timestamp::now()
-        .strftime("syncprobe-%Y%m%d-%H%M%S")
-        .to_string();
+    let now = Record::timestamp().replace(['-', ':', 'Z'], "");
+    let stem = format!("syncprobe-{}", now.replace('T', "-"));
     let mut path = parent.join(&stem);
     // Creating it claims the name against a run that starts in the same second.
     for copy in 2.. {

@@ -3,10 +3,10 @@
 use crate::Answer;
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Build {
     pub target: String,
     pub default_method: String,
@@ -32,7 +32,8 @@ impl<'de> Deserialize<'de> for Answer {
     }
 }
 
-impl JsonSchema for Answer {
+#[cfg(test)]
+impl schemars::JsonSchema for Answer {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         "Answer".into()
     }
@@ -42,7 +43,8 @@ impl JsonSchema for Answer {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Capability {
     pub answer: Answer,
     #[serde(default, skip_serializing_if = "Option::is_none")]

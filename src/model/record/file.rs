@@ -177,10 +177,8 @@ fn is_foreign_json(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok() && !is_ours.contains(&true)
 }
 
-/// The JSON Schema of a record.
-pub(crate) fn schema() -> String {
-    format!("{:#}\n", schemars::schema_for!(Record).as_value())
-}
+/// The JSON Schema of a record. A test derives it from the types, which spares users that build.
+pub(crate) const SCHEMA: &str = include_str!("../../../docs/result.schema.json");
 
 #[cfg(test)]
 mod tests {
@@ -215,6 +213,12 @@ mod tests {
             &serde_json::from_str(&again).unwrap(),
             &serde_json::from_str(SAMPLE).unwrap()
         ));
+    }
+
+    #[test]
+    fn the_schema_is_that_of_the_types() {
+        let derived = format!("{:#}\n", schemars::schema_for!(Record).as_value());
+        crate::support::testing::assert_up_to_date("docs/result.schema.json", SCHEMA, &derived);
     }
 
     #[test]
@@ -268,8 +272,8 @@ mod tests {
 
         #[test]
         fn a_record_cut_anywhere_says_so(cut in 1..SAMPLE.trim_end().len()) {
-            let text = input::decode(&SAMPLE.as_bytes()[..cut]).unwrap();
-            prop_assert!(refusal(&text).contains("cut short"), "{}", refusal(&text));
+            let why = input::decode(&SAMPLE.as_bytes()[..cut]).map_or_else(|why| why, |text| refusal(&text));
+            prop_assert!(why.contains("cut short"), "{why}");
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Layer;
@@ -13,7 +12,8 @@ use crate::model::systems::System;
 use crate::support::secrets::{field_without_secrets, without_secrets};
 
 /// Text is empty, and other fields are absent, where the OS does not tell.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Host {
     /// `linux`, `macos`, `windows`, `freebsd`, `netbsd`, `openbsd`, `illumos`…
@@ -83,14 +83,16 @@ pub(crate) struct Host {
     pub features: BTreeMap<String, Trial>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct LowerFilesystem {
     pub filesystem: String,
     pub mount_options: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Drive {
     pub name: String,
@@ -124,7 +126,8 @@ pub(crate) struct Drive {
 }
 
 /// What provides a drive that is neither the machine's own nor an ordinary virtual disk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Server {
     FibreChannel,
@@ -154,7 +157,8 @@ impl Drive {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum WriteCache {
     WriteBack,
@@ -162,7 +166,8 @@ pub(crate) enum WriteCache {
 }
 
 /// Whether a call works in the directory, and what it was seen to do.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Trial {
     pub answer: Answer,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -175,7 +180,8 @@ pub(crate) struct Trial {
 }
 
 /// What a few serial, buffered commits did.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Effect {
     pub commits: u64,
@@ -200,7 +206,8 @@ pub(crate) struct Effect {
 }
 
 /// What a device received.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Counts {
     pub flushes: u64,

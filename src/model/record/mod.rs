@@ -16,7 +16,6 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use build::*;
@@ -45,7 +44,8 @@ pub(crate) const MAX_CELLS: usize = 10_000;
 pub(crate) const MAX_ROUNDS: u32 = 400;
 
 /// What syncprobe found in one directory of one machine.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Record {
     pub format: u32,
     #[serde(default)]
@@ -80,7 +80,8 @@ pub(crate) struct Record {
 }
 
 /// How the measuring was asked for, and how it went.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Run {
     /// Of syncprobe.
@@ -134,16 +135,16 @@ pub(crate) struct Run {
     pub settings_checksums: BTreeMap<String, u32>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct SlowCall {
     pub call: String,
     pub ns: u64,
 }
 
 /// Why the measuring stopped, the most serious last.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Ending {
     /// Comparisons were settled, or had all the rounds that they are allowed.
@@ -160,7 +161,8 @@ pub(crate) enum Ending {
 }
 
 /// A name that this release does not know, kept so that the record can be written out whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct NewerName(pub &'static str);
 
 impl<'de> Deserialize<'de> for NewerName {
@@ -174,7 +176,8 @@ fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Control {
     pub cell: Cell,
     /// The twin's speed over the original's.
@@ -182,7 +185,8 @@ pub(crate) struct Control {
     pub against_original: Option<Ratio>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Comparison {
     /// An index into `cells`.
     pub cell: usize,
@@ -244,7 +248,7 @@ impl Record {
 
     /// The present time, as `started` has it.
     pub fn timestamp() -> String {
-        format!("{:.0}", jiff::Timestamp::now())
+        humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string()
     }
 
     /// Whether it was made to put the question to PostgreSQL, as `confirm` does.

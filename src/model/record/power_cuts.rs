@@ -1,10 +1,10 @@
 //! What survived simulated power cuts.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Cuts of a model drive. They test the kernel and the filesystem, never the user's drive.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct PowerCuts {
     pub filesystem: String,
@@ -16,7 +16,8 @@ pub(crate) struct PowerCuts {
     pub controls: Vec<CutControl>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct CutTrial {
     pub method: String,
     pub direct: bool,
@@ -32,7 +33,8 @@ pub(crate) struct CutTrial {
     pub cuts: Vec<Cut>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum CutOutcome {
     /// Every acknowledged record survived every cut.
@@ -42,7 +44,8 @@ pub(crate) enum CutOutcome {
     Unsupported,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Cut {
     pub moment: CutMoment,
     /// Records whose commit had returned before the cut.
@@ -51,7 +54,8 @@ pub(crate) struct Cut {
     pub lost: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum CutMoment {
     /// Right after an acknowledgement; the drive's whole cache is lost.
@@ -60,7 +64,8 @@ pub(crate) enum CutMoment {
     MidOperation,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct CutControl {
     /// `no-sync` or `lying-drive`.
     pub name: String,

@@ -1,6 +1,5 @@
 //! The search for `commit_delay` that `confirm --clients` makes on a real PostgreSQL.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Sample;
@@ -9,7 +8,8 @@ use crate::stats::{Latency, Ratio};
 pub(crate) const MAX_CLIENTS: u32 = 256;
 pub(crate) const MAX_CLIENT_COUNTS: usize = 6;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Tuning {
     /// Of the server.
@@ -27,7 +27,8 @@ pub(crate) struct Tuning {
 }
 
 /// PostgreSQL's two settings that hold a flush back, so that more commits share it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Delay {
     /// In microseconds.
     pub commit_delay: u32,
@@ -35,7 +36,8 @@ pub(crate) struct Delay {
 }
 
 /// `pgbench -N` with one number of clients, under one pair of settings.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Series {
     pub clients: u32,
     #[serde(flatten)]

@@ -1,6 +1,5 @@
 //! What a record's measurements mean.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Durability;
@@ -8,7 +7,8 @@ use crate::model::findings::Code;
 use crate::model::name::Name;
 use crate::model::workloads::Workload;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Verdict {
     pub safety: Safety,
     /// The method for this directory. Null when it is unsafe.
@@ -49,9 +49,8 @@ impl Verdict {
 }
 
 // The worst last.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Safety {
     Ok,
@@ -70,9 +69,8 @@ impl Safety {
     }
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Severity {
     /// Acknowledged data would be lost.
@@ -84,10 +82,11 @@ pub(crate) enum Severity {
     Note,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Finding {
     /// Stable, for scripts.
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub code: Name<Code>,
     #[serde(default)]
     pub severity: Severity,
@@ -116,7 +115,8 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct CommitPath {
     /// Such as `xfs → LVM → RAID1 → sda, sdb`.
@@ -127,7 +127,8 @@ pub(crate) struct CommitPath {
     pub on_trust: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct LayerEvidence {
     pub layer: String,
@@ -140,9 +141,10 @@ pub(crate) struct LayerEvidence {
 }
 
 /// A workload's question, and the answer found here.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Conclusion {
-    #[schemars(with = "String")]
+    #[cfg_attr(test, schemars(with = "String"))]
     pub workload: Name<Workload>,
     pub question: String,
     /// Sentences, the main one first.

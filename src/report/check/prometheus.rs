@@ -60,8 +60,8 @@ impl Metrics {
 }
 
 fn started(record: &Record) -> Option<f64> {
-    let time: jiff::Timestamp = record.run.started.parse().ok()?;
-    Some(time.as_second() as f64)
+    let time = humantime::parse_rfc3339(&record.run.started).ok()?;
+    Some(time.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs() as f64)
 }
 
 /// A 0 would page at every run, so an `earlier` pass is only left out. An earlier failure stays,
