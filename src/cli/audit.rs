@@ -8,7 +8,7 @@ use crate::judge::audit::{Auditor, Place};
 use crate::judge::verdict;
 use crate::measure::host;
 use crate::model::config::{Config, Server, Unseen};
-use crate::model::record::{self, Host, Record};
+use crate::model::record::{self, Host, Kind, Record};
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::output;
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     for record in &mut records {
         verdict::review(record, false);
     }
-    let is_measured = records.iter().any(|record| !record.platform_only);
+    let is_measured = records.iter().any(|record| record.kind != Kind::Platform);
     if records.is_empty() {
         records.push(Record::new(String::new(), host::machine()));
     }

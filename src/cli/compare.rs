@@ -7,9 +7,9 @@ use super::publish;
 use super::run::{Cache, Common};
 use crate::cli::results::{self, OutDir, REPORT_FILE};
 use crate::judge::verdict;
-use crate::measure::runner::{self, Job, scratch};
+use crate::measure::runner::{self, Command, Job};
 use crate::measure::{matrix, workloads};
-use crate::model::record::Record;
+use crate::model::record::{Kind, Record};
 use crate::model::workloads::Workload;
 use crate::report;
 use crate::support::failure::{Exit, Failure, Result};
@@ -88,9 +88,10 @@ fn jobs(args: &Args) -> Result<Vec<Job>> {
         cache: args.cache,
         out: None,
     };
+    let seed = args.seed.unwrap_or_else(runner::random_seed);
     let mut jobs: Vec<Job> = Vec::new();
     for dir in &args.dirs {
-        let mut job = common.job("compare", dir, "compare", matrix.clone())?;
+        let mut job = common.job(Command::Compare, dir, matrix.clone())?;
         if let Some(same) = jobs.iter().position(|other| other.dir == job.dir) {
             let (one, other) = (args.dirs[same].display(), dir.display());
             return Err(Failure::input(format!("cannot compare {one} with {other}"))
@@ -98,14 +99,8 @@ fn jobs(args: &Args) -> Result<Vec<Job>> {
                 .remedy("name each directory once"));
         }
         job.label = Some(dir.display().to_string());
+        job.seed = seed;
         jobs.push(job);
-    }
-    let seed = args.seed.unwrap_or(jobs[0].seed);
-    let mut arguments = jobs[0].arguments.clone();
-    arguments.splice(1..2, jobs.iter().map(|job| scratch::plain_name(&job.dir)));
-    arguments.extend(["--seed".to_owned(), seed.to_string()]);
-    for job in &mut jobs {
-        (job.seed, job.arguments) = (seed, arguments.clone());
     }
     Ok(jobs)
 }
@@ -123,9 +118,9 @@ fn earlier_folders(out: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
     let is_from_compare = |folder: &Path| {
         let name = folder.file_name()?.to_str()?;
         let number: usize = name.split('-').next()?.parse().ok()?;
-        let run = Record::load(folder).ok()?.run;
-        let is_its_name = name == folder_name(number, Path::new(&run.dir));
-        Some(is_its_name && run.arguments.first()? == "compare")
+        let record = Record::load(folder).ok()?;
+        let is_its_name = name == folder_name(number, Path::new(&record.run.dir));
+        Some(is_its_name && record.kind == Kind::Compare)
     };
     let entries = out.read_dir().into_iter().flatten().flatten();
     entries

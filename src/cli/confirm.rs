@@ -8,7 +8,7 @@ use crate::cli::results::OutDir;
 use crate::confirm::{self, Programs, TuningRequest};
 use crate::judge::workloads::pgbench;
 use crate::judge::{advice, verdict};
-use crate::measure::runner;
+use crate::measure::runner::{self, Command};
 use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS, Record};
 use crate::support::failure::{Exit, Result};
 
@@ -53,22 +53,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             advice::wal_sync_method_to_tune(&record)
         },
     });
-    let mut job = args.common.job(
-        "confirm",
-        &args.dir,
-        "confirm",
-        confirm::matrix(request.is_some()),
-    )?;
+    let command = Command::Confirm {
+        bindir: args.bindir.clone(),
+        clients: request.iter().flat_map(|it| it.clients.clone()).collect(),
+    };
+    let job = (args.common).job(command, &args.dir, confirm::matrix(request.is_some()))?;
     let programs = Programs::find(args.bindir.as_deref())?;
-    if let Some(dir) = &args.bindir {
-        job.arguments
-            .extend(["--bindir".to_owned(), dir.display().to_string()]);
-    }
-    if let Some(request) = &request {
-        let counts: Vec<String> = request.clients.iter().map(u32::to_string).collect();
-        job.arguments
-            .extend(["--clients".to_owned(), counts.join(",")]);
-    }
     let out = OutDir::create(args.common.out.as_deref())?;
     let version = programs.version.clone();
     let judge = move |record: &mut Record| {

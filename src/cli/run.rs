@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::publish;
 use crate::cli::results::OutDir;
 use crate::judge::verdict;
-use crate::measure::runner::{self, Job, Plan, scratch};
+use crate::measure::runner::{self, Command, Job, Plan};
 use crate::measure::{host, matrix, workloads};
 use crate::model::record::{self, Record};
 use crate::support::failure::{Exit, Result};
@@ -60,37 +60,11 @@ pub(super) enum Cache {
 }
 
 impl Common {
-    /// A job with the usual settings, whose arguments start with `command` and the directory.
-    pub fn job(
-        &self,
-        command: &str,
-        dir: &Path,
-        name: &str,
-        mut matrix: matrix::Matrix,
-    ) -> Result<Job> {
-        let dir = scratch::resolve(dir)?;
+    pub fn job(&self, command: Command, dir: &Path, mut matrix: matrix::Matrix) -> Result<Job> {
         matrix.time = self.time.unwrap_or(matrix.time);
-        let time = format!("{}s", matrix.time.as_secs_f64());
-        let mut arguments = vec![
-            command.to_owned(),
-            scratch::plain_name(&dir),
-            "--time".to_owned(),
-            time,
-        ];
-        if self.cache.is_some() {
-            arguments.extend(["--cache", "protected"].map(str::to_owned));
-        }
-        Ok(Job {
-            dir,
-            matrix,
-            matrix_name: name.to_owned(),
-            max_write: runner::USUAL_MAX_WRITE,
-            cache_protected: self.cache.is_some(),
-            label: None,
-            seed: runner::random_seed(),
-            arguments,
-            unbroken: None,
-        })
+        let mut job = Job::new(command, dir, matrix)?;
+        job.cache_protected = self.cache.is_some();
+        Ok(job)
     }
 }
 
@@ -102,22 +76,14 @@ fn max_write(text: &str) -> Result<u64, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let mut job = args
-        .common
-        .job("run", &args.dir, &args.matrix, matrix::load(&args.matrix)?)?;
+    let matrix = matrix::load(&args.matrix)?;
+    let command = Command::Run {
+        matrix: args.matrix,
+    };
+    let mut job = args.common.job(command, &args.dir, matrix)?;
     job.max_write = args.max_write;
     job.label = args.label;
     job.seed = args.seed.unwrap_or(job.seed);
-    job.arguments.extend([
-        "--matrix".to_owned(),
-        args.matrix,
-        "--seed".to_owned(),
-        job.seed.to_string(),
-    ]);
-    if job.max_write != runner::USUAL_MAX_WRITE {
-        job.arguments
-            .extend(["--max-write".to_owned(), job.max_write.to_string()]);
-    }
     if args.dry_run {
         return dry_run(&job, args.json);
     }

@@ -4,7 +4,7 @@
 
 use crate::model::axis::METHOD;
 use crate::model::families;
-use crate::model::record::{Cell, Host, Record, Safety};
+use crate::model::record::{Cell, Host, Kind, Record, Safety};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::{Outcome, Ratio};
 
@@ -43,11 +43,7 @@ pub(crate) fn were_measured_together(records: &[Record]) -> bool {
         (run.seed, run.started.clone(), run.arguments.clone())
     };
     records.len() > 1
-        && records[0]
-            .run
-            .arguments
-            .first()
-            .is_some_and(|command| command == "compare")
+        && records[0].kind == Kind::Compare
         && records
             .iter()
             .all(|record| identity(record) == identity(&records[0]))

@@ -8,7 +8,8 @@ use crate::measure::fault::Fault;
 use crate::measure::host;
 use crate::model::promise::{self, Reach};
 use crate::model::record::{
-    Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, PowerCuts, Record,
+    Argument, CommandLine, Cut, CutControl, CutMoment, CutOutcome, CutTrial, Ending, Kind,
+    PowerCuts, Record,
 };
 use crate::model::systems::System;
 use crate::model::workloads::commit::FileState;
@@ -90,21 +91,12 @@ fn blank_record(filesystem: Filesystem, mount_options: &str, seed: u64) -> Recor
         .collect();
     let mut record = Record::new(format!("{name} on a model drive"), host);
     record.run.seed = seed;
-    let words = [
-        "powercut",
-        "simulate",
-        "--fs",
-        name,
-        "--seed",
-        &seed.to_string(),
-    ];
-    record.run.arguments = words.map(str::to_owned).to_vec();
-    if !mount_options.is_empty() {
-        record
-            .run
-            .arguments
-            .push(format!("--mount-options={mount_options}"));
-    }
+    record.kind = Kind::PowerCuts;
+    let options = Argument::JoinedFlag("--mount-options".to_owned(), mount_options.to_owned());
+    let line = CommandLine::of(&["powercut", "simulate"], []);
+    let mut line = line.flag("--fs", Some(name)).flag("--seed", Some(seed));
+    (line.arguments).extend((!mount_options.is_empty()).then_some(options));
+    record.run.arguments = line;
     record
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::table::{Entry, Tone};
 use crate::Answer;
 use crate::judge::comparisons::gap_in_words;
-use crate::model::record::{Cell, Durability, Record, Safety, Status};
+use crate::model::record::{Cell, Durability, Kind, Record, Safety, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
 use crate::stats::Ratio;
 use crate::support::units;
@@ -117,7 +117,7 @@ pub(super) fn durability(durability: Durability) -> Entry {
 
 /// `None` if no directory was judged.
 pub(super) fn safety_of(record: &Record) -> Option<Safety> {
-    (!record.platform_only).then_some(record.verdict.safety)
+    (record.kind != Kind::Platform).then_some(record.verdict.safety)
 }
 
 pub(super) fn safety(safety: Safety) -> Entry {

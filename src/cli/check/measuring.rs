@@ -8,7 +8,7 @@ use crate::cli::publish;
 use crate::judge::check::Demands;
 use crate::judge::verdict;
 use crate::measure::matrix::Matrix;
-use crate::measure::runner::{self, Job, Unbroken, scratch};
+use crate::measure::runner::{self, Command, Job, Unbroken, scratch};
 use crate::measure::{host, workloads};
 use crate::model::record::{Ending, Link, Record};
 use crate::support::failure::Result;
@@ -25,16 +25,11 @@ pub(super) fn job(args: &Args, demands: &Demands) -> Result<Job> {
     if !demands.has_limits() && args.pace.is_none() {
         matrix.time = TIME_WITHOUT_LIMITS * matrix.cells.len() as u32;
     }
-    let name = demands.profile.map_or("check", |profile| profile.name);
-    let mut job = args.common.job("check", &args.target, name, matrix)?;
-    if demands.profile.is_some() {
-        job.arguments.extend(["--profile", name].map(str::to_owned));
-    }
+    let profile = demands.profile.map(|profile| profile.name);
+    let mut job = (args.common).job(Command::Check { profile }, &args.target, matrix)?;
     let needs_speed = demands.needs_speed() || args.common.out.is_some();
     job.unbroken = Some(match args.pace {
         Some(pace) => {
-            job.arguments
-                .extend(["--pace".to_owned(), pace.to_string()]);
             // The pace and the time already say how much is written.
             job.max_write = runner::NO_MAX_WRITE;
             Unbroken::Paced(pace)

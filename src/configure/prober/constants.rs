@@ -1,9 +1,8 @@
 //! Whether a constant that is no plain integer can be linked, as an `extern` variable may not.
 
-use super::batches;
-use super::names;
 use super::program::{Question, Verdict};
 use super::task::Task;
+use super::{batches, names};
 use crate::configure::error::Error;
 use crate::configure::toolchain::{Reply, Toolchain};
 

@@ -4,10 +4,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::batches;
-use super::c_text;
-use super::exports;
 use super::program::{Question, Verdict};
+use super::{batches, c_text, exports};
 use crate::configure::error::Error;
 use crate::configure::toolchain::compiler::{self, Options, Step};
 use crate::configure::toolchain::{Reply, Toolchain};

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::storage::Storage;
 use crate::Method;
 use crate::model::promise::call_name;
-use crate::model::record::Durability;
+use crate::model::record::{Durability, Kind};
 use crate::model::systems::System::{self, *};
 
 /// The systems for which every engine's source has been read.
@@ -162,7 +162,7 @@ impl Calls {
 
 fn unpromised(storage: Storage, method: Method) -> Flaw {
     let call = call_name(storage.system(), method);
-    Flaw::Unknown(match storage.record.platform_only {
+    Flaw::Unknown(match storage.record.kind == Kind::Platform {
         true => format!(
             "this OS does not promise on every filesystem that {call} empties the drive's cache"
         ),

@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use crate::judge::comparisons::Comparisons;
 use crate::judge::verdict::DurabilityRule;
 use crate::model::engines::with_each_engine;
-use crate::model::record::{Record, Safety};
+use crate::model::record::{Kind, Record, Safety};
 use crate::model::systems::System;
 use crate::support::failure::{Failure, Result};
 use crate::support::{names, text};
@@ -190,7 +190,7 @@ fn unknown_version(engine: &Engine, typed: &str) -> Failure {
 }
 
 fn describes_a_directory(record: &Record) -> bool {
-    record.power_cuts.is_none() && !record.host.os.is_empty()
+    record.kind != Kind::PowerCuts && !record.host.os.is_empty()
 }
 
 /// The settings for `target` on the record's platform, ready to print.
@@ -271,7 +271,7 @@ pub(crate) fn for_every_engine(record: &Record) -> Result<Vec<Settings>> {
     }
     ENGINES
         .iter()
-        .filter(|engine| !record.is_about_postgres() || engine.name == postgres::ENGINE.name)
+        .filter(|engine| record.kind != Kind::Confirm || engine.name == postgres::ENGINE.name)
         .map(|&engine| {
             let advice = Target::every_version_of(engine).advise(record);
             let text = render::render(&advice, engine, Format::Conf)?;

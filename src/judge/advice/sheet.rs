@@ -11,7 +11,7 @@ use super::version::Versions;
 use crate::Method;
 use crate::judge::comparisons::Comparisons;
 use crate::model::promise::call_name;
-use crate::model::record::{Durability, Finding, Record, Safety, Severity};
+use crate::model::record::{Durability, Finding, Kind, Record, Safety, Severity};
 
 const PLATFORM_ONLY: &str = "These are the platform's safe settings, and nothing is tuned. They \
     cannot make up for storage that drops a sync: `syncprobe run DIR` judges the directory that \
@@ -200,9 +200,10 @@ impl<'a> Sheet<'a> {
             .storage
             .busy()
             .map(|finding| format!("{} Measure again when it is quiet.", finding.message));
-        let measure = (self.lacks_cells && !record.platform_only && !self.no_setting_helps())
-            .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix));
-        let scope = record.platform_only.then(|| PLATFORM_ONLY.to_owned());
+        let measure =
+            (self.lacks_cells && record.kind != Kind::Platform && !self.no_setting_helps())
+                .then(|| format!("syncprobe run DIR --matrix {}", engine.matrix));
+        let scope = (record.kind == Kind::Platform).then(|| PLATFORM_ONLY.to_owned());
         let recommended = self.settings.iter().filter(|setting| setting.recommended);
         Advice {
             format: JSON_FORMAT,
@@ -211,7 +212,7 @@ impl<'a> Sheet<'a> {
             label: record.label.clone(),
             os: record.host.os.clone(),
             filesystem: record.host.filesystem.clone(),
-            safety: (!record.platform_only).then_some(record.verdict.safety),
+            safety: (record.kind != Kind::Platform).then_some(record.verdict.safety),
             durability,
             summary: summary.join(" "),
             warnings: [

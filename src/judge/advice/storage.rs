@@ -3,7 +3,7 @@
 use crate::judge::verdict::{self, DurabilityRule};
 use crate::model::findings::Code;
 use crate::model::promise::Promise;
-use crate::model::record::{Durability, Feature, Finding, Record, Safety};
+use crate::model::record::{Durability, Feature, Finding, Kind, Record, Safety};
 use crate::model::systems::System;
 use crate::{Answer, Method};
 
@@ -25,7 +25,7 @@ impl<'a> Storage<'a> {
     /// Whether settings may follow what was seen in the directory. If not, they are the
     /// platform's safe ones.
     pub fn is_tunable(self) -> bool {
-        !self.is_unsafe() && !self.record.platform_only
+        !self.is_unsafe() && self.record.kind != Kind::Platform
     }
 
     /// The finding that other work slowed the run, if it did.

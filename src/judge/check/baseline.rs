@@ -5,13 +5,13 @@ use super::{own_method, slowdown};
 use crate::Answer;
 use crate::model::findings::Code;
 use crate::model::gate::{Claim, Evidence};
-use crate::model::record::{Durability, Feature, Record};
+use crate::model::record::{Durability, Feature, Kind, Record};
 use crate::support::text::listed;
 use crate::support::units::counted;
 
 pub(super) fn claims(now: &Record, earlier: &Record, tolerance: f64) -> Vec<Claim> {
     let mut claims = vec![capabilities(now, earlier)];
-    if !earlier.platform_only {
+    if earlier.kind != Kind::Platform {
         let methods = slowdown::methods_relied_on(earlier);
         claims.push(durability(now, earlier, &methods));
         claims.push(slowdown::claim(now, earlier, &methods, tolerance));
@@ -21,7 +21,7 @@ pub(super) fn claims(now: &Record, earlier: &Record, tolerance: f64) -> Vec<Clai
 
 pub(super) fn capabilities(now: &Record, earlier: &Record) -> Claim {
     // Every run asks the built-in probes, but `configure` asks whichever it is given.
-    let may_ask_others = now.platform_only || earlier.platform_only;
+    let may_ask_others = now.kind == Kind::Platform || earlier.kind == Kind::Platform;
     let had = (earlier.build.capabilities.keys()).filter(|name| earlier.build.has(name));
     let (not_probed, mut lost): (Vec<&str>, Vec<&str>) = had
         .filter(|name| !now.build.has(name))
@@ -41,7 +41,7 @@ pub(super) fn capabilities(now: &Record, earlier: &Record) -> Claim {
                 Some(Answer::No) => lost.push(Feature::title_of(name)),
                 Some(Answer::Unknown) => not_tried += 1,
                 // The answers of `configure` are compared by their probes alone.
-                None if now.platform_only => {}
+                None if now.kind == Kind::Platform => {}
                 None => not_tried += 1,
             }
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{etcd, limits, slowdown};
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Record};
+use crate::model::record::{Cell, Kind, Record};
 use crate::model::workloads::commit::FileState;
 use crate::model::workloads::{Workload, commit};
 use crate::support::failure::{Failure, Result};
@@ -88,7 +88,8 @@ impl Demands {
 
     /// The baseline, if its speed and durability are to be compared too.
     fn measured_baseline(&self) -> Option<&(Record, f64)> {
-        (self.baseline.as_ref()).filter(|(it, _)| !it.platform_only && !self.only_capabilities)
+        (self.baseline.as_ref())
+            .filter(|(it, _)| it.kind != Kind::Platform && !self.only_capabilities)
     }
 
     pub fn needs_speed(&self) -> bool {

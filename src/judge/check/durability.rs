@@ -3,7 +3,7 @@
 use super::own_method;
 use crate::judge::verdict::DurabilityRule;
 use crate::model::gate::{Claim, Evidence};
-use crate::model::record::{Durability, Ending, Record, Safety, Severity};
+use crate::model::record::{Durability, Ending, Kind, Record, Safety, Severity};
 use crate::support::text::listed;
 use crate::{Answer, Method};
 
@@ -44,7 +44,7 @@ fn as_recorded(record: &Record, method: &str, allow_unknown: bool) -> Evidence {
         false => Evidence::Lacking(format!("{doubt} (--allow-unknown accepts that)")),
     };
     match found {
-        _ if record.power_cuts.is_some() => {
+        _ if record.kind == Kind::PowerCuts => {
             Evidence::Lacking("this record is of a model drive, not of a directory".to_owned())
         }
         Durability::NotDurable

@@ -19,7 +19,7 @@ pub(crate) use durability::of_storage as durability_of_storage;
 use crate::model::axis::METHOD;
 use crate::model::gate::{Claim, Evidence, Outcome};
 use crate::model::params::Params;
-use crate::model::record::{Cell, CommitPath, Ending, Record};
+use crate::model::record::{Cell, CommitPath, Ending, Kind, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latency;
 
@@ -73,11 +73,6 @@ fn own_method(record: &Record) -> &str {
         .unwrap_or(&record.build.default_method)
 }
 
-/// Whether `check` made the record, and not `run`.
-fn is_own_check(record: &Record) -> bool {
-    record.run.arguments.first().is_some_and(|it| it == "check")
-}
-
 /// The cell that stands for a record.
 fn main_cell(record: &Record) -> Option<&Cell> {
     record
@@ -97,7 +92,7 @@ pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
                 notes::platform_differences(record, earlier),
             )
         }
-        _ if record.platform_only => check_platform(record, demands),
+        _ if record.kind == Kind::Platform => check_platform(record, demands),
         _ => check_directory(record, demands),
     }
 }
@@ -138,7 +133,7 @@ impl<'a> Volume<'a> {
         let default = record.build.default_method.as_str();
         let method = match own_method(record) {
             _ if demands.profile.is_some() => default,
-            own if (is_own_check(record) || cell_of(own).is_none())
+            own if (record.kind == Kind::Check || cell_of(own).is_none())
                 && cell_of(default).is_some() =>
             {
                 default

@@ -1,7 +1,7 @@
 //! What a reader of a check must know beyond its criteria.
 
 use crate::model::findings::{Code, Topic};
-use crate::model::record::{Build, Cell, Finding, Record, Severity};
+use crate::model::record::{Build, Cell, Finding, Kind, Record, Severity};
 use crate::model::workloads::commit;
 use crate::support::units;
 
@@ -73,7 +73,7 @@ pub(super) fn platform_differences(now: &Record, earlier: &Record) -> Vec<String
 
 /// What makes the two records hard to compare.
 pub(super) fn differences(now: &Record, earlier: &Record) -> Vec<String> {
-    if earlier.platform_only {
+    if earlier.kind == Kind::Platform {
         let scope =
             "The baseline measured no directory, so only capabilities are compared with it.";
         return [vec![scope.to_owned()], platform_differences(now, earlier)].concat();

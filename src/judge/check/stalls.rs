@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use super::is_own_check;
 use crate::model::gate::{Claim, Evidence};
-use crate::model::record::{Cell, Record};
+use crate::model::record::{Cell, Kind, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::support::units;
 use crate::support::watchdog::HANG;
 
 /// Of a `run`, those that commit as `check` does. Its larger ones are slow by design.
 fn cells(record: &Record) -> impl Iterator<Item = &Cell> {
-    let is_plain =
-        move |cell: &&Cell| is_own_check(record) || cell.params.includes(&commit::usual_pattern());
+    let is_plain = move |cell: &&Cell| {
+        record.kind == Kind::Check || cell.params.includes(&commit::usual_pattern())
+    };
     let mut plain = record
         .measured(Workload::Commit)
         .filter(is_plain)

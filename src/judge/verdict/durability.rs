@@ -4,7 +4,7 @@
 use super::effect::{self, Shortfall};
 use super::path;
 use crate::model::promise::Reach;
-use crate::model::record::{Cell, Durability, Record, Safety, Severity, Status};
+use crate::model::record::{Cell, Durability, Kind, Record, Safety, Severity, Status};
 use crate::model::workloads::commit;
 use crate::{Answer, Method};
 
@@ -33,7 +33,7 @@ impl DurabilityRule {
     /// From the record's own verdict, which a newer release may have reached on evidence that this
     /// one cannot read. Where the verdict's parts disagree, the least safe one holds.
     pub fn as_recorded(record: &Record) -> Self {
-        if record.platform_only {
+        if record.kind == Kind::Platform {
             return DurabilityRule::from_promises(record);
         }
         let verdict = &record.verdict;

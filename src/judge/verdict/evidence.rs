@@ -2,9 +2,8 @@
 //! and how the run went.
 
 use super::durability::DurabilityRule;
-use super::effect;
 use super::impact::{Impact, POWER_CUT};
-use super::path;
+use super::{effect, path};
 use crate::model::findings::Code;
 use crate::model::record::{
     CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Link, Record, Safety, Severity,

@@ -27,7 +27,7 @@ use evidence::Evidence;
 /// Fills in each cell's durability, the comparisons and the verdict. Of an earlier verdict, the
 /// findings that this release does not know are kept, and still count.
 pub(crate) fn judge(record: &mut Record) {
-    if record.power_cuts.is_some() || record.platform_only {
+    if !record.kind.has_a_directory() {
         return;
     }
     let linked = record.links.iter_mut().filter_map(|it| it.record.as_mut());

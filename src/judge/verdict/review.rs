@@ -8,7 +8,7 @@ use crate::model::record::{Cell, Durability, Finding, Record, Safety, Severity, 
 /// Brings the verdict of a record that was read from a file up to date, in memory. Only
 /// `is_cache_protected` can make it milder, and only by excusing what today's rules find.
 pub(crate) fn review(record: &mut Record, is_cache_protected: bool) {
-    if record.power_cuts.is_some() || record.platform_only {
+    if !record.kind.has_a_directory() {
         return;
     }
     let stored = record.verdict.clone();

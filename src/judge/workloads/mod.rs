@@ -1,27 +1,30 @@
 //! Each workload's question, answered in words.
 
+mod commit;
+mod copy;
 pub(crate) mod pgbench;
+mod read;
+mod replace;
+mod segment;
 
 use crate::judge::comparisons::{Comparisons, relation_in_words};
 use crate::model::axis::{Axis, AxisValue};
 use crate::model::params::Params;
 use crate::model::record::{Cell, Conclusion, Record};
-use crate::model::workloads::{Workload, with_each_workload};
+use crate::model::workloads::Workload;
 use crate::support::units;
 
 /// Sentences that answer a workload's question, the main one first. Each is `None` if the record
 /// lacks its cells.
 type Answers = fn(&Comparisons) -> Vec<Option<String>>;
 
-/// Each workload's file has a function `answers`.
-macro_rules! define_answers {
-    ($($variant:ident in $file:ident,)*) => {
-        $(mod $file;)*
-
-        const ANSWERS: &[(Workload, Answers)] = &[$((Workload::$variant, $file::answers)),*];
-    };
-}
-with_each_workload!(define_answers);
+const ANSWERS: &[(Workload, Answers)] = &[
+    (Workload::Commit, commit::answers),
+    (Workload::Segment, segment::answers),
+    (Workload::Copy, copy::answers),
+    (Workload::Read, read::answers),
+    (Workload::Replace, replace::answers),
+];
 
 pub(super) fn conclusions(comparisons: &Comparisons) -> Vec<Conclusion> {
     let record = comparisons.record;

@@ -4,6 +4,7 @@ mod budget;
 mod directory;
 mod follow_up;
 mod goal;
+mod job;
 mod ledger;
 mod pace;
 mod plan;
@@ -17,14 +18,14 @@ mod simulation;
 mod stages;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use follow_up::{FollowUp, RestOfRun};
+pub(crate) use job::{Command, Job, NO_MAX_WRITE, Unbroken, random_seed};
 pub(crate) use plan::{Plan, Subjects};
 
 use crate::measure::host::linux::processors::{self, Ticks};
 use crate::measure::host::{self, Counter, idle};
-use crate::measure::matrix::Matrix;
 use crate::model::record::{Ending, Host, Record, SlowCall};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::pauses::{self, Stopwatch};
@@ -38,43 +39,10 @@ use progress::Progress;
 use rounds::{ReliedOn, Rounds};
 use scratch::Scratch;
 
-pub(crate) const USUAL_MAX_WRITE: u64 = 8 * units::GIB;
-pub(crate) const NO_MAX_WRITE: u64 = 0;
 /// How long to watch the drives for other people's work.
 const LISTENING: Duration = Duration::from_millis(120);
 /// Preparing a file takes longer than a commit, but on sound storage not this long.
 const SLOW_CALL: Duration = Duration::from_secs(1);
-
-#[derive(Clone)]
-pub(crate) struct Job {
-    /// From [`scratch::resolve`].
-    pub dir: PathBuf,
-    /// Its `time` is the limit for the whole run.
-    pub matrix: Matrix,
-    pub matrix_name: String,
-    pub max_write: u64,
-    pub cache_protected: bool,
-    /// By default, the host's name.
-    pub label: Option<String>,
-    pub seed: u64,
-    /// What repeats the run, starting with the subcommand.
-    pub arguments: Vec<String>,
-    pub unbroken: Option<Unbroken>,
-}
-
-/// In place of comparing cells, times every operation of each, as `check` does.
-#[derive(Clone, Copy)]
-pub(crate) enum Unbroken {
-    /// This many, one straight after another.
-    Operations(u64),
-    /// This many a second, until the time is spent.
-    Paced(f64),
-}
-
-/// Small enough for any JSON reader to keep exactly.
-pub(crate) fn random_seed() -> u64 {
-    fastrand::u32(..).into()
-}
 
 /// What the runner leaves to its caller, since it judges nothing itself.
 pub(crate) struct Hooks<'a> {
@@ -200,7 +168,7 @@ fn directories<'a>(
         }
         before_load(&host);
         let budget = shared.for_directory(world, host.write_limit);
-        let mut record = blank_record(job, host);
+        let mut record = job.blank_record(host, jobs);
         record.run.started.clone_from(&started);
         Directory::new(budget, SharedLedger::new(record), counter, listening_time)
     };
@@ -246,32 +214,6 @@ pub(crate) fn check_space(dir: &Path, space: u64) -> Result<()> {
     Err(Failure::input(format!("too little free space in {}", dir.display()))
         .why(format!("the run needs {needed} ({space} of files and {reserve} in reserve), and {free} is free"))
         .remedy("free some space, or use a smaller matrix or a smaller log_size"))
-}
-
-fn blank_record(job: &Job, host: Host) -> Record {
-    let mut record = Record::new(
-        job.label.clone().unwrap_or_else(|| host.hostname.clone()),
-        host,
-    );
-    record.links = host::links(&job.dir, &record.host);
-    record.cells.clone_from(&job.matrix.cells);
-    record.run.arguments.clone_from(&job.arguments);
-    record.run.dir = scratch::plain_name(&job.dir);
-    record.run.matrix.clone_from(&job.matrix_name);
-    record.run.seed = job.seed;
-    record.run.time_limit_ms = job.matrix.time.as_millis() as u64;
-    record.run.max_write = job.max_write;
-    record.run.cache_protected = job.cache_protected;
-    record.run.clock_step_ns = clock_step().as_nanos() as u64;
-    record
-}
-
-fn clock_step() -> Duration {
-    let step = |_| {
-        let start = Instant::now();
-        std::iter::repeat_with(|| start.elapsed()).find(|step| !step.is_zero())
-    };
-    (0..8).filter_map(step).min().unwrap_or_default()
 }
 
 /// The clocks as they stood when the run began.

@@ -1,5 +1,10 @@
 //! What is measured: one file for each workload.
 
+mod commit;
+mod copy;
+mod read;
+mod replace;
+mod segment;
 mod timing;
 
 pub(crate) use timing::{Lap, Quota, Timed};
@@ -7,7 +12,7 @@ pub(crate) use timing::{Lap, Quota, Timed};
 use crate::measure::fault::Fault;
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::{Cell, Host};
-use crate::model::workloads::{Workload, with_each_workload};
+use crate::model::workloads::{self as model, Workload};
 
 /// One cell, ready to be measured a slice at a time. Only [`Subject::slice`] is on the clock.
 pub(crate) trait Subject {
@@ -66,21 +71,18 @@ pub(crate) fn subject(cell: &Cell, host: &Host) -> Result<Box<dyn Subject>, Faul
     })
 }
 
-/// Each workload's file has a function `subject`, from its values to what measures them.
-macro_rules! define_subjects {
-    ($($variant:ident in $file:ident,)*) => {
-        $(mod $file;)*
-
-        fn subject_if_known(cell: &Cell, host: &Host) -> Option<Result<Box<dyn Subject>, Fault>> {
-            match cell.workload.known()? {
-                $(Workload::$variant => {
-                    let values = crate::model::workloads::$file::Values::of(&cell.params)?;
-                    Some($file::subject(values, host).map(|subject| Box::new(subject) as _))
-                })*
-                // `confirm` brings its own subjects, which need a server.
-                _ => None,
-            }
-        }
-    };
+fn subject_if_known(cell: &Cell, host: &Host) -> Option<Result<Box<dyn Subject>, Fault>> {
+    fn boxed(subject: impl Subject + 'static) -> Box<dyn Subject> {
+        Box::new(subject)
+    }
+    let params = &cell.params;
+    Some(match cell.workload.known()? {
+        Workload::Commit => commit::subject(model::commit::Values::of(params)?, host).map(boxed),
+        Workload::Segment => segment::subject(model::segment::Values::of(params)?, host).map(boxed),
+        Workload::Copy => copy::subject(model::copy::Values::of(params)?, host).map(boxed),
+        Workload::Read => read::subject(model::read::Values::of(params)?, host).map(boxed),
+        Workload::Replace => replace::subject(model::replace::Values::of(params)?, host).map(boxed),
+        // `confirm` brings its own subjects, which need a server.
+        Workload::Pgbench => return None,
+    })
 }
-with_each_workload!(define_subjects);

@@ -111,6 +111,7 @@ impl Record {
                 explain(error)
             }
         })?;
+        record.work_out_kinds();
         record
             .make_ready()
             .map_err(|why| refuse(format!("it is damaged: {why}")))?;

@@ -2,6 +2,7 @@
 
 mod build;
 mod cell;
+mod command_line;
 mod file;
 mod host;
 mod layout;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use build::*;
 pub(crate) use cell::*;
+pub(crate) use command_line::*;
 pub(crate) use file::*;
 pub(crate) use host::*;
 pub(crate) use layout::to_json;
@@ -73,10 +75,32 @@ pub(crate) struct Record {
     pub verdict: Verdict,
     /// It holds the platform's answer alone: no directory was measured or judged.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub platform_only: bool,
+    platform_only: bool,
     /// Of the file that it was saved as, so that a later run replaces none that has been edited.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub checksum: String,
+    #[serde(skip)]
+    pub kind: Kind,
+}
+
+/// What made a record. It is not stored, but worked out once when the record is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[default]
+    Run,
+    Check,
+    Compare,
+    Confirm,
+    /// `powercut simulate`, whose drive is a model.
+    PowerCuts,
+    /// `configure` or `--platform`: no directory was measured or judged.
+    Platform,
+}
+
+impl Kind {
+    pub fn has_a_directory(self) -> bool {
+        !matches!(self, Kind::PowerCuts | Kind::Platform)
+    }
 }
 
 /// How the measuring was asked for, and how it went.
@@ -89,7 +113,8 @@ pub(crate) struct Run {
     /// RFC 3339, in UTC.
     pub started: String,
     /// The arguments that repeat the run, starting with the subcommand.
-    pub arguments: Vec<String>,
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub arguments: CommandLine,
     /// The directory that was measured.
     pub dir: String,
     /// The built-in matrix's name, or the matrix file's path.
@@ -218,6 +243,7 @@ impl Record {
             verdict: Verdict::default(),
             platform_only: false,
             checksum: String::new(),
+            kind: Kind::Run,
         }
     }
 
@@ -233,6 +259,7 @@ impl Record {
             run: Run::default(),
             build,
             platform_only: true,
+            kind: Kind::Platform,
             ..blank
         }
     }
@@ -251,9 +278,18 @@ impl Record {
         humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string()
     }
 
-    /// Whether it was made to put the question to PostgreSQL, as `confirm` does.
-    pub fn is_about_postgres(&self) -> bool {
-        (self.cells.iter()).any(|cell| cell.workload == Workload::Pgbench)
+    /// For a record that has just been read, and those of its links.
+    fn work_out_kinds(&mut self) {
+        self.kind = match self.run.arguments.command.first().map(String::as_str) {
+            _ if self.platform_only => Kind::Platform,
+            _ if self.power_cuts.is_some() => Kind::PowerCuts,
+            _ if self.cells.iter().any(|it| it.workload == Workload::Pgbench) => Kind::Confirm,
+            Some("check") => Kind::Check,
+            Some("compare") => Kind::Compare,
+            _ => Kind::Run,
+        };
+        let linked = self.links.iter_mut().filter_map(|it| it.record.as_mut());
+        linked.for_each(|record| record.work_out_kinds());
     }
 
     /// The platform's answer.

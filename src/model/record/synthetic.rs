@@ -152,6 +152,11 @@ impl Synthetic {
         self
     }
 
+    /// For one that began as a platform's record.
+    pub fn add_a_directory(&mut self) {
+        (self.record.kind, self.record.platform_only) = (Kind::Run, false);
+    }
+
     pub fn judged(mut self) -> Record {
         crate::judge::verdict::judge(&mut self.record);
         self.record

@@ -18,6 +18,7 @@ impl Record {
         let edited = serde_json::to_value(&*self).and_then(|mut tree| {
             if edit_tree(&mut tree, &mut Vec::new(), &mut edit) {
                 *self = serde_json::from_value(tree)?;
+                self.work_out_kinds();
             }
             Ok(())
         });

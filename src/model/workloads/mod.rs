@@ -1,54 +1,44 @@
 //! What each workload is: one file for each, with its [`Descriptor`] and its typed axes.
 
+pub(crate) mod commit;
+pub(crate) mod copy;
 mod descriptor;
+pub(crate) mod pgbench;
+pub(crate) mod read;
+pub(crate) mod replace;
+pub(crate) mod segment;
 
 pub(crate) use descriptor::{Chart, Descriptor, Headline, MainQuestion};
 
 use super::name::{Name, named_enum};
 
-/// The workloads that a matrix can name. Each line needs a file of that name here, in
-/// `measure/workloads/` and in `judge/workloads/`, and hands it to `$define` in each of them.
-macro_rules! with_each_workload {
-    ($define:ident) => {
-        $define! {
-            Commit in commit,
-            Segment in segment,
-            Copy in copy,
-            Read in read,
-            Replace in replace,
-        }
-    };
+named_enum! {
+    enum Workload {
+        Commit = "commit",
+        Segment = "segment",
+        Copy = "copy",
+        Read = "read",
+        Replace = "replace",
+        /// `confirm` measures this one, in a real server.
+        Pgbench = "pgbench",
+    }
 }
-pub(crate) use with_each_workload;
 
-// `confirm` measures this one, in a real server.
-pub(crate) mod pgbench;
+impl Workload {
+    /// Those that a matrix can name: all but the last. The first is meant when it names none.
+    pub const IN_MATRICES: &[Workload] = Workload::ALL.split_at(Workload::ALL.len() - 1).0;
 
-macro_rules! define_workloads {
-    ($($variant:ident in $file:ident,)*) => {
-        $(pub(crate) mod $file;)*
-
-        named_enum! {
-            enum Workload {
-                $($variant = stringify!($file),)*
-                Pgbench = "pgbench",
-            }
+    pub fn descriptor(self) -> &'static Descriptor {
+        match self {
+            Workload::Commit => &commit::DESCRIPTOR,
+            Workload::Segment => &segment::DESCRIPTOR,
+            Workload::Copy => &copy::DESCRIPTOR,
+            Workload::Read => &read::DESCRIPTOR,
+            Workload::Replace => &replace::DESCRIPTOR,
+            Workload::Pgbench => &pgbench::DESCRIPTOR,
         }
-
-        impl Workload {
-            /// Those that a matrix can name. The first is meant when it names none.
-            pub const IN_MATRICES: &[Workload] = &[$(Workload::$variant),*];
-
-            pub fn descriptor(self) -> &'static Descriptor {
-                match self {
-                    $(Workload::$variant => &$file::DESCRIPTOR,)*
-                    Workload::Pgbench => &pgbench::DESCRIPTOR,
-                }
-            }
-        }
-    };
+    }
 }
-with_each_workload!(define_workloads);
 
 impl Name<Workload> {
     /// For a newer release's workload, one that is enough to draw its cells.

@@ -4,7 +4,7 @@ use super::effects;
 use crate::judge::verdict::DurabilityRule;
 use crate::model::params::Params;
 use crate::model::promise;
-use crate::model::record::{Capability, Durability, Feature, Record, Safety, Trial};
+use crate::model::record::{Capability, Durability, Feature, Kind, Record, Safety, Trial};
 use crate::model::workloads::{Workload, read};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
@@ -72,7 +72,7 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
     let rest = (record.build.capabilities.keys()).filter(|name| !is_listed(name));
     let rest: Vec<Row> = rest.map(|name| (name.as_str(), Tried::Nothing)).collect();
     // With nothing measured the probes are all that there is, and may be the user's own.
-    if record.platform_only {
+    if record.kind == Kind::Platform {
         groups.push(("Other probes", rest));
         return Vec::from_iter(table(record, &groups));
     }
@@ -112,7 +112,7 @@ fn name(record: &Record, (probe, tried): Row) -> Entry {
     match tried {
         Tried::Sync(Method::None) => Entry::new("no sync at all"),
         Tried::Other(feature) if probe.is_empty() => Entry::new(feature.title()),
-        Tried::Sync(method) if method.name() != probe && !record.platform_only => {
+        Tried::Sync(method) if method.name() != probe && record.kind != Kind::Platform => {
             Entry::toned(Tone::Name, probe).detail(method)
         }
         _ => Entry::toned(Tone::Name, probe),
@@ -166,7 +166,7 @@ fn in_the_directory(
     (probe, tried): Row,
 ) -> [Entry; 3] {
     let Some(trial) = trial(record, tried) else {
-        let could_be_tried = !record.platform_only && !matches!(tried, Tried::Nothing);
+        let could_be_tried = record.kind != Kind::Platform && !matches!(tried, Tried::Nothing);
         let works = Entry::new(if could_be_tried { "not tried" } else { "" });
         return [works, Entry::default(), Entry::default()];
     };

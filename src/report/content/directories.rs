@@ -21,7 +21,8 @@ use crate::support::units::{self, counted};
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
     let (ranking, names) = (Ranking::of(records), merged::names(records));
-    let named: Vec<merged::Named> = names.iter().map(String::as_str).zip(records).collect();
+    let named: Vec<super::platforms::Named> =
+        names.iter().map(String::as_str).zip(records).collect();
     let mut findings = shared_storage(&ranking, &names);
     findings.extend(merged::findings(&named));
     let mut speed = Vec::from_iter(speeds(&ranking, &names));

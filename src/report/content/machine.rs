@@ -70,7 +70,7 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
         ("Written", written(run)),
         (
             "Seed",
-            when(!run.arguments.is_empty() || run.seed != 0, run.seed),
+            when(!run.arguments.command.is_empty() || run.seed != 0, run.seed),
         ),
         (
             "Clock step",
@@ -84,10 +84,12 @@ pub(super) fn blocks(record: &Record) -> Vec<Block> {
 }
 
 pub(super) fn to_repeat(record: &Record) -> Vec<Block> {
-    if record.run.arguments.is_empty() {
+    if record.run.arguments.command.is_empty() {
         return Vec::new();
     }
-    let words = (record.run.arguments.iter()).map(|word| quoted(word, record.host.system()));
+    let words = Vec::from(record.run.arguments.clone())
+        .into_iter()
+        .map(|word| quoted(&word, record.host.system()));
     vec![
         Block::Heading("To repeat the run".to_owned()),
         Block::Command(["syncprobe".to_owned()].into_iter().chain(words).collect()),

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::figures::time;
+use super::platforms::Named;
 use super::{gathered, heat, machine, platforms, verdict};
 use crate::judge::advice;
 use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
-use crate::model::record::{Feature, Record, Safety, Severity};
+use crate::model::record::{Feature, Kind, Record, Safety, Severity};
 use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Card, Notice, Page, Section, facts};
@@ -16,8 +17,6 @@ use crate::report::wording::{self, joined};
 use crate::support::failure::Result;
 use crate::support::units::{self, counted};
 use crate::{Answer, Method};
-
-pub(super) type Named<'a> = (&'a str, &'a Record);
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
     let names = names(records);
@@ -29,7 +28,7 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
     let measured: Vec<Named> = named
         .iter()
         .copied()
-        .filter(|it| !it.1.platform_only)
+        .filter(|it| it.1.kind != Kind::Platform)
         .collect();
     let sections = [
         Section::new("What to set", settings(&named)?),
@@ -104,7 +103,7 @@ fn verdicts(records: &[Named]) -> Table {
     let mut table = Table::new("", columns).stacking();
     for (name, record) in records {
         let method = match record.power_cuts {
-            _ if record.platform_only => Entry::default(),
+            _ if record.kind == Kind::Platform => Entry::default(),
             Some(_) => Entry::new("none: a simulation"),
             None => {
                 Entry::toned(Tone::Name, verdict::method(record)).detail(verdict::rivals(record))

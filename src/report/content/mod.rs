@@ -19,13 +19,12 @@ mod workload;
 
 use std::collections::BTreeMap;
 
-use super::family;
 use super::page::{Page, Section};
-use super::wording;
+use super::{family, wording};
 use crate::judge::advice;
 use crate::judge::directories::were_measured_together;
 use crate::model::name::Name;
-use crate::model::record::{Record, Safety};
+use crate::model::record::{Kind, Record, Safety};
 use crate::model::workloads::Workload;
 use crate::support::failure::Result;
 
@@ -51,7 +50,7 @@ fn single(record: &Record) -> Result<Page> {
         Section::new("The path of a commit", path::blocks(record)),
         match &record.power_cuts {
             Some(cuts) => Section::new("Power cuts", power_cuts::blocks(cuts)),
-            None if record.platform_only => {
+            None if record.kind == Kind::Platform => {
                 Section::new("What the platform has", capabilities::blocks(record))
             }
             None => Section::new("What works here", capabilities::blocks(record)),
@@ -77,7 +76,7 @@ fn single(record: &Record) -> Result<Page> {
         in_postgres.into_iter().map(section),
     );
     sections.extend(others.into_iter().map(section));
-    if !record.platform_only {
+    if record.kind != Kind::Platform {
         sections.push(Section::new("The machine", machine::blocks(record)));
     }
     Ok(Page {

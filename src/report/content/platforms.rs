@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::merged::Named;
 use super::{capabilities, gathered};
 use crate::Answer;
-use crate::model::record::Build;
+use crate::model::record::{Build, Record};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
+
+pub(super) type Named<'a> = (&'a str, &'a Record);
 
 /// As many as fit across a sheet of paper.
 const PLATFORMS_IN_A_TABLE: usize = 10;

@@ -2,7 +2,7 @@
 
 use super::tuning;
 use crate::judge::advice::Settings;
-use crate::model::record::{Cell, Finding, Record, Safety, Severity};
+use crate::model::record::{Cell, Durability, Finding, Kind, Record, Safety, Severity};
 use crate::model::workloads::Workload;
 use crate::report::family::{self, Families};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
@@ -12,8 +12,8 @@ use crate::support::units;
 pub(super) fn banner(record: &Record, families: &Families) -> Block {
     let mut tiles = Vec::new();
     // A simulation says nothing of any directory.
-    if record.power_cuts.is_none() {
-        tiles.extend((!record.platform_only).then(|| directory_tile(record)));
+    if record.kind != Kind::PowerCuts {
+        tiles.extend((record.kind != Kind::Platform).then(|| directory_tile(record)));
         tiles.extend(commit_tile(record, families));
         tiles.push(Tile {
             label: "Platform default",
@@ -42,7 +42,7 @@ pub(super) fn result_in_postgres(record: &Record) -> Vec<Block> {
 pub(super) fn sentence(record: &Record) -> String {
     let verdict = &record.verdict;
     match (&verdict.method, verdict.safety) {
-        _ if record.platform_only => format!(
+        _ if record.kind == Kind::Platform => format!(
             "This platform's default method is {}. No directory was measured, so nothing here says \
              that a disk is safe.",
             record.build.default_method
@@ -81,13 +81,14 @@ pub(super) fn method(record: &Record) -> &str {
 }
 
 fn directory_tile(record: &Record) -> Tile {
-    let durability = record.verdict.durability.map(|durability| {
-        match wording::durability(durability).text.as_str() {
-            "documented" => "documented as durable".to_owned(),
-            "unknown" => "durability unknown".to_owned(),
-            other => other.to_owned(),
-        }
-    });
+    let durability = record
+        .verdict
+        .durability
+        .map(|durability| match durability {
+            Durability::Documented => "documented as durable".to_owned(),
+            Durability::Unknown => "durability unknown".to_owned(),
+            other => wording::durability(other).text,
+        });
     Tile {
         label: "This directory",
         value: method(record).to_owned(),

@@ -5,7 +5,7 @@ mod sentence;
 use std::collections::BTreeSet;
 
 use crate::Method;
-use crate::model::record::{Layer, Record};
+use crate::model::record::{Argument, CommandLine, Kind, Layer, Record};
 use crate::support::failure::Result;
 use crate::support::names;
 use sentence::{MARK, is_absolute_path};
@@ -120,7 +120,7 @@ impl Taken {
         );
         let is_built_in = |name: &&str| names::fold(name) == names::fold(&run.matrix);
         // Other commands name their own matrices.
-        let is_given = run.arguments.first().is_none_or(|command| command == "run");
+        let is_given = record.kind == Kind::Run;
         if is_given && !run.matrix.is_empty() && !built_in_matrices.iter().any(is_built_in) {
             self.names
                 .push(std::mem::replace(&mut run.matrix, MARK.to_owned()));
@@ -136,7 +136,7 @@ impl Taken {
         if let Some(cuts) = &mut record.power_cuts {
             cuts.mount_options = self.mount_options(&cuts.mount_options);
         }
-        run.arguments = self.arguments(&run.arguments, &run.matrix);
+        self.command_line(&mut run.arguments, &run.matrix);
         for link in &mut record.links {
             // Its name can be a database's.
             self.places.extend(
@@ -173,32 +173,17 @@ impl Taken {
         format!("{key}={MARK}")
     }
 
-    /// The command, with a placeholder for each directory and for the value of each naming flag.
-    fn arguments(&mut self, words: &[String], matrix: &str) -> Vec<String> {
-        let command_length = if words.first().is_some_and(|it| it == "powercut") {
-            2
-        } else {
-            1
-        };
-        let mut clean: Vec<String> = words.iter().take(command_length).cloned().collect();
-        let mut words = words.iter().skip(command_length);
-        while let Some(word) = words.next() {
-            if !word.starts_with("--") {
-                clean.push("DIR".to_owned());
-            } else if let Some((flag, value)) = word.split_once('=') {
-                clean.push(format!("{flag}={}", self.flag_value(flag, value, matrix)));
-            } else {
-                clean.push(word.clone());
-                if !["--", "--json"].contains(&word.as_str()) {
-                    clean.extend(
-                        words
-                            .next()
-                            .map(|value| self.flag_value(word, value, matrix)),
-                    );
+    /// Puts a placeholder for each directory and for the value of each naming flag.
+    fn command_line(&mut self, line: &mut CommandLine, matrix: &str) {
+        for argument in &mut line.arguments {
+            match argument {
+                Argument::Dir(dir) => "DIR".clone_into(dir),
+                Argument::Switch(_) => {}
+                Argument::Flag(name, value) | Argument::JoinedFlag(name, value) => {
+                    *value = self.flag_value(name, value, matrix);
                 }
             }
         }
-        clean
     }
 
     fn flag_value(&mut self, flag: &str, value: &str, matrix: &str) -> String {
@@ -241,10 +226,9 @@ mod tests {
                 "powercut simulate --fs xfs --mount-options=nobarrier,logdev=[redacted],commit=5",
             ),
         ] {
-            assert_eq!(
-                Taken::default().arguments(&words(given), "quick"),
-                words(shown)
-            );
+            let mut line = CommandLine::from(words(given));
+            Taken::default().command_line(&mut line, "quick");
+            assert_eq!(Vec::from(line), words(shown));
         }
     }
 

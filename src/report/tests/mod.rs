@@ -246,6 +246,7 @@ fn a_broken_promise_stands_out_from_an_expected_loss() {
         }],
     };
     let mut record = Synthetic::new("linux").record;
+    record.kind = crate::model::record::Kind::PowerCuts;
     record.power_cuts = Some(PowerCuts {
         filesystem: "ext4".to_owned(),
         trials: vec![

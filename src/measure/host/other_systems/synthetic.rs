@@ -12,7 +12,7 @@ use crate::Method::{self, *};
 use crate::measure::matrix;
 use crate::model::promise::Reach;
 use crate::model::record::synthetic::Synthetic;
-use crate::model::record::{Build, Cell, Effect, Feature, Record, Status, Trial};
+use crate::model::record::{Build, Cell, Effect, Feature, Kind, Record, Status, Trial};
 use crate::sys::{self, Disk, Volume};
 
 pub(crate) const SYSTEMS: [&str; 6] = [
@@ -109,7 +109,7 @@ impl Machine {
         (host.emulator, host.virtual_machine) = (Option::None, self.is_guest);
         let dir = Path::new(&self.volumes[0].mount_point);
         super::describe(&describe_volume, &run_tool, dir, host);
-        match run.record.platform_only {
+        match run.record.kind == Kind::Platform {
             true => with_made_up_run(run),
             false => run,
         }
@@ -166,8 +166,8 @@ fn with_made_up_run(mut run: Synthetic) -> Synthetic {
         true => Trial::yes(),
         false => Trial::because(Answer::No, sys::absent(name)),
     };
+    run.add_a_directory();
     let record = &mut run.record;
-    record.platform_only = false;
     record.run.started = "2026-01-01T00:00:00Z".to_owned();
     record.run.dir.clone_from(&record.host.mount_point);
     record.run.matrix = "sqlite".to_owned();
