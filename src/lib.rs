@@ -48,12 +48,13 @@ pub use durable::sync_file::{SyncFile, sync_dir};
 cfg_if::cfg_if! {
     if #[cfg(feature = "cli")] {
         mod cli;
-        mod confirm;
+        mod engines;
         mod judge;
         mod measure;
         mod model;
         mod powercut;
         mod report;
+        mod servers;
         mod stats;
         mod support;
 

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::confirm::config::{self, ConfigFile, Named};
-use crate::judge::advice::{self, Target};
-use crate::judge::audit::{Auditor, Place};
+use crate::engines::{self, Auditor, Place, Target};
 use crate::judge::verdict;
 use crate::measure::host;
-use crate::model::config::{Config, Server, Unseen};
+use crate::model::config::{Config, Unseen};
 use crate::model::record::{self, Host, Kind, Record};
 use crate::report;
+use crate::servers::config::{self, ConfigFile, Named};
 use crate::support::failure::{Exit, Failure, Result};
-use crate::support::output;
+use crate::support::{output, text};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,6 +34,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let target = args.engine.as_deref().map(Target::parse).transpose()?;
     let named = target.as_ref().map(server_of).transpose()?;
+    let servers = Vec::from_iter(engines::servers());
     let file = ConfigFile::open(&args.config)?;
     let mut records = Record::load_all(&args.record)?;
     for record in &mut records {
@@ -44,9 +44,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if records.is_empty() {
         records.push(Record::new(String::new(), host::machine()));
     }
-    records.iter().try_for_each(advice::check_fit_for_advice)?;
-    let program = config::find_program(&file, named, args.bindir.as_deref())?;
-    let auditor = Auditor::new(program.server, &program.version, &records, is_measured)?;
+    records.iter().try_for_each(engines::check_fit_for_advice)?;
+    let program = config::find_program(&file, &servers, named, args.bindir.as_deref())?;
+    let target = Target::of_server(program.server).at_version(&program.version)?;
+    let auditor = Auditor::new(target, &records, is_measured).expect("it has a server");
     let mut config = config::read(&file, &program, &auditor.names())?;
     let places = if is_measured {
         places(&mut config)
@@ -65,9 +66,18 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 fn places(config: &mut Config) -> Vec<Place> {
     let mut places: Vec<Place> = Vec::new();
     let mut add = |name: &str, dir: &Path, host: Host| {
-        if places.iter().all(|known| !known.host.is_same_volume(&host)) {
+        if places
+            .iter()
+            .all(|known| !known.unmeasured.host.is_same_volume(&host))
+        {
             let (name, dir) = (name.to_owned(), dir.display().to_string());
-            places.push(Place { name, dir, host });
+            let mut unmeasured = Record::new(String::new(), host);
+            verdict::judge(&mut unmeasured);
+            places.push(Place {
+                name,
+                dir,
+                unmeasured,
+            });
         }
     };
     for (name, dir) in &config.directories {
@@ -107,13 +117,17 @@ fn places(config: &mut Config) -> Vec<Place> {
 }
 
 fn server_of(target: &Target) -> Result<Named<'_>> {
-    let name = target.engine_name();
-    let server = Server::ALL.iter().find(|server| server.name() == name);
-    server
-        .map(|&server| (server, target.version()))
-        .ok_or_else(|| {
-            Failure::input(format!("cannot audit a config for {name}"))
-            .why("only postgres, mysql and mariadb have a program that says what a file comes to")
-            .remedy(format!("compare it with `syncprobe recommend RESULT --for {name}`"))
-        })
+    let name = target.engine.name;
+    let server = target.engine.server().ok_or_else(|| {
+        let audited = engines::advised().filter(|it| it.engine.audit.is_some());
+        let audited = text::listed(&Vec::from_iter(audited.map(|it| it.engine.name)));
+        Failure::input(format!("cannot audit a config for {name}"))
+            .why(format!(
+                "only {audited} have a program that says what a file comes to"
+            ))
+            .remedy(format!(
+                "compare it with `syncprobe recommend RESULT --for {name}`"
+            ))
+    })?;
+    Ok((server, target.version.as_deref()))
 }

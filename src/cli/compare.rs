@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::publish;
 use super::run::{Cache, Common};
 use crate::cli::results::{self, OutDir, REPORT_FILE};
+use crate::engines;
 use crate::judge::verdict;
 use crate::measure::runner::{self, Command, Job};
 use crate::measure::{matrix, workloads};
@@ -79,7 +80,7 @@ fn jobs(args: &Args) -> Result<Vec<Job>> {
         );
     }
     // These are all the cells that a log's speed and any engine's way of committing rest on.
-    let mut matrix = matrix::load("default")?;
+    let mut matrix = matrix::load("default", &engines::matrices())?;
     matrix
         .cells
         .retain(|cell| cell.workload == Workload::Commit);

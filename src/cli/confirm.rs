@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use super::{publish, run::Common};
 use crate::cli::results::OutDir;
-use crate::confirm::{self, Programs, TuningRequest};
-use crate::judge::workloads::pgbench;
-use crate::judge::{advice, verdict};
+use crate::engines::postgres;
+use crate::judge::verdict;
 use crate::measure::runner::{self, Command};
 use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS, Record};
+use crate::report::conclusions::pgbench;
+use crate::servers::confirm::{self, Programs, TuningRequest};
 use crate::support::failure::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         method_for: |so_far| {
             let mut record = so_far.clone();
             verdict::judge(&mut record);
-            advice::wal_sync_method_to_tune(&record)
+            postgres::method_to_tune(&record)
         },
     });
     let command = Command::Confirm {
@@ -58,9 +59,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         clients: request.iter().flat_map(|it| it.clients.clone()).collect(),
     };
     let job = (args.common).job(command, &args.dir, confirm::matrix(request.is_some()))?;
-    let programs = Programs::find(args.bindir.as_deref())?;
+    let programs = Programs::find(&postgres::SERVER, args.bindir.as_deref())?;
     let out = OutDir::create(args.common.out.as_deref())?;
-    let version = programs.version.clone();
+    let version = programs.version().to_owned();
     let judge = move |record: &mut Record| {
         verdict::judge(record);
         pgbench::conclude(record, &version);

@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::ValueEnum;
 
 use crate::configure::catalogue;
-use crate::judge::{advice, check, verdict};
+use crate::engines;
+use crate::judge::{check, verdict};
 use crate::measure::host::linux::{mounts, parse_statistics};
 use crate::measure::matrix;
 use crate::model::record::{MAX_CELLS, Record};
@@ -78,7 +79,7 @@ pub fn record(data: &[u8]) {
     let both = [stored, judged];
     for record in &both {
         report::summary(record);
-        let _ = advice::for_every_engine(record);
+        let _ = report::settings::for_every_engine(record);
     }
     for &format in report::Format::value_variants() {
         for records in [&both[..1], &both[1..], &both[..]] {
@@ -95,7 +96,10 @@ pub fn record(data: &[u8]) {
         ..Default::default()
     };
     let _ = (demands.cells(), check::check(&stored, &demands));
-    let _ = report::redact(&mut stored.clone(), &matrix::built_in::names());
+    let _ = report::redact(
+        &mut stored.clone(),
+        &matrix::built_in::names(&engines::matrices()),
+    );
 }
 
 /// A probe catalogue.
@@ -132,7 +136,7 @@ pub fn arguments(data: &[u8]) {
     let _ = units::parse_duration(&text);
     let _ = text.parse::<Method>();
     let _ = MountOptions::parse(&text);
-    let _ = advice::Target::parse(&text).map_err(|failure| failure.to_string());
+    let _ = engines::Target::parse(&text).map_err(|failure| failure.to_string());
 }
 
 /// Any text file, in any encoding.

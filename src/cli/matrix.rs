@@ -1,5 +1,6 @@
 //! `syncprobe matrix`.
 
+use crate::engines;
 use crate::measure::matrix;
 use crate::support::failure::{Exit, Result};
 use crate::support::{output, text};
@@ -12,12 +13,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let entry = |name: &str| {
-        let description = matrix::load(name)?.description;
+        let description = matrix::load(name, &engines::matrices())?.description;
         Ok(text::hang(&format!("{name:15}"), &description, text::WIDTH) + "\n")
     };
     let text = match args.name {
-        Some(name) => matrix::built_in::text(&name)?,
-        None => matrix::built_in::names()
+        Some(name) => matrix::built_in::text(&name, &engines::matrices())?,
+        None => matrix::built_in::names(&engines::matrices())
             .into_iter()
             .map(entry)
             .collect::<Result<String>>()?,

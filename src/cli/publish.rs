@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::cli::results::{REPORT_FILE, Results};
-use crate::judge::{advice, reliance, verdict};
+use crate::judge::{reliance, verdict};
 use crate::measure::runner::Hooks;
 use crate::model::record::{RECORD_FILE, Record};
-use crate::report;
+use crate::report::{self, settings};
 use crate::support::failure::Result;
 use crate::support::file_kind::FileKind;
 use crate::support::{checksum, output};
@@ -24,7 +24,7 @@ pub(super) fn save(record: &mut Record, out: &Path) -> Result<()> {
 
     // The record is saved even if nothing can be drawn from it.
     let page = report::html(std::slice::from_ref(record));
-    let settings = advice::for_every_engine(record);
+    let settings = settings::for_every_engine(record);
     let mut files = vec![(RECORD_FILE, json)];
     files.extend(
         page.iter()

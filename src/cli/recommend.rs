@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use super::results;
-use crate::judge::advice::{self, Format, Platforms, Target};
+use crate::engines::{self, Target};
 use crate::judge::verdict;
 use crate::model::record::Record;
+use crate::report::settings::{self, Format, Platforms};
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;
@@ -30,7 +31,7 @@ pub(super) struct Args {
 }
 
 fn engine_help() -> String {
-    let mut names = advice::engine_names();
+    let mut names = Vec::from_iter(engines::advised().map(|it| it.engine.name));
     let last = names.pop().unwrap_or_default();
     format!(
         "{} or {last}. With no version, only what every supported version accepts is written",
@@ -46,7 +47,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     let targets = match &args.engine {
         Some(engine) => vec![Target::parse(engine)?],
-        None => Target::every_engine(format),
+        None => engines::advised()
+            .filter(|it| format != Format::Sql || it.adviser.sql.is_some())
+            .collect(),
     };
     let mut records = Record::load_all(&args.results)?;
     if args.platform {
@@ -55,12 +58,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     for record in &mut records {
         verdict::review(record, false);
     }
-    let platforms = |target: &Target| {
-        let origins = args.results.iter().map(|path| path.display().to_string());
-        Platforms::of(origins.zip(&records), target)
-    };
+    let origins = args.results.iter().map(|path| path.display().to_string());
+    let platforms = |target| Platforms::of(origins.clone().zip(&records), target);
     let text = match (&args.out, records.as_slice()) {
-        (None, [record]) => advice::recommend(record, &targets[0], format)?,
+        (None, [record]) => settings::recommend(record, &targets[0], format)?,
         (None, _) => platforms(&targets[0])?.in_one_file(format)?,
         (Some(out), _) => {
             let mut files = Vec::new();

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use crate::cli::results;
+use crate::engines;
 use crate::judge::verdict;
 use crate::measure::matrix;
 use crate::model::record::Record;
@@ -42,7 +43,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         verdict::review(record, false);
     }
     if args.redact {
-        let built_in = matrix::built_in::names();
+        let built_in = matrix::built_in::names(&engines::matrices());
         for record in records.iter_mut().chain(&mut stored) {
             report::redact(record, &built_in)?;
         }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::publish;
 use crate::cli::results::OutDir;
+use crate::engines;
 use crate::judge::verdict;
 use crate::measure::runner::{self, Command, Job, Plan};
 use crate::measure::{host, matrix, workloads};
@@ -76,7 +77,7 @@ fn max_write(text: &str) -> Result<u64, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let matrix = matrix::load(&args.matrix)?;
+    let matrix = matrix::load(&args.matrix, &engines::matrices())?;
     let command = Command::Run {
         matrix: args.matrix,
     };

@@ -3,22 +3,18 @@
 //! The verdict, the conclusions, the settings and the report all ask here. The answer depends on
 //! the two cells and the record alone, so it is the same wherever it is shown.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
-use std::ptr;
+use std::collections::BTreeMap;
 
 use crate::model::families::{self, Pairing};
+use crate::model::params::Params;
 use crate::model::record::{Cell, Comparison, Record, Status};
-use crate::stats::{NOISE_BAND, Outcome, Ratio};
-use crate::support::units;
+use crate::stats::Ratio;
 
 pub(crate) struct Comparisons<'a> {
     pub record: &'a Record,
-    /// Of each measured cell, by its address in `record`.
-    groups: HashMap<*const Cell, Group>,
+    /// Of each measured cell, by its workload and parameters.
+    groups: BTreeMap<(&'a str, &'a Params), Group>,
     contenders: usize,
-    /// The comparisons that have been asked for, if they are being noted.
-    questions: Option<RefCell<BTreeSet<Pairing>>>,
 }
 
 /// The cells that one is usually compared with.
@@ -36,7 +32,7 @@ impl<'a> Comparisons<'a> {
     pub fn of(record: &'a Record) -> Self {
         let is_measured = |index: usize| record.cells[index].status == Status::Measured;
         let contenders = families::contenders(&record.cells, record.default_method(), is_measured);
-        let mut groups = HashMap::new();
+        let mut groups = BTreeMap::new();
         for (family, members) in families::families(&record.cells, is_measured)
             .iter()
             .enumerate()
@@ -48,49 +44,34 @@ impl<'a> Comparisons<'a> {
                     family_size: members.len(),
                     is_contender: contenders.contains(index),
                 };
-                groups.insert(ptr::from_ref(&record.cells[*index]), group);
+                let cell = &record.cells[*index];
+                groups.insert((cell.workload.as_str(), &cell.params), group);
             }
         }
         Comparisons {
             record,
             groups,
             contenders: contenders.len(),
-            questions: None,
         }
     }
 
-    pub fn noting_questions(record: &'a Record) -> Self {
-        Comparisons {
-            questions: Some(RefCell::default()),
-            ..Comparisons::of(record)
-        }
-    }
-
-    /// What has been asked since the last call.
-    pub fn take_questions(&self) -> Vec<Pairing> {
-        self.questions.iter().flat_map(RefCell::take).collect()
-    }
-
-    /// `cell`'s speed over `baseline`'s, if they shared any round. Both must be the record's own.
+    /// `cell`'s speed over `baseline`'s, if they shared any round.
     pub fn between(&self, cell: &Cell, baseline: &Cell) -> Option<Ratio> {
-        let rivals = self.field_size(cell, baseline).saturating_sub(1);
-        if let (Some(questions), Some(one), Some(other)) = (
-            &self.questions,
-            self.group_of(cell),
-            self.group_of(baseline),
-        ) && one.index != other.index
-        {
-            questions.borrow_mut().insert(Pairing {
-                cell: one.index,
-                baseline: other.index,
-                rivals,
-            });
-        }
-        cell.against(baseline, rivals)
+        cell.against(baseline, self.field_size(cell, baseline).saturating_sub(1))
     }
 
-    fn group_of(&self, cell: &Cell) -> Option<&Group> {
-        self.groups.get(&ptr::from_ref(cell))
+    /// Names that comparison, so that the runner can give it more rounds.
+    pub fn pairing(&self, cell: &Cell, baseline: &Cell) -> Option<Pairing> {
+        let pairing = Pairing {
+            cell: self.group_of(cell)?.index,
+            baseline: self.group_of(baseline)?.index,
+            rivals: self.field_size(cell, baseline).saturating_sub(1),
+        };
+        (pairing.cell != pairing.baseline).then_some(pairing)
+    }
+
+    fn group_of(&self, cell: &Cell) -> Option<Group> {
+        (self.groups.get(&(cell.workload.as_str(), &cell.params))).copied()
     }
 
     /// Among how many cells these two are compared. The more there are, the likelier it is that
@@ -140,35 +121,4 @@ impl<'a> Comparisons<'a> {
             .find(|cell| cell.params == twin.params)?;
         twin.against(original, self.contenders.saturating_sub(1))
     }
-}
-
-/// `12% faster`, `2.0× slower`, `tied`, `perhaps 8% faster` or `not clearly different`.
-pub(crate) fn in_words(speed: &Ratio) -> String {
-    match speed.outcome {
-        Outcome::Faster | Outcome::Slower => gap_in_words(speed.ratio),
-        Outcome::Tied => "tied".to_owned(),
-        Outcome::Unsettled if is_noise(speed.ratio) => "not clearly different".to_owned(),
-        Outcome::Unsettled => format!("perhaps {}", gap_in_words(speed.ratio)),
-    }
-}
-
-/// The same, to fit between "is" and the other's name: `2.1× faster than`.
-pub(crate) fn relation_in_words(speed: &Ratio) -> String {
-    match speed.outcome {
-        Outcome::Tied => "as fast as".to_owned(),
-        Outcome::Unsettled if is_noise(speed.ratio) => format!("{} from", in_words(speed)),
-        _ => format!("{} than", in_words(speed)),
-    }
-}
-
-/// A ratio of speeds: `12% faster` or `2.0× slower`.
-pub(crate) fn gap_in_words(ratio: f64) -> String {
-    match ratio >= 1.0 {
-        true => format!("{} faster", units::gap(ratio)),
-        false => format!("{} slower", units::gap(1.0 / ratio)),
-    }
-}
-
-fn is_noise(ratio: f64) -> bool {
-    ratio.max(1.0 / ratio) < NOISE_BAND
 }

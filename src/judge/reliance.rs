@@ -1,23 +1,19 @@
 //! Which comparisons a record's answers rest on, so that a run can spend its spare time on them.
 
-use super::comparisons::Comparisons;
-use super::verdict::{self, Contest, DurabilityRule};
-use super::{advice, workloads};
+use super::verdict;
 use crate::model::families::Pairing;
 use crate::model::record::Record;
 
 /// First those behind the verdict and the settings, then those behind each workload's conclusions.
 ///
 /// They are found by working the answers out and noting what is asked, so no list can fall behind.
-pub(crate) fn comparisons_relied_on(unjudged: &Record) -> Vec<Vec<Pairing>> {
+pub(crate) fn comparisons_relied_on(unjudged: &Record) -> Vec<std::collections::BTreeSet<Pairing>> {
     let mut record = unjudged.clone();
     verdict::judge(&mut record);
-    let comparisons = Comparisons::noting_questions(&record);
-    Contest::of(&comparisons, &DurabilityRule::as_recorded(&record));
-    advice::weigh_every_engine(&comparisons);
-    let behind_settings = comparisons.take_questions();
-    workloads::conclusions(&comparisons);
-    vec![behind_settings, comparisons.take_questions()]
+    vec![
+        crate::engines::comparisons_relied_on(&record),
+        crate::report::conclusions::comparisons_relied_on(&record),
+    ]
 }
 
 #[cfg(test)]
@@ -37,7 +33,9 @@ mod tests {
             .cell(Workload::Copy, copy(Strategy::FsyncEach), 900.0)
             .cell(Workload::Copy, copy(Strategy::Deferred), 800.0);
         let lists = comparisons_relied_on(&machine.record);
-        let pairs = |list: &[Pairing]| Vec::from_iter(list.iter().map(|it| (it.cell, it.baseline)));
+        let pairs = |list: &std::collections::BTreeSet<Pairing>| {
+            Vec::from_iter(list.iter().map(|it| (it.cell, it.baseline)))
+        };
         assert_eq!(pairs(&lists[0]), [(1, 0), (4, 3)]);
         assert!(pairs(&lists[1]).contains(&(2, 0)));
     }

@@ -7,6 +7,7 @@
 use super::comparisons::Comparisons;
 use crate::Method;
 use crate::model::axis::METHOD;
+use crate::model::families::Pairing;
 use crate::model::params::Params;
 use crate::model::record::Cell;
 use crate::model::workloads::{Workload, commit};
@@ -22,6 +23,7 @@ pub(crate) struct Challenge<'a> {
     pub speed: Ratio,
     pub in_bulk: InBulk,
     pub wins: bool,
+    pairing: Option<Pairing>,
 }
 
 /// How the rival does at several writes a commit.
@@ -33,6 +35,7 @@ pub(crate) enum InBulk {
     Measured {
         writes: u64,
         speed: Ratio,
+        pairing: Option<Pairing>,
     },
 }
 
@@ -72,7 +75,17 @@ impl<'a> Challenge<'a> {
             speed,
             in_bulk,
             wins,
+            pairing: comparisons.pairing(rival, default),
         })
+    }
+
+    /// The comparisons that it rests on.
+    pub fn pairings(&self) -> impl Iterator<Item = Pairing> + use<> {
+        let in_bulk = match self.in_bulk {
+            InBulk::Measured { pairing, .. } => pairing,
+            InBulk::NotNeeded | InBulk::NotMeasured => None,
+        };
+        self.pairing.into_iter().chain(in_bulk)
     }
 
     /// Whether it is faster, and loses only because of several writes a commit.
@@ -96,18 +109,24 @@ pub(crate) fn best<'a>(
     comparisons: &Comparisons,
     challenges: &[Challenge<'a>],
 ) -> Option<Challenge<'a>> {
-    let mut winners = challenges
-        .iter()
-        .copied()
-        .filter(|challenge| challenge.wins);
-    let fastest = winners
-        .clone()
-        .max_by(|a, b| a.speed.ratio.total_cmp(&b.speed.ratio))?;
+    let fastest = fastest_winner(challenges)?;
+    let mut winners = challenges.iter().copied().filter(|it| it.wins);
     winners.find(|winner| {
         let speed = comparisons.between(winner.rival, fastest.rival);
         let is_within_noise = winner.speed.ratio * NOISE_BAND >= fastest.speed.ratio;
         is_within_noise && speed.is_some_and(|speed| speed.outcome != Outcome::Slower)
     })
+}
+
+/// The comparisons that [`best`] makes.
+pub(crate) fn among_winners(comparisons: &Comparisons, challenges: &[Challenge]) -> Vec<Pairing> {
+    let pairing = |it: &Challenge| comparisons.pairing(it.rival, fastest_winner(challenges)?.rival);
+    Vec::from_iter(challenges.iter().filter(|it| it.wins).filter_map(pairing))
+}
+
+fn fastest_winner<'a>(challenges: &[Challenge<'a>]) -> Option<Challenge<'a>> {
+    let winners = challenges.iter().copied().filter(|it| it.wins);
+    winners.max_by(|a, b| a.speed.ratio.total_cmp(&b.speed.ratio))
 }
 
 fn compare_in_bulk(comparisons: &Comparisons, rival: &Cell, default: &Cell) -> InBulk {
@@ -134,6 +153,7 @@ fn compare_in_bulk(comparisons: &Comparisons, rival: &Cell, default: &Cell) -> I
         Some(InBulk::Measured {
             writes: writes(cell),
             speed: comparisons.between(cell, baseline)?,
+            pairing: comparisons.pairing(cell, baseline),
         })
     };
     bulk.into_iter()

@@ -5,15 +5,22 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::model::name::named_enum;
+/// How an engine's server is found, and asked about a config file.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Server {
+    pub title: &'static str,
+    /// The names that its program goes by, the usual one first.
+    pub programs: &'static [&'static str],
+    /// What to install.
+    pub package: &'static str,
+    pub syntax: ConfigSyntax,
+}
 
-named_enum! {
-    /// An engine whose program can be asked about a config file. The names are those of `--for`.
-    enum Server {
-        Postgres = "postgres",
-        Mysql = "mysql",
-        Mariadb = "mariadb",
-    }
+/// Each has its reader in `servers/config/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ConfigSyntax {
+    Postgres,
+    OptionFile { is_mariadb: bool },
 }
 
 /// No setting, but a state that MySQL keeps in its redo log. It is named as `SHOW STATUS` does.
@@ -75,11 +82,7 @@ impl Unseen {
 }
 
 impl Server {
-    pub fn title(self) -> &'static str {
-        match self {
-            Server::Postgres => "PostgreSQL",
-            Server::Mysql => "MySQL",
-            Server::Mariadb => "MariaDB",
-        }
+    pub fn is_mariadb(&self) -> bool {
+        self.syntax == ConfigSyntax::OptionFile { is_mariadb: true }
     }
 }

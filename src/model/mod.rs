@@ -2,7 +2,6 @@
 
 pub(crate) mod axis;
 pub(crate) mod config;
-pub(crate) mod engines;
 pub(crate) mod families;
 pub(crate) mod findings;
 pub(crate) mod gate;

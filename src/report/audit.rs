@@ -1,7 +1,7 @@
 //! What `audit` prints.
 
 use super::page::{Block, facts};
-use crate::judge::audit::{Audit, Remedy};
+use crate::engines::{Audit, Remedy};
 use crate::model::gate::Grade;
 use crate::support::text::{self, WIDTH, hang};
 use crate::support::units::counted;

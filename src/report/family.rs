@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::wording::{self, joined, rate};
-use crate::judge::comparisons::in_words;
 use crate::model::axis::{METHOD, Value};
 use crate::model::families;
 use crate::model::name::Name;
@@ -12,7 +11,7 @@ use crate::model::promise::{Reach, promise};
 use crate::model::record::{Cell, Durability, Record, Status};
 use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
-use crate::stats::{Outcome, Ratio};
+use crate::stats::{Outcome, Ratio, in_words};
 use crate::support::units::counted;
 
 /// By workload. No list is empty.

@@ -6,6 +6,7 @@ mod audit;
 mod chart;
 mod check;
 mod comparison;
+pub(crate) mod conclusions;
 mod content;
 mod csv;
 mod family;
@@ -13,6 +14,7 @@ mod html;
 mod markdown;
 mod page;
 mod redact;
+pub(crate) mod settings;
 #[cfg(test)]
 mod snapshots;
 mod table;

@@ -4,9 +4,9 @@
 
 use clap::ValueEnum;
 
-use super::{Format, comparison_summary, draw, summary};
+use super::{Format, comparison_summary, draw, settings, summary};
 use crate::Method;
-use crate::judge::advice::{self, Target};
+use crate::engines::{self, Target};
 use crate::judge::verdict;
 use crate::measure::host::other_systems::synthetic::Machine;
 use crate::model::axis::METHOD;
@@ -67,13 +67,13 @@ fn assert_reports(name: &str, records: &[Record]) {
 
 fn assert_everything(name: &str, record: Record) {
     let mut settings = String::new();
-    for engine in advice::engine_names() {
+    for engine in engines::advised().map(|it| it.engine.name) {
         for format in [
-            advice::Format::Conf,
-            advice::Format::Sql,
-            advice::Format::Json,
+            settings::Format::Conf,
+            settings::Format::Sql,
+            settings::Format::Json,
         ] {
-            let text = advice::recommend(&record, &Target::parse(engine).unwrap(), format);
+            let text = settings::recommend(&record, &Target::parse(engine).unwrap(), format);
             let text = text.unwrap_or_else(|failure| format!("{failure}\n"));
             settings += &format!("==== {engine}, {format:?}\n{text}\n");
         }
@@ -171,9 +171,9 @@ fn a_tuned_commit_delay() {
     let mut record = sample!("made-up/confirm.json");
     let tuning = include_str!("../../tests/samples/made-up/tuning.json");
     record.tuning = serde_json::from_str(tuning).unwrap();
-    crate::judge::workloads::pgbench::conclude(&mut record, "16.4");
+    crate::report::conclusions::pgbench::conclude(&mut record, "16.4");
     let postgres = Target::parse("postgres@16").unwrap();
-    let settings = advice::recommend(&record, &postgres, advice::Format::Conf).unwrap();
+    let settings = settings::recommend(&record, &postgres, settings::Format::Conf).unwrap();
     assert_snapshot("tuned-summary", &summary(&record));
     assert_snapshot("tuned-settings", &settings);
 }

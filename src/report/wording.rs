@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
 use crate::Answer;
-use crate::judge::comparisons::gap_in_words;
 use crate::model::record::{Cell, Durability, Kind, Record, Safety, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
-use crate::stats::Ratio;
+use crate::stats::{Ratio, gap_in_words};
 use crate::support::units;
 
 const LONGEST_NAME: usize = 80;

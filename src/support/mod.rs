@@ -8,6 +8,7 @@ pub(crate) mod interrupt;
 pub(crate) mod names;
 pub(crate) mod output;
 pub(crate) mod pauses;
+pub(crate) mod process;
 pub(crate) mod secrets;
 pub(crate) mod templates;
 #[cfg(test)]

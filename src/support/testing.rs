@@ -19,3 +19,8 @@ pub(crate) fn assert_up_to_date(path: &str, stored: &str, made: &str) {
         false => assert!(stored == made, "{path} is out of date"),
     }
 }
+
+/// A built-in matrix.
+pub(crate) fn matrix(name: &str) -> crate::measure::matrix::Matrix {
+    crate::measure::matrix::load(name, &crate::engines::matrices()).unwrap()
+}

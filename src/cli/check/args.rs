@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use crate::cli::run::Common;
+use crate::engines;
 use crate::judge::check::{self, Demands};
 use crate::measure::matrix;
 use crate::model::record::Record;
@@ -81,7 +82,7 @@ impl Args {
     }
 
     pub(super) fn demands(&self) -> Result<Demands> {
-        let profile = self.profile.as_deref().map(check::profile).transpose()?;
+        let profile = self.profile.as_deref().map(engines::profile).transpose()?;
         let baseline = self.baseline.as_deref().map(Record::load).transpose()?;
         let baseline = baseline.map(|record| (record, self.tolerance));
         if self.only.is_some() {
@@ -91,7 +92,7 @@ impl Args {
                 ..Demands::default()
             });
         }
-        let own_matrix = profile.map(|profile| matrix::load(profile.name));
+        let own_matrix = profile.map(|profile| matrix::load(profile.name, &engines::matrices()));
         Ok(Demands {
             profile,
             pattern: (own_matrix.transpose()?).map(|matrix| matrix.cells[0].params.clone()),

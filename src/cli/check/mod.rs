@@ -11,7 +11,7 @@ use super::publish;
 use crate::cli::results::{self, OutDir, REPORT_FILE};
 use crate::judge::check::{self, Check, Demands};
 use crate::judge::verdict;
-use crate::measure::host::{self, Engine};
+use crate::measure::host::{self, DataDirectory};
 use crate::measure::matrix::Matrix;
 use crate::measure::runner::{self, scratch};
 use crate::model::gate::{Claim, Evidence};
@@ -179,7 +179,7 @@ fn names_a_record(args: &Args) -> Result<bool> {
     if target.is_file() || target == Path::new("-") {
         return Ok(true);
     }
-    if !target.join(RECORD_FILE).is_file() || Engine::at(target).is_some() {
+    if !target.join(RECORD_FILE).is_file() || DataDirectory::at(target).is_some() {
         return Ok(false);
     }
     if args

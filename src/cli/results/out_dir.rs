@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{cannot_write, draft, ownership};
-use crate::judge::advice;
+use crate::engines;
 use crate::measure::host;
 use crate::model::record::{RECORD_FILE, Record};
 use crate::support::failure::{Failure, Result};
@@ -167,7 +167,9 @@ fn files_in(out: &Path) -> impl DoubleEndedIterator<Item = (PathBuf, FileKind)> 
         (out.join(REPORT_FILE), FileKind::Report),
     ];
     let settings = out.join(SETTINGS_DIR);
-    files.extend(advice::file_names().map(|name| (settings.join(name), FileKind::Settings)));
+    files.extend(
+        engines::advised().map(|it| (settings.join(it.adviser.file_name), FileKind::Settings)),
+    );
     files.into_iter()
 }
 

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use super::{etcd, limits, slowdown};
+use super::{calls, limits, slowdown};
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Kind, Record};
+use crate::model::record::{Cell, Feature, Kind, Record};
 use crate::model::workloads::commit::FileState;
 use crate::model::workloads::{Workload, commit};
-use crate::support::failure::{Failure, Result};
-use crate::support::{names, units};
+use crate::support::units;
 
 /// Separate runs on one idle machine differ by a factor of two and more.
 pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
@@ -20,27 +19,11 @@ const USUAL_MAX_STALL: Duration = Duration::from_secs(1);
 /// An engine's published demands on its log's disk.
 #[derive(Debug)]
 pub(crate) struct Profile {
-    /// Also the built-in matrix whose one cell is its write pattern.
     pub name: &'static str,
-    p99: Duration,
-    min_rate: f64,
-}
-
-const PROFILES: &[Profile] = &[Profile {
-    name: "etcd",
-    p99: Duration::from_millis(10),
-    min_rate: 50.0,
-}];
-
-pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
-    PROFILES
-        .iter()
-        .find(|profile| profile.name == names::fold(name))
-        .ok_or_else(|| {
-            let known: Vec<&str> = PROFILES.iter().map(|profile| profile.name).collect();
-            Failure::input(format!("there is no profile `{name}`"))
-                .remedy(names::suggest(name, &known))
-        })
+    pub p99: Duration,
+    pub min_rate: f64,
+    /// The calls without which it cannot start, besides the syncs.
+    pub needs: &'static [Feature],
 }
 
 #[derive(Debug, Default)]
@@ -118,7 +101,7 @@ impl Demands {
 
     /// As `pattern`, but what the profile's engine does on this record's filesystem.
     pub(super) fn pattern_in(&self, record: &Record) -> Params {
-        match self.profile.is_some() && etcd::falls_back_to_a_sparse_log(record) {
+        match self.profile.is_some() && calls::falls_back_to_a_sparse_log(record) {
             true => self.pattern().with(commit::FILE, FileState::Sparse),
             false => self.pattern(),
         }

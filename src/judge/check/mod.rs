@@ -1,9 +1,9 @@
 //! The gate: a record held to limits.
 
 mod baseline;
+mod calls;
 mod demands;
 mod durability;
-mod etcd;
 mod limits;
 mod notes;
 mod slowdown;
@@ -13,7 +13,7 @@ mod tests;
 
 use std::time::Duration;
 
-pub(crate) use demands::{Demands, USUAL_TOLERANCE, profile};
+pub(crate) use demands::{Demands, Profile, USUAL_TOLERANCE};
 pub(crate) use durability::of_storage as durability_of_storage;
 
 use crate::model::axis::METHOD;
@@ -153,7 +153,7 @@ impl<'a> Volume<'a> {
         let mut claims = held_to_limits(record, demands, &self.wanted);
         let max_stall = demands.max_stall(record);
         claims.extend(max_stall.map(|limit| stalls::longest_commit(record, limit)));
-        claims.extend(demands.profile.map(|_| etcd::calls(record)));
+        claims.extend(demands.profile.map(|profile| calls::claim(record, profile)));
         let unfinished = (cut_short(record).map(str::to_owned))
             .or_else(|| stalls::unjudged_hang(record, max_stall));
         claims.extend(unfinished.as_deref().map(not_to_its_end));

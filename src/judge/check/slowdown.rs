@@ -4,7 +4,7 @@ use super::limits::{
     ENOUGH_TO_FAIL, FAR_TOO_SLOW, has_clearly_too_many_over, shortest_sync_so_far,
 };
 use super::main_cell;
-use crate::judge::advice;
+use crate::engines;
 use crate::model::axis::METHOD;
 use crate::model::gate::{Claim, Evidence, Grade};
 use crate::model::record::{Cell, Record};
@@ -24,7 +24,7 @@ pub(super) fn methods_relied_on(record: &Record) -> Vec<String> {
     let own = main_cell(record).map(|cell| cell.params.text(METHOD).to_owned());
     let others = [default, default.for_whole_files()]
         .into_iter()
-        .chain(advice::methods_relied_on(record));
+        .chain(engines::methods_relied_on(record));
     let mut methods: Vec<String> = Vec::new();
     for method in own
         .into_iter()

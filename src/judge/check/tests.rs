@@ -1,6 +1,7 @@
 //! The gate on made-up records.
 
 use super::*;
+use crate::engines::profile;
 use crate::model::axis::METHOD;
 use crate::model::gate::Grade;
 use crate::model::name::Name;
@@ -11,8 +12,7 @@ use crate::stats::Latencies;
 use crate::{Answer, Method};
 
 fn etcd_pattern() -> Params {
-    crate::measure::matrix::load("etcd")
-        .unwrap()
+    crate::support::testing::matrix("etcd")
         .cells
         .remove(0)
         .params

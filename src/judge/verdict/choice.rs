@@ -3,14 +3,14 @@
 use super::contest::Contest;
 use super::durability::DurabilityRule;
 use super::impact::POWER_CUT;
-use crate::judge::comparisons::{Comparisons, in_words};
+use crate::judge::comparisons::Comparisons;
 use crate::judge::winner::{Challenge, InBulk};
 use crate::model::axis::METHOD;
 use crate::model::families;
 use crate::model::findings::Code;
 use crate::model::record::{Cell, Durability, Finding, MAX_ROUNDS, Record, Severity};
 use crate::model::workloads::Workload;
-use crate::stats::Outcome;
+use crate::stats::{Outcome, in_words};
 use crate::support::text::listed;
 use crate::support::units;
 use crate::{Answer, Method};
@@ -141,7 +141,7 @@ fn by_speed(comparisons: &Comparisons, contest: &Contest) -> ChosenMethod {
 /// To follow "it is durable here,".
 fn margin(winner: &Challenge, default: &str) -> String {
     match winner.in_bulk {
-        InBulk::Measured { writes, speed } if winner.speed.outcome == Outcome::Tied => format!(
+        InBulk::Measured { writes, speed, .. } if winner.speed.outcome == Outcome::Tied => format!(
             "as fast as {default} at one write a commit, and {} at {writes}",
             in_words(&speed)
         ),
@@ -151,7 +151,7 @@ fn margin(winner: &Challenge, default: &str) -> String {
 
 fn veto(challenge: &Challenge, default: &str) -> String {
     let in_bulk = match challenge.in_bulk {
-        InBulk::Measured { writes, speed } if speed.outcome == Outcome::Slower => {
+        InBulk::Measured { writes, speed, .. } if speed.outcome == Outcome::Slower => {
             format!("is {} at {writes}", in_words(&speed))
         }
         InBulk::Measured { writes, .. } => {

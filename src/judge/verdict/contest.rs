@@ -8,7 +8,7 @@ use crate::model::families;
 use crate::model::record::{Cell, Status};
 
 /// The durable methods, compared on the usual commit.
-pub(in crate::judge) struct Contest<'a> {
+pub(crate) struct Contest<'a> {
     /// The most preferred of them, which stands unless another wins.
     pub default: &'a Cell,
     pub rivals: Vec<&'a Cell>,

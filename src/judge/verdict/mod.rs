@@ -14,9 +14,9 @@ mod review;
 mod tests;
 
 pub(crate) use conditions::neighbours;
-pub(super) use contest::Contest;
+pub(crate) use contest::Contest;
 pub(crate) use durability::DurabilityRule;
-pub(super) use durability::is_refused;
+pub(crate) use durability::is_refused;
 pub(crate) use effect::was_busy;
 pub(crate) use review::review;
 
@@ -88,7 +88,7 @@ fn conclude(record: &mut Record, evidence: Evidence) {
         path: Some(path),
         conclusions: Vec::new(),
     };
-    record.verdict.conclusions = super::workloads::conclusions(&Comparisons::of(record));
+    record.verdict.conclusions = crate::report::conclusions::of(record);
 }
 
 fn compare(record: &mut Record) {

@@ -1,7 +1,7 @@
 //! The machine under a directory: its filesystem, its drives, and what works there.
 
 mod counter;
-mod engine;
+mod data_directory;
 pub(crate) mod idle;
 pub(crate) mod linux;
 pub(crate) mod other_systems;
@@ -10,13 +10,14 @@ mod zfs;
 
 use std::env::consts::{ARCH, OS};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 pub(crate) use counter::Counter;
-pub(crate) use engine::{Engine, links, links_within};
+pub(crate) use data_directory::{DataDirectory, links, links_within};
 
 use crate::model::record::Host;
 use crate::support::failure::{Failure, Result};
+use crate::support::process;
 use crate::sys;
 
 /// How many layers deep a stack is followed, and how many layers in all. The rest is unseen.
@@ -50,7 +51,7 @@ pub(crate) fn describe(dir: &Path) -> Host {
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
     }
     host.remove_secrets();
-    host.inside_engine = Engine::owning(dir).map(|(engine, _)| engine.title().to_owned());
+    host.inside_engine = DataDirectory::owning(dir).map(|(engine, _)| engine.title().to_owned());
     host
 }
 
@@ -58,7 +59,7 @@ pub(crate) fn describe(dir: &Path) -> Host {
 pub(crate) fn keep_out_of_data_directories(what: &str, place: &Path) -> Result<()> {
     let absolute = std::path::absolute(place).unwrap_or_else(|_| place.to_owned());
     let existing = absolute.ancestors().find_map(|it| it.canonicalize().ok());
-    let owner = existing.as_deref().and_then(Engine::owning);
+    let owner = existing.as_deref().and_then(DataDirectory::owning);
     match owner.and_then(|(engine, dir)| Some((engine, dir, engine.harm_from_a_new_directory()?))) {
         None => Ok(()),
         Some((engine, dir, harm)) => Err(Failure::input(format!(
@@ -75,16 +76,10 @@ pub(crate) fn keep_out_of_data_directories(what: &str, place: &Path) -> Result<(
 }
 
 fn run_tool(name: &str, arguments: &[&str]) -> Option<String> {
-    // An ordinary user's PATH often lacks the sbin directories.
-    let tool = which::which(name).or_else(|_| which::which_in(name, Some("/usr/sbin:/sbin"), "/"));
-    let output = Command::new(tool.ok()?)
-        .args(arguments)
-        .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let text = String::from_utf8_lossy(&output.stdout);
-    output.status.success().then(|| text.trim().to_owned())
+    let mut command = Command::new(process::find_system_tool(name)?);
+    command.args(arguments);
+    let ending = process::run(command).ok()?;
+    (ending.status == Some(0)).then(|| ending.stdout.trim().to_owned())
 }
 
 #[cfg(test)]

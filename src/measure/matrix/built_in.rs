@@ -1,6 +1,9 @@
 //! The matrices that come with the program, as text that a user can copy and change.
 
-use crate::model::engines::with_each_engine;
+use std::ops::Range;
+
+use toml::de::DeTable;
+
 use crate::support::failure::{Failure, Result};
 use crate::support::names;
 
@@ -11,103 +14,99 @@ const GENERAL: &[(&str, &str)] = &[
     ("pg_test_fsync", include_str!("general/pg_test_fsync.toml")),
 ];
 
-macro_rules! define_matrices {
-    ($($name:ident,)*) => {
-        const OF_ENGINES: &[(&str, &str)] = &[
-            $((stringify!($name), include_str!(concat!("engines/", stringify!($name), ".toml"))),)*
-            // It has a profile in `check`, and no settings.
-            ("etcd", include_str!("engines/etcd.toml")),
-        ];
-    };
-}
-with_each_engine!(define_matrices);
+/// Each engine's name and matrix.
+pub(crate) type OfEngines<'a> = &'a [(&'static str, &'static str)];
 
-/// In a general matrix, this line stands for the groups that the engines' matrices share with it.
-const PLACE_OF_SHARED_GROUPS: &str = "# The engines' own logs go here.\n\n";
-/// In an engine's matrix, this starts the comment above a shared group. It may go on with
-/// `, with KEY = VALUES; KEY = VALUES`, to share fewer cells than the engine's own matrix has.
-const SHARED: &str = "# Also in `default` and `full`";
+// These two keys are for the built-in matrices alone, and are not printed.
+/// In an engine's group: `default` and `full` have it too, with the values in this table.
+const SHARE_KEY: &str = "also_in_default";
+/// In a general matrix, the group that has only this key stands for all those groups.
+const INCLUDE_KEY: &str = "from_engines";
 
-pub(crate) fn names() -> Vec<&'static str> {
-    GENERAL
-        .iter()
-        .chain(OF_ENGINES)
-        .map(|(name, _)| *name)
-        .collect()
+pub(crate) fn names(engines: OfEngines<'_>) -> Vec<&'static str> {
+    Vec::from_iter(GENERAL.iter().chain(engines).map(|(name, _)| *name))
 }
 
-pub(crate) fn text(name: &str) -> Result<String> {
-    let mut all = GENERAL.iter().chain(OF_ENGINES);
-    match all.find(|(known, _)| names::fold(known) == names::fold(name)) {
-        Some((_, text)) => Ok(text.replace(PLACE_OF_SHARED_GROUPS, &shared_groups())),
-        None => Err(Failure::input(format!("there is no matrix `{name}`"))
+pub(crate) fn text(name: &str, engines: OfEngines<'_>) -> Result<String> {
+    let mut all = GENERAL.iter().chain(engines);
+    let Some((_, source)) = all.find(|(known, _)| names::fold(known) == names::fold(name)) else {
+        return Err(Failure::input(format!("there is no matrix `{name}`"))
             .why("no built-in matrix or file has that name")
-            .remedy(names::suggest(name, &names()))),
-    }
-}
-
-fn shared_groups() -> String {
-    let mut groups = String::new();
-    for (engine, text) in OF_ENGINES {
-        for group in text.split("\n\n").filter_map(as_shared) {
-            groups += &format!("# From `syncprobe matrix {engine}`.\n{group}\n\n");
+            .remedy(names::suggest(name, &names(engines))));
+    };
+    let mut text = (*source).to_owned();
+    // From the end, so that the earlier places stay where they are.
+    for (start, group) in groups(source).iter().rev() {
+        if let Some(line) = line_of(group, SHARE_KEY) {
+            text.replace_range(line.start - 1..line.end, "");
+        } else if let Some(line) = line_of(group, INCLUDE_KEY) {
+            text.replace_range(*start..line.end, shared_groups(engines).trim_end());
         }
     }
-    groups
+    Ok(text)
 }
 
-/// The lines of a group as a general matrix has them, if it is shared.
-fn as_shared(group: &str) -> Option<String> {
-    let (_, rest) = group.split_once(SHARED)?;
-    let (changes, lines) = rest.split_once('\n')?;
-    let changes = changes.trim_start_matches(", with ").split("; ");
-    let changed = |line| {
-        changes
-            .clone()
-            .find(|change| key_of(change) == key_of(line))
-            .unwrap_or(line)
-    };
-    Some(lines.lines().map(changed).collect::<Vec<_>>().join("\n"))
+/// Each with the place where it starts.
+fn groups(source: &str) -> Vec<(usize, DeTable<'_>)> {
+    let table = DeTable::parse(source).expect("a test loads every built-in matrix");
+    let list = table
+        .get_ref()
+        .get("group")
+        .and_then(|it| it.get_ref().as_array());
+    let groups = list.into_iter().flatten();
+    Vec::from_iter(
+        groups.filter_map(|it| Some((it.span().start, it.get_ref().as_table()?.clone()))),
+    )
 }
 
-fn key_of(line: &str) -> &str {
-    line.split_once(" = ").map_or(line, |(key, _)| key)
+fn line_of(table: &DeTable<'_>, key: &str) -> Option<Range<usize>> {
+    let (key, value) = table.get_key_value(key)?;
+    Some(key.span().start..value.span().end)
+}
+
+fn shared_groups(engines: OfEngines<'_>) -> String {
+    let mut text = String::new();
+    for (engine, source) in engines {
+        for (_, group) in groups(source) {
+            let Some(changes) = group.get(SHARE_KEY).and_then(|it| it.get_ref().as_table()) else {
+                continue;
+            };
+            let mut keys = Vec::from_iter(group.keys().filter(|key| key.get_ref() != SHARE_KEY));
+            keys.sort_by_key(|key| key.span().start);
+            let line = |key: &str| line_of(changes, key).or(line_of(&group, key));
+            let lines = keys
+                .iter()
+                .filter_map(|key| Some(&source[line(key.get_ref())?]));
+            let lines = Vec::from_iter(lines).join("\n");
+            text += &format!("# From `syncprobe matrix {engine}`.\n[[group]]\n{lines}\n\n");
+        }
+    }
+    text
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::matrix::{load, parse};
+    use crate::measure::matrix::parse;
+    use crate::support::testing::matrix;
 
     #[test]
-    fn a_shared_group_takes_the_values_in_its_comment() {
-        let group = format!(
-            "# Why.\n{SHARED}, with a = [1]; c = 3\n[[group]]\na = [1, 2]\nb = 2\nc = [3, 4]"
-        );
-        assert_eq!(
-            as_shared(&group).unwrap(),
-            "[[group]]\na = [1]\nb = 2\nc = 3"
-        );
-        assert_eq!(as_shared("# Why.\n[[group]]\na = 1"), None);
+    fn a_shared_group_takes_the_values_in_its_table_which_is_not_printed() {
+        let own = "[[group]]\nb = [1, 2]\na = 2\nalso_in_default = { b = 1 }\n\n[[group]]\nc = 3\n";
+        let shared = "# From `syncprobe matrix x`.\n[[group]]\nb = 1\na = 2\n\n";
+        assert_eq!(shared_groups(&[("x", own)]), shared);
+        let printed = "[[group]]\nb = [1, 2]\na = 2\n\n[[group]]\nc = 3\n";
+        assert_eq!(text("x", &[("x", own)]).unwrap(), printed);
     }
 
     #[test]
     fn the_general_matrices_have_the_shared_cells_and_each_is_an_engines_own() {
-        let of_engines: Vec<_> = OF_ENGINES
-            .iter()
-            .flat_map(|(name, _)| load(name).unwrap().cells)
-            .collect();
-        let shared = parse(&shared_groups(), "shared").unwrap().cells;
-        for cells in [
-            of_engines,
-            load("default").unwrap().cells,
-            load("full").unwrap().cells,
-        ] {
+        let engines = crate::engines::matrices();
+        let of_engines = Vec::from_iter(engines.iter().flat_map(|(name, _)| matrix(name).cells));
+        let shared = parse(&shared_groups(&engines), "shared").unwrap().cells;
+        for cells in [of_engines, matrix("default").cells, matrix("full").cells] {
             for cell in &shared {
-                assert!(
-                    cells.iter().any(|other| other.params == cell.params),
-                    "{cell:?}"
-                );
+                assert!(cells.iter().any(|it| it.params == cell.params), "{cell:?}");
             }
         }
     }

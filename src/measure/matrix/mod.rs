@@ -53,9 +53,9 @@ impl Matrix {
 }
 
 /// A built-in matrix by its name, or else a matrix file.
-pub(crate) fn load(name: &str) -> Result<Matrix> {
+pub(crate) fn load(name: &str, engines: built_in::OfEngines<'_>) -> Result<Matrix> {
     let path = Path::new(name);
-    match built_in::text(name) {
+    match built_in::text(name, engines) {
         Ok(text) => parse(&text, name),
         Err(unknown) if !path.exists() && !name.contains(['/', '\\', '.']) && name != "-" => {
             Err(unknown)
@@ -75,15 +75,21 @@ mod tests {
 
     #[test]
     fn every_built_in_matrix_loads_and_says_what_it_is_for() {
-        for name in built_in::names() {
-            assert!(!load(name).unwrap().description.is_empty(), "{name}");
+        for name in built_in::names(&crate::engines::matrices()) {
+            assert!(
+                !crate::support::testing::matrix(name).description.is_empty(),
+                "{name}"
+            );
         }
-        assert_eq!(load("pg_test_fsync").unwrap().cells.len(), 16);
+        assert_eq!(
+            crate::support::testing::matrix("pg_test_fsync").cells.len(),
+            16
+        );
     }
 
     #[test]
     fn the_default_has_nothing_that_stalls_others() {
-        let cells = load("default").unwrap().cells;
+        let cells = crate::support::testing::matrix("default").cells;
 
         for cell in &cells {
             let has_one_flush_in_flight = cell.params.number(commit::WRITERS) <= 1

@@ -214,9 +214,10 @@ mod tests {
 
     #[test]
     fn no_built_in_matrix_needs_a_gibibyte() {
-        for name in matrix::built_in::names() {
+        for name in matrix::built_in::names(&crate::engines::matrices()) {
             assert!(
-                plan(&matrix::built_in::text(name).unwrap()).space() < GIB,
+                plan(&matrix::built_in::text(name, &crate::engines::matrices()).unwrap()).space()
+                    < GIB,
                 "{name}"
             );
         }

@@ -30,7 +30,7 @@ pub(super) const ESSENTIAL_ROUNDS: u32 = 14;
 const SHARE_FOR_SPARE_ROUNDS: f64 = 0.125;
 
 /// The comparisons that a record's answers rest on, in lists of which the first matters most.
-pub(crate) type ReliedOn = fn(&Record) -> Vec<Vec<Pairing>>;
+pub(crate) type ReliedOn = fn(&Record) -> Vec<std::collections::BTreeSet<Pairing>>;
 
 pub(super) struct Rounds<'a> {
     pub directories: &'a [Directory<'a>],

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::measure::host::{self, Engine};
+use crate::measure::host::{self, DataDirectory};
 use crate::support::failure::{Failure, Result};
 use crate::support::{output, watchdog};
 use crate::sys;
@@ -54,7 +54,7 @@ pub(crate) fn plain_name(dir: &Path) -> String {
 /// Where a scratch directory for `dir` can lie without harm to an engine, the best place first.
 /// Each has the start of its name.
 fn places(dir: &Path) -> Vec<(PathBuf, &'static str)> {
-    let Some((engine, data_dir)) = Engine::owning(dir) else {
+    let Some((engine, data_dir)) = DataDirectory::owning(dir) else {
         return vec![(dir.to_owned(), PREFIX)];
     };
     // One device can be mounted twice, and only one of the two be read-only.
@@ -63,9 +63,9 @@ fn places(dir: &Path) -> Vec<(PathBuf, &'static str)> {
     let is_on_this_volume = |other: &PathBuf| volume_of(other) == volume;
     let is_known = volume.0.is_some() && !volume.1.is_empty();
     let inside = match engine {
-        Engine::Postgres => (dir.to_owned(), PREFIX_IN_POSTGRES),
+        DataDirectory::Postgres => (dir.to_owned(), PREFIX_IN_POSTGRES),
         // A directory at the top would be a database, but one inside a database is nothing.
-        Engine::Mysql if dir == data_dir => {
+        DataDirectory::Mysql if dir == data_dir => {
             let system = Some(dir.join("mysql")).filter(|it| it.is_dir() && is_on_this_volume(it));
             (system.unwrap_or(dir.to_owned()), PREFIX)
         }

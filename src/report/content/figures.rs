@@ -1,13 +1,12 @@
 //! Tables of what was measured.
 
-use crate::judge::comparisons::relation_in_words;
 use crate::model::name::Name;
 use crate::model::record::Cell;
 use crate::model::workloads::{Headline, Workload};
 use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined, rate};
-use crate::stats::Latency;
+use crate::stats::{Latency, relation_in_words};
 use crate::support::units;
 
 /// Every figure of every member, under what sets its family apart from `lead`.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::judge::comparisons::{Comparisons, in_words};
+use crate::judge::comparisons::Comparisons;
 use crate::model::axis::Value;
 use crate::model::name::Name;
 use crate::model::params::Params;
@@ -10,10 +10,10 @@ use crate::model::record::{Cell, Record, Status};
 use crate::model::workloads::{Workload, commit};
 use crate::report::family::{Family, Member, Standing, main_value};
 use crate::report::wording::rate;
+use crate::stats::{NOISE_BAND, Outcome, Ratio, in_words};
 
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
-use crate::stats::{NOISE_BAND, Outcome, Ratio};
 use crate::support::units;
 
 /// A wider table could not be read at a glance.

@@ -5,13 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use super::figures::time;
 use super::platforms::Named;
 use super::{gathered, heat, machine, platforms, verdict};
-use crate::judge::advice;
 use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
 use crate::model::record::{Feature, Kind, Record, Safety, Severity};
 use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Family, Member, Standing};
 use crate::report::page::{Banner, Block, Card, Notice, Page, Section, facts};
+use crate::report::settings;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
 use crate::support::failure::Result;
@@ -154,10 +154,14 @@ fn commit_figures(record: &Record) -> [Entry; 2] {
 pub(super) fn settings(records: &[Named]) -> Result<Vec<Block>> {
     let mut all = Vec::new();
     for (name, record) in records {
-        all.extend(advice::for_every_engine(record)?.into_iter().map(|engine| {
-            let advice = (engine.file_name, engine.lines, engine.summary);
-            (engine.title, (advice, *name))
-        }));
+        all.extend(
+            settings::for_every_engine(record)?
+                .into_iter()
+                .map(|engine| {
+                    let advice = (engine.file_name, engine.lines, engine.summary);
+                    (engine.title, (advice, *name))
+                }),
+        );
     }
     let mut blocks = Vec::new();
     for (title, advice) in gathered(all) {

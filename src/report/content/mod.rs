@@ -21,11 +21,11 @@ use std::collections::BTreeMap;
 
 use super::page::{Page, Section};
 use super::{family, wording};
-use crate::judge::advice;
 use crate::judge::directories::were_measured_together;
 use crate::model::name::Name;
 use crate::model::record::{Kind, Record, Safety};
 use crate::model::workloads::Workload;
+use crate::report::settings;
 use crate::support::failure::Result;
 
 pub(super) use directories::{sentence as comparison_sentence, summary as comparison_summary};
@@ -43,7 +43,7 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
 
 fn single(record: &Record) -> Result<Page> {
     let families = family::families(record);
-    let settings = advice::for_every_engine(record)?;
+    let settings = settings::for_every_engine(record)?;
     let mut sections = vec![
         Section::new("What to set", verdict::settings(settings)),
         Section::new("Findings", verdict::findings(record)),

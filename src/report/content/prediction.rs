@@ -1,6 +1,6 @@
 //! What the commit workload predicted, beside what PostgreSQL did.
 
-use crate::judge::comparisons::{Comparisons, in_words};
+use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
 use crate::model::record::Record;
 use crate::model::workloads::pgbench::{self, Load};
@@ -9,6 +9,7 @@ use crate::report::family::{self, Families, Family};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
+use crate::stats::in_words;
 use crate::support::units::counted;
 
 /// `confirm` has a handful of loads and methods; only a damaged record has more than this.

@@ -1,12 +1,12 @@
 //! The screenful that a measuring command prints.
 
 use super::{clients, figures, machine, path, power_cuts, prediction, verdict};
-use crate::judge::advice;
 use crate::model::name::Name;
 use crate::model::record::{Finding, Record, Severity};
 use crate::model::workloads::{MainQuestion, Workload};
 use crate::report::family::{self, Families};
 use crate::report::page::{Block, Notice, facts};
+use crate::report::settings;
 use crate::report::wording::{capitalised, joined};
 
 /// A matrix with no more cells than this is shown whole.
@@ -68,7 +68,7 @@ fn tables(families: &Families) -> Vec<Block> {
 
 fn settings(record: &Record) -> Block {
     // Saving the record reports any failure to advise.
-    let engines = advice::for_every_engine(record)
+    let engines = settings::for_every_engine(record)
         .unwrap_or_default()
         .into_iter();
     let lines: Vec<_> = engines

@@ -1,12 +1,11 @@
 //! What `commit_delay` did on the real server.
 
 use super::figures::time;
-use crate::judge::comparisons::in_words;
-use crate::judge::tuning::{Tuned, count_clients, named};
+use crate::engines::postgres::tuning::{Tuned, count_clients, named};
 use crate::model::record::{Delay, Record, Series};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
-use crate::stats::Ratio;
+use crate::stats::{Ratio, in_words};
 use crate::support::units::{self, counted};
 
 /// The search has some tens of rows; only a damaged record has more than this.

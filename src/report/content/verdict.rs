@@ -1,11 +1,11 @@
 //! The top of a report: the verdict, the settings and the findings.
 
 use super::tuning;
-use crate::judge::advice::Settings;
 use crate::model::record::{Cell, Durability, Finding, Kind, Record, Safety, Severity};
 use crate::model::workloads::Workload;
 use crate::report::family::{self, Families};
 use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
+use crate::report::settings::Settings;
 use crate::report::wording::{self, joined, rate};
 use crate::support::units;
 

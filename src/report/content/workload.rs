@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{clients, figures, heat, prediction, tuning};
-use crate::judge::comparisons::relation_in_words;
 use crate::model::axis::{AnyAxis, AxisValue, Domain};
 use crate::model::findings::Code;
 use crate::model::name::Name;
@@ -14,6 +13,7 @@ use crate::report::family::{Families, Family, main_value};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
 use crate::report::wording::{self, joined};
+use crate::stats::relation_in_words;
 use crate::support::units::counted;
 
 /// More patterns than this are folded away.

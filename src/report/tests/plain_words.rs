@@ -57,7 +57,7 @@ fn each_gap_and_time_in_a_sentence_stands_in_a_table_with_the_same_outcome() {
 #[test]
 fn our_own_terms_reach_no_reader() {
     let record = every_workload(2);
-    let settings = crate::judge::advice::for_every_engine(&record).unwrap();
+    let settings = crate::report::settings::for_every_engine(&record).unwrap();
     let comments = settings.into_iter().map(|engine| engine.text);
     for page in comments.chain([summary(&record), text(&[record])]) {
         for term in [

@@ -9,7 +9,6 @@ use std::path::Path;
 
 use crate::Answer;
 use crate::Method::{self, *};
-use crate::measure::matrix;
 use crate::model::promise::Reach;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Build, Cell, Effect, Feature, Kind, Record, Status, Trial};
@@ -183,7 +182,7 @@ fn with_made_up_run(mut run: Synthetic) -> Synthetic {
         });
         record.host.methods.insert(method.to_string(), tried);
     }
-    for case in matrix::load("sqlite").unwrap().cells {
+    for case in crate::support::testing::matrix("sqlite").cells {
         let (method, host) = (case.params.method().unwrap(), &run.record.host);
         if let Some(reason) = host.methods[method.name()].reason.clone() {
             run.record.cells.push(Cell {

@@ -96,7 +96,7 @@ proptest! {
 
     #[test]
     fn a_damaged_matrix_loads_or_names_its_line(cut in 0..600usize, junk in "[ -~\n]{0,6}") {
-        let mut text = crate::measure::matrix::built_in::text("quick").unwrap();
+        let mut text = crate::measure::matrix::built_in::text("quick", &crate::engines::matrices()).unwrap();
         text.insert_str(cut.min(text.len()), &junk);
         if let Err(failure) = parse(&text, "m.toml") {
             prop_assert!(failure.to_string().contains("m.toml, line "));

@@ -270,12 +270,10 @@ fn mkfs(filesystem: Filesystem) -> Result<Command> {
         Filesystem::Btrfs => ("btrfs-progs", "-q -f"),
     };
     let name = format!("mkfs.{}", filesystem.name());
-    let program = which::which(&name)
-        .or_else(|_| which::which_in(&name, Some("/usr/sbin:/sbin"), "/"))
-        .map_err(|_| {
-            missing(format!("it needs {name}, which is not on PATH"))
-                .remedy(format!("install {package}"))
-        })?;
+    let program = crate::support::process::find_system_tool(&name).ok_or_else(|| {
+        missing(format!("it needs {name}, which is not on PATH"))
+            .remedy(format!("install {package}"))
+    })?;
     let mut command = Command::new(program);
     command.args(arguments.split(' '));
     Ok(command)

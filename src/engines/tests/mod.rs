@@ -1,0 +1,5 @@
+//! The engines on made-up records. The integration tests ask the real ones.
+
+mod advice;
+mod audit;
+mod one_answer;
