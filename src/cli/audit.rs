@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use crate::engines::{self, Auditor, Place, Target};
-use crate::judge::verdict;
 use crate::measure::host;
 use crate::model::config::{Config, Unseen};
 use crate::model::record::{self, Host, Kind, Record};
 use crate::report;
+use crate::report::verdict;
 use crate::servers::config::{self, ConfigFile, Named};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::{output, text};

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use super::{publish, run::Common};
 use crate::cli::results::OutDir;
 use crate::engines::postgres;
-use crate::judge::verdict;
 use crate::measure::runner::{self, Command};
 use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS, Record};
 use crate::report::conclusions::pgbench;
+use crate::report::verdict;
 use crate::servers::confirm::{self, Programs, TuningRequest};
 use crate::support::failure::{Exit, Result};
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::cli::results::{REPORT_FILE, Results};
-use crate::judge::{reliance, verdict};
+use crate::judge::reliance;
 use crate::measure::runner::Hooks;
 use crate::model::record::{RECORD_FILE, Record};
+use crate::report::verdict;
 use crate::report::{self, settings};
 use crate::support::failure::Result;
 use crate::support::file_kind::FileKind;
@@ -80,9 +81,9 @@ pub(super) fn hooks_that_rescue(
 ) -> Hooks<'static> {
     let out = out.to_owned();
     Hooks {
-        before_load: |host| {
-            for finding in verdict::neighbours(host) {
-                output::wrapped_note("note: ", &finding.message);
+        before_load: |record| {
+            for found in crate::judge::verdict::neighbours(&record.host) {
+                output::wrapped_note("note: ", &verdict::finding(record, &found).message);
             }
         },
         follow_up: None,

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::results;
 use crate::engines::{self, Target};
-use crate::judge::verdict;
 use crate::model::record::Record;
 use crate::report::settings::{self, Format, Platforms};
+use crate::report::verdict;
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;

@@ -7,10 +7,9 @@ use clap::ValueEnum;
 
 use crate::cli::results;
 use crate::engines;
-use crate::judge::verdict;
 use crate::measure::matrix;
 use crate::model::record::Record;
-use crate::report::{self, Format};
+use crate::report::{self, Format, verdict};
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;

@@ -7,10 +7,10 @@ use std::time::Duration;
 use super::publish;
 use crate::cli::results::OutDir;
 use crate::engines;
-use crate::judge::verdict;
 use crate::measure::runner::{self, Command, Job, Plan};
 use crate::measure::{host, matrix, workloads};
 use crate::model::record::{self, Record};
+use crate::report::verdict;
 use crate::support::failure::{Exit, Result};
 use crate::support::{output, text, units};
 

@@ -29,10 +29,16 @@ pub(crate) struct Entry<'a> {
     pub speed: Option<Ratio>,
 }
 
+#[derive(Clone, PartialEq)]
+pub(crate) enum Storage {
+    Drive(String),
+    /// By its mount point.
+    Filesystem(String),
+}
+
 /// Directories that would compete with each other.
 pub(crate) struct SharedStorage {
-    /// Such as `the drive sda`.
-    pub what: String,
+    pub what: Storage,
     pub places: Vec<usize>,
 }
 
@@ -194,15 +200,15 @@ fn shared_storage(records: &[Record]) -> Vec<SharedStorage> {
 }
 
 /// From the bottom up, so that a drive is named in preference to what is built on it.
-fn storage_under(host: &Host) -> Vec<String> {
+fn storage_under(host: &Host) -> Vec<Storage> {
     let stack = host.layers();
     let devices = stack.all().into_iter().rev();
-    let mut names: Vec<String> = devices
+    let mut names: Vec<Storage> = devices
         .filter_map(|layer| layer.device.as_ref())
-        .map(|device| format!("the drive {}", device.name))
+        .map(|device| Storage::Drive(device.name.clone()))
         .collect();
     if !host.mount_point.is_empty() {
-        names.push(format!("the filesystem at {}", host.mount_point));
+        names.push(Storage::Filesystem(host.mount_point.clone()));
     }
     names
 }

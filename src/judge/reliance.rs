@@ -1,8 +1,8 @@
 //! Which comparisons a record's answers rest on, so that a run can spend its spare time on them.
 
-use super::verdict;
 use crate::model::families::Pairing;
 use crate::model::record::Record;
+use crate::report::verdict;
 
 /// First those behind the verdict and the settings, then those behind each workload's conclusions.
 ///

@@ -9,5 +9,6 @@ pub(crate) mod name;
 pub(crate) mod params;
 pub(crate) mod promise;
 pub(crate) mod record;
+pub(crate) mod shortfall;
 pub(crate) mod systems;
 pub(crate) mod workloads;

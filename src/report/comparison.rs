@@ -26,7 +26,7 @@ pub(crate) fn comparison_json(records: &[Record], results: &[PathBuf]) -> String
         })
     });
     let shared = ranking.shared_storage.iter();
-    let shared = shared.map(|shared| json!({ "what": shared.what, "dirs": dirs(&shared.places) }));
+    let shared = shared.map(|shared| json!({ "what": super::wording::storage(&shared.what), "dirs": dirs(&shared.places) }));
     let directories = ranking.entries.iter().zip(results).map(directory);
     record::to_json(&json!({
         "format": FORMAT,

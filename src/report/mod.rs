@@ -22,6 +22,7 @@ mod table;
 mod tests;
 mod text;
 mod text_table;
+pub(crate) mod verdict;
 mod wording;
 
 use crate::model::record::Record;

@@ -7,13 +7,13 @@ use clap::ValueEnum;
 use super::{Format, comparison_summary, draw, settings, summary};
 use crate::Method;
 use crate::engines::{self, Target};
-use crate::judge::verdict;
 use crate::measure::host::other_systems::synthetic::Machine;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Record, to_json};
 use crate::model::workloads::{Workload, commit, replace};
+use crate::report::verdict;
 
 macro_rules! sample {
     ($path:literal) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::table::{Entry, Tone};
 use crate::Answer;
+use crate::judge::directories::Storage;
 use crate::model::record::{Cell, Durability, Kind, Record, Safety, Status};
 use crate::model::workloads::{Descriptor, Headline, Workload};
 use crate::stats::{Ratio, gap_in_words};
@@ -143,5 +144,12 @@ pub(super) fn status(status: Status) -> Entry {
         Status::Unsupported => Entry::new("unsupported"),
         Status::Skipped => Entry::new("skipped"),
         Status::Failed => Entry::toned(Tone::Danger, "failed"),
+    }
+}
+
+pub(super) fn storage(storage: &Storage) -> String {
+    match storage {
+        Storage::Drive(name) => format!("the drive {name}"),
+        Storage::Filesystem(place) => format!("the filesystem at {place}"),
     }
 }

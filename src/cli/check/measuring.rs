@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::Args;
 use crate::cli::publish;
 use crate::judge::check::Demands;
-use crate::judge::verdict;
 use crate::measure::matrix::Matrix;
 use crate::measure::runner::{self, Command, Job, Unbroken, scratch};
 use crate::measure::{host, workloads};
 use crate::model::record::{Ending, Link, Record};
+use crate::report::verdict;
 use crate::support::failure::Result;
 use crate::support::output;
 

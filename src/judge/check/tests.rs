@@ -274,7 +274,7 @@ fn a_drive_too_slow_to_measure_fails_as_slow_and_keeps_its_durability() {
     let mut slow = etcd_record(&[(1, 1.0)]);
     slow.cells[0] = Cell::new(Workload::Commit, slow.cells[0].params.clone());
     (slow.run.ended, slow.host.first_sync_ns) = (Ending::Time, Some(4_000_000_000));
-    crate::judge::verdict::judge(&mut slow);
+    crate::report::verdict::judge(&mut slow);
     let demands = Demands {
         profile: profile("etcd").ok(),
         pattern: Some(etcd_pattern()),

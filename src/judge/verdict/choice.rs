@@ -2,36 +2,42 @@
 
 use super::contest::Contest;
 use super::durability::DurabilityRule;
-use super::impact::POWER_CUT;
+use super::found::{Cause, CloseCall, Found, Impact};
 use crate::judge::comparisons::Comparisons;
 use crate::judge::winner::{Challenge, InBulk};
 use crate::model::axis::METHOD;
 use crate::model::families;
 use crate::model::findings::Code;
-use crate::model::record::{Cell, Durability, Finding, MAX_ROUNDS, Record, Severity};
+use crate::model::record::{Cell, Durability, Ending, MAX_ROUNDS, Record};
 use crate::model::workloads::Workload;
-use crate::stats::{Outcome, in_words};
-use crate::support::text::listed;
-use crate::support::units;
+use crate::stats::{Outcome, Ratio};
 use crate::{Answer, Method};
 
-pub(super) struct ChosenMethod {
+pub(crate) struct ChosenMethod {
     /// `None` if the directory is unsafe.
     pub method: Option<Method>,
     pub durability: Durability,
     pub tied: Vec<Method>,
     pub unsettled: Vec<Method>,
-    pub findings: Vec<Finding>,
+    pub(super) findings: Vec<Found>,
     /// How it beat the method that would have been chosen.
-    margin: Option<String>,
-    /// Why a faster method was not chosen.
-    veto: Option<String>,
+    pub margin: Option<Duel>,
+    /// A faster method that was not chosen.
+    pub veto: Option<Duel>,
     /// How many durable methods were compared.
-    compared: usize,
+    pub compared: usize,
+}
+
+/// One method against the default.
+pub(crate) struct Duel {
+    pub rival: String,
+    pub default: String,
+    pub speed: Ratio,
+    pub in_bulk: InBulk,
 }
 
 impl ChosenMethod {
-    fn unopposed(method: Option<Method>, durability: Durability, finding: Option<Finding>) -> Self {
+    fn unopposed(method: Option<Method>, durability: Durability, finding: Option<Found>) -> Self {
         ChosenMethod {
             method,
             durability,
@@ -42,37 +48,6 @@ impl ChosenMethod {
             veto: None,
             compared: 0,
         }
-    }
-
-    /// `worst` is the finding that keeps the directory from being `ok`.
-    pub fn summary(&self, record: &Record, worst: Option<&Finding>) -> String {
-        let worst = worst.map_or("", |finding| &finding.message);
-        let Some(method) = self.method else {
-            return format!("No sync method is safe in this directory. {worst}");
-        };
-        let reason = match &self.margin {
-            _ if self.durability == Durability::Unknown && method != record.default_method() => {
-                "the platform's default cannot be used here, and its own durability is unknown"
-                    .to_owned()
-            }
-            _ if self.durability == Durability::Unknown => {
-                "it is the platform's default, but its durability here is unknown".to_owned()
-            }
-            Some(margin) => format!("it is durable here, {margin}"),
-            None if self.veto.is_some() => "it is durable here".to_owned(),
-            None if self.compared < 2 && method == record.default_method() => {
-                "it is the platform's default, and durable here".to_owned()
-            }
-            None if self.compared < 2 => "it is durable here".to_owned(),
-            None if self.tied.is_empty() && self.unsettled.is_empty() => {
-                "it is the fastest durable method here".to_owned()
-            }
-            None => "it is durable here, and no durable method is clearly faster".to_owned(),
-        };
-        let mut sentences = vec![format!("Use {method}: {reason}.")];
-        sentences.extend(self.veto.clone());
-        sentences.push(worst.to_owned());
-        sentences.join(" ").trim_end().to_owned()
     }
 }
 
@@ -122,7 +97,12 @@ fn by_speed(comparisons: &Comparisons, contest: &Contest) -> ChosenMethod {
             .collect()
     };
     let unsettled = others(&[Outcome::Unsettled, Outcome::Faster]);
-    let default = contest.default.params.text(METHOD);
+    let duel = |challenge: &Challenge| Duel {
+        rival: challenge.rival.params.text(METHOD).to_owned(),
+        default: contest.default.params.text(METHOD).to_owned(),
+        speed: challenge.speed,
+        in_bulk: challenge.in_bulk,
+    };
     ChosenMethod {
         method: chosen.params.method(),
         durability: chosen.durability.unwrap_or(Durability::Documented),
@@ -132,80 +112,26 @@ fn by_speed(comparisons: &Comparisons, contest: &Contest) -> ChosenMethod {
             .into_iter()
             .collect(),
         unsettled,
-        margin: contest.winner.map(|winner| margin(&winner, default)),
-        veto: vetoed.first().map(|challenge| veto(challenge, default)),
+        margin: contest.winner.as_ref().map(duel),
+        veto: vetoed.first().copied().map(duel),
         compared: 1 + contest.rivals.len(),
     }
 }
 
-/// To follow "it is durable here,".
-fn margin(winner: &Challenge, default: &str) -> String {
-    match winner.in_bulk {
-        InBulk::Measured { writes, speed, .. } if winner.speed.outcome == Outcome::Tied => format!(
-            "as fast as {default} at one write a commit, and {} at {writes}",
-            in_words(&speed)
-        ),
-        _ => format!("and {} than {default}", in_words(&winner.speed)),
-    }
+fn noisy(record: &Record) -> Option<Found> {
+    let method = record.control.as_ref()?.cell.params.text(METHOD).to_owned();
+    Some(Impact::Note.of(Code::Noisy, Cause::Noisy(method, record.noise()?)))
 }
 
-fn veto(challenge: &Challenge, default: &str) -> String {
-    let in_bulk = match challenge.in_bulk {
-        InBulk::Measured { writes, speed, .. } if speed.outcome == Outcome::Slower => {
-            format!("is {} at {writes}", in_words(&speed))
-        }
-        InBulk::Measured { writes, .. } => {
-            format!("the run could not rule out that it is slower at {writes}")
-        }
-        InBulk::NotMeasured | InBulk::NotNeeded => {
-            "was not measured at several (`--matrix quick` does that)".to_owned()
-        }
+fn unsettled_note(record: &Record, chosen: &Cell, others: &[Method]) -> Option<Found> {
+    let rounds = chosen.samples.len();
+    let close_call = CloseCall {
+        chosen: chosen.params.text(METHOD).to_owned(),
+        others: others.to_vec(),
+        rounds,
+        had_all_its_rounds: rounds >= MAX_ROUNDS as usize || record.run.ended == Ending::Complete,
     };
-    format!(
-        "{} is {} than {default} at one write a commit, but it waits on every write, and {in_bulk}.",
-        challenge.rival.params.text(METHOD),
-        in_words(&challenge.speed)
-    )
-}
-
-fn noisy(record: &Record) -> Option<Finding> {
-    let control = record.control.as_ref()?;
-    let speed = record.noise()?;
-    Some(Finding::new(
-        Severity::Note,
-        Code::Noisy,
-        "The run was too noisy to name a winner, so the default is kept.",
-        format!(
-            "{} was timed twice as a check on noise, and the two differed by {}.",
-            control.cell.params.text(METHOD),
-            units::gap(speed.ratio.max(1.0 / speed.ratio))
-        ),
-        "Run again when the machine is quiet.",
-    ))
-}
-
-fn unsettled_note(record: &Record, chosen: &Cell, unsettled: &[Method]) -> Option<Finding> {
-    (!unsettled.is_empty()).then(|| {
-        let out_of_rounds = chosen.samples.len() >= MAX_ROUNDS as usize
-            || record.run.ended == crate::model::record::Ending::Complete;
-        Finding::new(
-            Severity::Note,
-            Code::Unsettled,
-            format!(
-                "The run could not tell whether {} is faster or slower than {}.",
-                chosen.params.text(METHOD),
-                listed(unsettled)
-            ),
-            format!(
-                "After {} rounds of timing them side by side, the gap could still be under 5% or over it.",
-                chosen.samples.len()
-            ),
-            match out_of_rounds {
-                true => "Nothing is needed: a gap that so many rounds cannot show is small.",
-                false => "Give it a longer --time, or use `--matrix quick`.",
-            },
-        )
-    })
+    (!others.is_empty()).then(|| Impact::Note.of(Code::Unsettled, Cause::Unsettled(close_call)))
 }
 
 /// Those that may be chosen, the most preferred first. The default counts until it is refused.
@@ -241,13 +167,7 @@ fn without_a_contest(record: &Record, rule: &DurabilityRule) -> ChosenMethod {
             cell.params.method() == Some(method)
                 && cell.durability == Some(Durability::FlushObserved)
         });
-        let note = Finding::new(
-            Severity::Note,
-            Code::NotCompared,
-            "The methods' speeds were not compared, so the verdict is about safety alone.",
-            "Methods are compared on commits of one buffered 8 KiB write into a zero-filled log, and none of those was measured.",
-            "Run `syncprobe run DIR --matrix quick`.",
-        );
+        let note = Impact::Note.of(Code::NotCompared, Cause::NotCompared);
         let durability = if observed {
             Durability::FlushObserved
         } else {
@@ -255,39 +175,16 @@ fn without_a_contest(record: &Record, rule: &DurabilityRule) -> ChosenMethod {
         };
         return ChosenMethod::unopposed(Some(method), durability, Some(note));
     }
-    let refusal = record
-        .host
-        .methods
-        .get(default.name())
-        .and_then(|trial| trial.reason.clone());
-    let evidence = refusal.map_or_else(
-        || rule.of_method(record, default).1,
-        |reason| format!("{default} is refused: {reason}."),
-    );
+    let of_default = Box::new(rule.of_method(record, default));
     match with(Durability::Unknown) {
         Some(method) => {
-            let message = "The OS does not promise that a sync empties the drive's cache here.";
-            let remedy = format!("Turn the drive's write cache off, or {POWER_CUT}.");
-            let finding = Finding::new(
-                Severity::Warning,
-                Code::NotPromised,
-                message,
-                evidence,
-                remedy,
-            );
-            ChosenMethod::unopposed(Some(method), Durability::Unknown, Some(finding))
+            let found = Impact::Warning.of(Code::NotPromised, Cause::NotPromised(of_default));
+            ChosenMethod::unopposed(Some(method), Durability::Unknown, Some(found))
         }
         None => {
-            let message = "No durable method works on this volume.";
-            let remedy = format!("Use a volume that supports {default}.");
-            let finding = Finding::new(
-                Severity::Unsafe,
-                Code::NoDurableMethod,
-                message,
-                evidence,
-                remedy,
-            );
-            ChosenMethod::unopposed(None, Durability::NotDurable, Some(finding))
+            let cause = Cause::NoDurableMethod(of_default);
+            let found = Impact::NotDurable.of(Code::NoDurableMethod, cause);
+            ChosenMethod::unopposed(None, Durability::NotDurable, Some(found))
         }
     }
 }

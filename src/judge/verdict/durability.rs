@@ -1,19 +1,20 @@
 //! The one rule for whether a method is durable in a directory. The verdict, the settings and
 //! `check` share it.
 
-use super::effect::{self, Shortfall};
-use super::path;
+use super::found::Reason;
+use super::{counts, effect, path};
 use crate::model::promise::Reach;
 use crate::model::record::{Cell, Durability, Kind, Record, Safety, Severity, Status};
+use crate::model::shortfall::Shortfall;
 use crate::model::workloads::commit;
 use crate::{Answer, Method};
 
 /// What is known of a directory, beyond what its OS promises of each method.
 pub(crate) struct DurabilityRule {
     /// Why no method is durable here.
-    pub(super) not_durable_because: Option<String>,
+    pub(super) not_durable_because: Option<Reason>,
     /// Why no method can be called durable here.
-    pub(super) unknown_because: Option<String>,
+    pub(super) unknown_because: Option<Reason>,
     /// Methods that were seen not to keep their promise.
     pub(super) shortfalls: Vec<(Method, Shortfall)>,
     has_no_volatile_cache: bool,
@@ -49,17 +50,17 @@ impl DurabilityRule {
         let is_durable = stated.map_or(verdict.safety == Safety::Ok, Durability::is_durable);
         let shortfall = |&method: &Method| Some((method, effect::shortfall(record, method)?));
         DurabilityRule {
-            not_durable_because: is_unsafe.then(|| verdict.summary.clone()),
-            unknown_because: (!is_durable).then(|| verdict.summary.clone()),
+            not_durable_because: is_unsafe.then_some(Reason::StoredVerdict),
+            unknown_because: (!is_durable).then_some(Reason::StoredVerdict),
             shortfalls: Method::ALL.iter().filter_map(shortfall).collect(),
             ..DurabilityRule::from_promises(record)
         }
     }
 
     /// How `method` was seen not to keep its promise here, if it was.
-    pub fn shortfall_of(&self, method: Method) -> Option<&str> {
+    pub fn shortfall_of(&self, method: Method) -> Option<Shortfall> {
         let found = self.shortfalls.iter().find(|(short, _)| *short == method);
-        found.map(|(_, shortfall)| shortfall.because.as_str())
+        found.map(|(_, shortfall)| *shortfall)
     }
 
     /// Whether any method could be called durable here.
@@ -80,53 +81,40 @@ impl DurabilityRule {
         }
     }
 
-    /// With the reason, as a sentence. Never `FlushObserved`, which takes a measured cell.
-    pub fn of_method(&self, record: &Record, method: Method) -> (Durability, String) {
+    /// Never `FlushObserved`, which takes a measured cell.
+    pub fn of_method(&self, record: &Record, method: Method) -> (Durability, Reason) {
         let promise = record.host.promise(method);
-        let said = |durability: Durability, because: &str| {
-            let word = match durability {
-                Durability::NotDurable => "Not durable",
-                Durability::Unknown => "Unknown",
-                _ => "Durable",
-            };
-            (durability, format!("{word}: {because}."))
-        };
+        let promised = |durability| (durability, Reason::Documented(promise.because));
         if self.promises_too_little(record, method) {
-            return said(Durability::NotDurable, promise.because);
+            return promised(Durability::NotDurable);
         }
         if let Some(reason) = &self.not_durable_because {
             return (Durability::NotDurable, reason.clone());
         }
-        if let Some(because) = self.shortfall_of(method) {
-            return said(Durability::NotDurable, because);
+        if let Some(shortfall) = self.shortfall_of(method) {
+            return (Durability::NotDurable, Reason::Shortfall(method, shortfall));
         }
         match (&self.unknown_because, promise.reach) {
             (Some(reason), _) => (Durability::Unknown, reason.clone()),
-            (None, Reach::Flushed) => said(Durability::Documented, promise.because),
-            _ if self.has_no_volatile_cache => said(
-                Durability::Documented,
-                "it reaches the drive, whose cache is protected or off",
-            ),
-            _ => said(Durability::Unknown, promise.because),
+            (None, Reach::Flushed) => promised(Durability::Documented),
+            _ if self.has_no_volatile_cache => (Durability::Documented, Reason::NoVolatileCache),
+            _ => promised(Durability::Unknown),
         }
     }
 
     /// `None` for a cell that writes nothing, was not run, or is of a newer release's method.
-    pub(super) fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, String)> {
+    pub(super) fn of_cell(&self, record: &Record, cell: &Cell) -> Option<(Durability, Reason)> {
         let workload = cell.workload.descriptor();
         let method = (workload.syncs_with)(&cell.params, record.default_method())?;
         let (durability, reason) = match (workload.risk)(&cell.params) {
-            Some(risk) => (Durability::NotDurable, format!("Not durable: {risk}.")),
+            Some(risk) => (Durability::NotDurable, Reason::Documented(risk)),
             None => self.of_method(record, method),
         };
-        let was_seen_to_flush = !effect::was_busy(&record.host) && effect::flushed(cell);
+        let was_seen_to_flush = !counts::was_busy(&record.host) && effect::flushed(cell);
         match cell.status {
             Status::Unsupported | Status::Skipped => None,
             Status::Measured if durability == Durability::Documented && was_seen_to_flush => {
-                Some((
-                    Durability::FlushObserved,
-                    format!("{reason} The drive was seen to receive the flushes."),
-                ))
+                Some((Durability::FlushObserved, reason))
             }
             Status::Measured | Status::Failed => Some((durability, reason)),
         }

@@ -3,45 +3,23 @@
 //! Other processes can only add to a drive's counts. So a count that is far too low shows that data
 //! is not stored, while one that is high enough proves nothing unless the drive was quiet.
 
-use super::impact::{Impact, POWER_CUT};
+use super::counts::{LEAST_COMMITS, is_far_too_few, keeps_up, was_busy};
+use super::found::{Cause, Found, Impact, OfCommits};
 use super::path::has_no_volatile_cache;
 use crate::model::findings::Code;
 use crate::model::promise::{self, OnSync, Reach};
 use crate::model::record::{
-    Cell, Drive, Effect, Feature, Finding, Host, Layer, LayerKind, Record, Severity, WriteCache,
+    Cell, Drive, Effect, Feature, Host, Layer, LayerKind, Record, WriteCache,
 };
+use crate::model::shortfall::Shortfall;
 use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
-use crate::support::units;
 use crate::{Answer, Method};
 
-pub(super) const FIND_WHAT_DROPS_FLUSHES: &str = "Find the mount option or layer that drops flushes. If the cache survives power loss, say so with `--cache protected`.";
-
-const LEAST_COMMITS: u64 = 8;
-const BUSY_FLUSHES_PER_S: f64 = 5.0;
 /// No block device acknowledges a write sooner.
 const FASTEST_DRIVE_NS: u64 = 8_000;
 /// Half a turn of the fastest spindle, at 15,000 rpm.
 const FASTEST_SPINDLE_NS: u64 = 2_000_000;
-
-/// A method that promises durability, seen not to give it.
-#[derive(Clone, Debug)]
-pub(super) struct Shortfall {
-    pub code: Code,
-    /// A clause that can follow "because".
-    pub because: String,
-    pub evidence: String,
-    pub remedy: &'static str,
-}
-
-/// Whether there was a flush for each commit, give or take those that merged.
-pub(super) fn keeps_up(flushes: u64, commits: u64) -> bool {
-    flushes > 0 && flushes as f64 >= 0.8 * commits as f64
-}
-
-pub(super) fn is_far_too_few(flushes: u64, commits: u64) -> bool {
-    commits >= LEAST_COMMITS && flushes < commits / 4
-}
 
 /// The devices whose counts hold all that a commit sends. `None` if it could go anywhere else.
 fn counted_devices(os: System, filesystem: &Layer) -> Option<Vec<&Drive>> {
@@ -75,30 +53,13 @@ fn stayed_in_memory(host: &Host, filesystem: &Layer, method: Method) -> Option<S
     let sent = effect.bytes_sent.filter(|&sent| {
         counted_devices(host.system(), filesystem).is_some() && !effect.is_fair_share(sent)
     });
-    let evidence = match (dirty, sent) {
-        (Some(dirty), _) => format!(
-            "After {dirty} of {} commits the pages were still dirty in memory.",
-            effect.commits
-        ),
-        (_, Some(sent)) => format!(
-            "Of {} committed, the drive was sent {}.",
-            units::size(written),
-            units::size(sent)
-        ),
-        (None, None) => return None,
-    };
-    Some(Shortfall {
-        code: Code::SyncDoesNothing,
-        because: format!(
-            "{method} returns without the data having left memory, so no flush covers it"
-        ),
-        evidence,
-        remedy: "Look for what intercepts the call: LD_PRELOAD (eatmydata), a seccomp filter or a sandbox.",
-    })
+    let commits = effect.commits;
+    (dirty.map(|dirty| Shortfall::LeftDirty { dirty, commits }))
+        .or(sent.map(|sent| Shortfall::SentLittle { sent, written }))
 }
 
 /// A sync left pages dirty, and the run ended before it could tell whether that is a fault.
-pub(super) fn unexplained_dirty_pages(record: &Record) -> Option<Impact> {
+pub(super) fn unexplained_dirty_pages(record: &Record) -> Option<Found> {
     let host = &record.host;
     let direct = host.feature(Feature::Direct);
     let (method, effect) = Method::ALL.iter().find_map(|&method| {
@@ -109,15 +70,9 @@ pub(super) fn unexplained_dirty_pages(record: &Record) -> Option<Impact> {
         };
         (!is_settled).then_some((method, effect))
     })?;
-    Some(Impact::unknown(
-        Code::NotTried,
-        format!("{method} left data in memory, and the run ended before it could tell why."),
-        format!(
-            "After {} of {} commits the pages were still dirty.",
-            effect.left_dirty?, effect.commits
-        ),
-        "Run again, and give it a few seconds.",
-    ))
+    let (count, commits) = (effect.left_dirty?, effect.commits);
+    let cause = Cause::LeftDirty(method, OfCommits { count, commits });
+    Some(Impact::Unknown.of(Code::NotTried, cause))
 }
 
 fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<Shortfall> {
@@ -162,22 +117,7 @@ fn sent_no_flush(record: &Record, filesystem: &Layer, method: Method) -> Option<
         .into_iter()
         .chain(trial)
         .find(|&(commits, flushes)| is_far_too_few(flushes, commits))?;
-    Some(Shortfall {
-        code: Code::NoFlush,
-        because: format!("{method} sends no flush to the drive, whose cache is write-back"),
-        evidence: format!(
-            "During {} commits the drive received {} flushes.",
-            units::count(commits),
-            units::count(flushes)
-        ),
-        remedy: FIND_WHAT_DROPS_FLUSHES,
-    })
-}
-
-/// Whether someone else's flushes were reaching the drives while we were idle.
-pub(crate) fn was_busy(host: &Host) -> bool {
-    host.idle_flushes_per_s
-        .is_some_and(|rate| rate >= BUSY_FLUSHES_PER_S)
+    Some(Shortfall::NoFlush { flushes, commits })
 }
 
 /// Whether the count advanced with the cell's operations.
@@ -195,49 +135,38 @@ fn has_persistent_memory(host: &Host) -> bool {
 }
 
 /// On a drive that others write to, its counts cannot show that a sync does nothing.
-pub(super) fn never_waited(record: &Record) -> Option<Impact> {
+pub(super) fn never_waited(record: &Record) -> Option<Found> {
     let host = &record.host;
     let has_neighbours = was_busy(host) || host.idle_bytes_per_s.is_some_and(|rate| rate > 0.0);
     if !has_neighbours || has_persistent_memory(host) {
         return None;
     }
-    [Method::Fdatasync, Method::Fsync].iter().find_map(|method| {
-        let effect = host.effect(method.name())?;
-        let waited = effect.waited.filter(|&waited| is_far_too_few(waited, effect.commits))?;
-        Some(Impact::unknown(
-            Code::TooFast,
-            format!("{method} returns without waiting for the drive, so it may do nothing."),
-            format!("{waited} of {} commits waited, and the drive's counts include other work.", effect.commits),
-            "Look for what intercepts the call, such as eatmydata, or measure when the drive is quiet.",
-        ))
-    })
+    [Method::Fdatasync, Method::Fsync]
+        .iter()
+        .find_map(|method| {
+            let effect = host.effect(method.name())?;
+            let commits = effect.commits;
+            let count = effect.waited.filter(|&it| is_far_too_few(it, commits))?;
+            let cause = Cause::SeldomWaited(*method, OfCommits { count, commits });
+            Some(Impact::Unknown.of(Code::TooFast, cause))
+        })
 }
 
 /// Commits that come back sooner than the storage could possibly store them.
-pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
+pub(super) fn implausible_speed(record: &Record) -> Option<Found> {
     let host = &record.host;
     let of_default = |cell: &&Cell| {
         cell.params.method() == Some(record.default_method()) && cell.ops >= LEAST_COMMITS
     };
     let median = |cell: &Cell| cell.latency_ns.as_ref().map(|latency| latency.p50);
-    let fastest = record
+    let commit_ns = record
         .measured(Workload::Commit)
         .filter(of_default)
         .filter_map(median)
         .min()?;
-    let took = format!(
-        "A commit with {} takes {}",
-        record.default_method(),
-        units::nanos(fastest as f64)
-    );
     let is_counted = host.layers().nearest_counters().is_some();
-    if fastest < FASTEST_DRIVE_NS && !is_counted && !has_persistent_memory(host) {
-        return Some(Impact::unknown(
-            Code::TooFast,
-            "Syncs return sooner than any drive could answer, so they may do nothing.",
-            format!("{took}, and what reaches the drive cannot be counted."),
-            format!("Look for what intercepts the call or holds this filesystem, or {POWER_CUT}."),
-        ));
+    if commit_ns < FASTEST_DRIVE_NS && !is_counted && !has_persistent_memory(host) {
+        return Some(Impact::Unknown.of(Code::TooFast, Cause::FasterThanAnyDrive { commit_ns }));
     }
     let spins = !host.drives.is_empty()
         && host.virtual_machine != Some(true)
@@ -245,13 +174,10 @@ pub(super) fn implausible_speed(record: &Record) -> Option<Impact> {
             .drives
             .iter()
             .all(|drive| drive.rotational == Some(true) && !drive.is_virtual);
-    (spins && fastest < FASTEST_SPINDLE_NS && !record.run.cache_protected).then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Warning,
+    (spins && commit_ns < FASTEST_SPINDLE_NS && !record.run.cache_protected).then(|| {
+        Impact::Warning.of(
             Code::FasterThanItTurns,
-            "This spinning disk commits faster than it turns: it has a battery-backed cache, or it lies.",
-            format!("{took}; one turn takes 4 ms or more."),
-            format!("If the cache is protected, say so with `--cache protected`. Otherwise {POWER_CUT}."),
-        ))
+            Cause::FasterThanItTurns { commit_ns },
+        )
     })
 }

@@ -2,17 +2,17 @@
 //! and how the run went.
 
 use super::durability::DurabilityRule;
-use super::impact::{Impact, POWER_CUT};
-use super::{effect, path};
+use super::effect;
+use super::found::Impact::{NotDurable, Note, Unknown, Warning};
+use super::found::{Cause, Found, OfLayer, Reason};
+use super::path::{self, Path};
 use crate::model::findings::Code;
-use crate::model::record::{
-    CommitPath, Durability, Ending, Feature, Finding, LayerEvidence, Link, Record, Safety, Severity,
-};
+use crate::model::record::{Durability, Ending, Feature, Finding, Link, Record, Safety, Severity};
 use crate::{Answer, Method};
 
 pub(super) struct Evidence {
-    pub findings: Vec<Finding>,
-    pub path: CommitPath,
+    pub findings: Vec<Found>,
+    pub path: Path,
     /// What follows from it for each method.
     pub rule: DurabilityRule,
 }
@@ -20,37 +20,27 @@ pub(super) struct Evidence {
 impl Evidence {
     /// The `kept` findings of the record's own verdict count too. A finding about a layer counts
     /// only if `admits` says so.
-    pub fn gather(record: &Record, kept: &[Finding], admits: impl Fn(&Finding) -> bool) -> Self {
-        let (mut of_layers, path) = path::examine(record);
-        of_layers.retain(|impact| admits(impact.finding()));
+    pub fn gather(record: &Record, kept: &[Finding], admits: impl Fn(&OfLayer) -> bool) -> Self {
+        let mut path = path::examine(record);
+        let mut of_layers = std::mem::take(&mut path.flaws);
+        of_layers.retain(|flaw| admits(&flaw.cause));
         // Nothing else about the layers matters then.
-        if of_layers
-            .iter()
-            .any(|impact| impact.finding().code == Code::InMemory)
-        {
-            of_layers.retain(|impact| impact.finding().code == Code::InMemory);
+        if of_layers.iter().any(|flaw| flaw.code == Code::InMemory) {
+            of_layers.retain(|flaw| flaw.code == Code::InMemory);
         }
         let mut evidence = Evidence {
             findings: Vec::new(),
             path,
             rule: DurabilityRule::from_promises(record),
         };
-        let of_run = [
-            emulator(record),
-            protected_cache(record),
-            no_directory_sync(record),
-            unread(record),
-        ];
-        let impacts = (failure(record).into_iter().chain(of_layers))
-            .chain(of_run.into_iter().flatten())
-            .chain(record.links.iter().map(linked_volume))
-            .chain(
-                kept.iter()
-                    .map(|finding| as_stored(record, finding.clone())),
-            );
-        for impact in impacts {
-            evidence.apply(impact);
-        }
+        let failure = (record.run.storage_failed)
+            .then(|| NotDurable.of(Code::IoFailed, Cause::StorageFailed));
+        (failure.into_iter())
+            .chain(of_layers.into_iter().map(Found::from))
+            .chain(of_the_run(record).into_iter().flatten())
+            .chain(record.links.iter().enumerate().map(linked_volume))
+            .chain(kept.iter().map(|finding| as_stored(record, finding)))
+            .for_each(|found| evidence.apply(found));
         if evidence.rule.not_durable_because.is_none() {
             evidence.weigh_effects(record);
         }
@@ -60,197 +50,85 @@ impl Evidence {
             effect::never_waited,
             effect::implausible_speed,
         ] {
-            if let Some(impact) = doubt(record).filter(|_| evidence.rule.allows_durability()) {
-                evidence.apply(impact);
+            if let Some(found) = doubt(record).filter(|_| evidence.rule.allows_durability()) {
+                evidence.apply(found);
             }
         }
         evidence
     }
 
-    fn apply(&mut self, impact: Impact) {
-        let (finding, effect) = match impact {
-            Impact::NotDurable(finding) => (finding, Some(&mut self.rule.not_durable_because)),
-            Impact::Unknown(finding) => (finding, Some(&mut self.rule.unknown_because)),
-            Impact::Unchanged(finding) => (finding, None),
+    fn apply(&mut self, found: Found) {
+        let because = match found.impact {
+            NotDurable => &mut self.rule.not_durable_because,
+            Unknown => &mut self.rule.unknown_because,
+            Warning | Note => &mut None,
         };
-        if let Some(reason) = effect {
-            reason.get_or_insert_with(|| finding.message.clone());
-        }
-        self.findings.push(finding);
+        because.get_or_insert_with(|| Reason::Finding(found.clone()));
+        self.findings.push(found);
     }
 
     fn weigh_effects(&mut self, record: &Record) {
         let default = record.default_method();
-        let others = Method::ALL
-            .iter()
-            .copied()
-            .filter(|&method| method != default);
+        let others = Method::ALL.iter().copied().filter(|&it| it != default);
         for method in [default].into_iter().chain(others) {
             let Some(shortfall) = effect::shortfall(record, method) else {
                 continue;
             };
+            let (code, cause) = (shortfall.code(), Cause::Shortfall(method, shortfall));
             // Every engine relies on these two, whichever method its log uses.
-            let essential = matches!(method, Method::Fsync | Method::Fdatasync);
-            let severity = if essential {
-                Severity::Unsafe
-            } else {
-                Severity::Warning
-            };
-            let message = format!("{}.", shortfall.because);
-            let finding = Finding::new(
-                severity,
-                shortfall.code,
-                message,
-                &shortfall.evidence,
-                shortfall.remedy,
-            );
-            if essential {
-                self.findings
-                    .retain(|earlier| earlier.code != shortfall.code);
-                let call = LayerEvidence {
-                    layer: method.to_string(),
-                    standing: "unsafe".to_owned(),
-                    evidence: shortfall.evidence,
-                    source: String::new(),
-                };
-                self.path.layers.insert(0, call);
-                return self.apply(Impact::NotDurable(finding));
+            if matches!(method, Method::Fsync | Method::Fdatasync) {
+                self.findings.retain(|earlier| earlier.code != code);
+                return self.apply(NotDurable.of(code, cause));
             }
-            self.apply(Impact::Unchanged(finding));
+            self.apply(Warning.of(code, cause));
             self.rule.shortfalls.push((method, shortfall));
         }
     }
 }
 
-fn failure(record: &Record) -> Option<Impact> {
-    record.run.storage_failed.then(|| {
-        Impact::not_durable(
-            Code::IoFailed,
-            "The storage reported an error, and what was being written may be lost.",
-            format!("{}. It was not retried, since a second sync can succeed falsely.", record.run.trouble.as_deref().unwrap_or("A call failed")),
-            "Read the system log and the drive's health data. Keep data off this storage until the error is explained.",
-        )
-    })
+fn of_the_run(Record { host, run, .. }: &Record) -> [Option<Found>; 4] {
+    let emulated = host.emulator.as_ref().map(|name| {
+        // An emulated processor passes system calls on as they are. Wine reinterprets them.
+        let is_wine = name.to_lowercase().contains("wine");
+        let impact = if is_wine { Unknown } else { Note };
+        impact.of(Code::Emulated, Cause::Emulated(name.clone()))
+    });
+    let refusal = (host.trial_of(Feature::SyncDir)).filter(|trial| trial.answer == Answer::No);
+    let refusal = refusal.map(|trial| Cause::NoDirectorySync(trial.reason.clone()));
+    [
+        emulated,
+        (run.cache_protected).then(|| Note.of(Code::CacheProtected, Cause::CacheProtected)),
+        refusal.map(|cause| Warning.of(Code::NoDirectorySync, cause)),
+        (!host.unread.is_empty()).then(|| Unknown.of(Code::Unread, Cause::Unread)),
+    ]
 }
 
-fn untried(record: &Record) -> Option<Impact> {
+fn untried(record: &Record) -> Option<Found> {
     let default = record.host.methods.get(record.default_method().name());
     let tried = default.is_some_and(|trial| trial.answer != Answer::Unknown);
-    (record.run.ended != Ending::Complete && !tried).then(|| {
-        Impact::unknown(
-            Code::NotTried,
-            "The run ended before the sync calls had been tried, so nothing shows that they work.",
-            record
-                .run
-                .trouble
-                .as_deref()
-                .unwrap_or("It was interrupted, or its time was too short."),
-            "Run again, and give it a few seconds.",
-        )
-    })
-}
-
-fn emulator(record: &Record) -> Option<Impact> {
-    let name = record.host.emulator.as_ref()?;
-    let finding = |severity| {
-        Finding::new(
-            severity,
-            Code::Emulated,
-            format!(
-                "This ran under {name}, so the figures describe that and not the real platform."
-            ),
-            format!("The process was found to be running under {name}."),
-            "Run on the real platform before relying on them.",
-        )
-    };
-    // An emulated processor passes system calls on as they are. Wine reinterprets them.
-    Some(match name.to_lowercase().contains("wine") {
-        true => Impact::Unknown(finding(Severity::Warning)),
-        false => Impact::Unchanged(finding(Severity::Note)),
-    })
-}
-
-fn protected_cache(record: &Record) -> Option<Impact> {
-    record.run.cache_protected.then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Note,
-            Code::CacheProtected,
-            "The verdict takes the operator's word that the drive's cache survives power loss.",
-            "`--cache protected` was given, so missing flushes are excused.",
-            format!("Monitor the battery or capacitor, and {POWER_CUT}."),
-        ))
-    })
-}
-
-fn no_directory_sync(record: &Record) -> Option<Impact> {
-    let trial = record.host.trial_of(Feature::SyncDir)?;
-    (trial.answer == Answer::No).then(|| {
-        Impact::Unchanged(Finding::new(
-            Severity::Warning,
-            Code::NoDirectorySync,
-            "A directory cannot be synced here, so a power cut may undo the creating or renaming of a file.",
-            format!("{}.", trial.reason.as_deref().unwrap_or("It is refused")),
-            "Keep the data on a filesystem that can sync a directory.",
-        ))
-    })
-}
-
-fn unread(record: &Record) -> Option<Impact> {
-    (!record.host.unread.is_empty()).then(|| {
-        Impact::unknown(
-            Code::Unread,
-            "Some of what the system tells about the storage could not be read, and may have been bad news.",
-            format!("{}.", record.host.unread.join("; ")),
-            "Run as a user who may read that, outside any sandbox that hides it.",
-        )
-    })
+    (record.run.ended != Ending::Complete && !tried)
+        .then(|| Unknown.of(Code::NotTried, Cause::NotTried))
 }
 
 /// A data directory is no safer than the other volumes that its commits go to.
-fn linked_volume(link: &Link) -> Impact {
-    let Link { name, dir, .. } = link;
-    let Some(verdict) = link.record.as_ref().map(|record| &record.verdict) else {
-        let message = match dir.as_str() {
-            "" => format!("Commits also go to {name}, which could not be followed."),
-            _ => format!("Commits also go to {name}, on another volume, which was not measured."),
-        };
-        let (evidence, remedy) = match &link.trouble {
-            None => (
-                format!("It leads to {dir}."),
-                "Measure there too. `syncprobe check` of the data directory does both.",
-            ),
-            Some(trouble) => (
-                format!("The cause: {trouble}."),
-                "Run as the server's user. Or measure its directory, and a subdirectory of this one, each by itself.",
-            ),
-        };
-        return Impact::unknown(Code::LinkedVolume, message, evidence, remedy);
+fn linked_volume((place, link): (usize, &Link)) -> Found {
+    let impact = match link.record.as_ref().map(|record| record.verdict.safety) {
+        Some(Safety::Unsafe) => NotDurable,
+        Some(Safety::Warning) | None => Unknown,
+        Some(Safety::Ok) => Note,
     };
-    let worst = verdict
-        .findings
-        .first()
-        .filter(|_| verdict.safety != Safety::Ok);
-    let finding = |severity, state: &str| {
-        Finding::new(
-            severity,
-            Code::LinkedVolume,
-            format!("Commits also go to {name}, on another volume ({dir}), which {state}."),
-            worst.map_or(&verdict.summary, |worst| &worst.message),
-            worst.map_or("", |worst| &worst.remedy),
-        )
-    };
-    match verdict.safety {
-        Safety::Unsafe => Impact::NotDurable(finding(Severity::Unsafe, "is unsafe")),
-        Safety::Warning => Impact::Unknown(finding(Severity::Warning, "is in doubt")),
-        Safety::Ok => Impact::Unchanged(finding(Severity::Note, "was measured too")),
-    }
+    impact.of(Code::LinkedVolume, Cause::Link(place))
 }
 
-fn as_stored(record: &Record, finding: Finding) -> Impact {
-    let was_unknown = record.verdict.durability == Some(Durability::Unknown);
-    match finding.severity {
-        Severity::Unsafe => Impact::NotDurable(finding),
-        Severity::Warning if was_unknown => Impact::Unknown(finding),
-        _ => Impact::Unchanged(finding),
+fn as_stored(record: &Record, finding: &Finding) -> Found {
+    Found {
+        impact: match finding.severity {
+            Severity::Unsafe => NotDurable,
+            Severity::Warning if record.verdict.durability == Some(Durability::Unknown) => Unknown,
+            Severity::Warning => Warning,
+            Severity::Note => Note,
+        },
+        code: finding.code.clone(),
+        cause: Cause::Stored(finding.clone()),
     }
 }

@@ -1,94 +1,99 @@
 //! From measurements to durability, a choice of method, and findings.
 
 mod choice;
-
 mod conditions;
 mod contest;
+mod counts;
 mod durability;
 mod effect;
 mod evidence;
-mod impact;
-mod path;
+pub(crate) mod found;
+pub(crate) mod path;
 mod review;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use choice::{ChosenMethod, Duel};
 pub(crate) use conditions::neighbours;
 pub(crate) use contest::Contest;
-pub(crate) use durability::DurabilityRule;
-pub(crate) use durability::is_refused;
-pub(crate) use effect::was_busy;
-pub(crate) use review::review;
+pub(crate) use counts::was_busy;
+pub(crate) use durability::{DurabilityRule, is_refused};
+pub(crate) use review::Review;
 
 use crate::judge::comparisons::Comparisons;
-use crate::model::record::{Finding, Record, Safety, Severity, Verdict};
+use crate::model::findings::Topic;
+use crate::model::record::{Finding, Record, Safety, Severity};
 use evidence::Evidence;
+use found::{Found, Reason};
 
-/// Fills in each cell's durability, the comparisons and the verdict. Of an earlier verdict, the
-/// findings that this release does not know are kept, and still count.
-pub(crate) fn judge(record: &mut Record) {
-    if !record.kind.has_a_directory() {
-        return;
-    }
-    let linked = record.links.iter_mut().filter_map(|it| it.record.as_mut());
-    for linked in linked {
-        linked.run.cache_protected = record.run.cache_protected;
-        judge(linked);
-    }
-    let stored = record.verdict.findings.iter();
-    let newer = Vec::from_iter(stored.filter(|it| !impact::is_known(it)).cloned());
-    conclude(record, Evidence::gather(record, &newer, |_| true));
+/// All that is still to be put into words and entered in the record.
+pub(crate) struct Judgement {
+    /// For each cell's durability. `None` where the record's own words stand.
+    pub reasons: Vec<Option<Reason>>,
+    /// `None` if the record's own verdict stands.
+    pub ruling: Option<Ruling>,
+    /// Further findings for whichever verdict stands.
+    pub added: Vec<Found>,
 }
 
-fn safety_of(findings: &[Finding]) -> Safety {
-    match findings.iter().map(|finding| finding.severity).min() {
+pub(crate) struct Ruling {
+    pub safety: Safety,
+    pub choice: ChosenMethod,
+    /// Worst first.
+    pub findings: Vec<Found>,
+    pub path: path::Path,
+}
+
+/// Enters each cell's durability and the comparisons in the record of a directory, whose links
+/// have been judged. Of an earlier verdict, the findings that this release could not give a
+/// directory are kept, and still count.
+pub(crate) fn judge(record: &mut Record) -> Judgement {
+    let is_newer =
+        |it: &&Finding| (it.code.known()).is_none_or(|it| it.topic() == Topic::PowerCuts);
+    let newer = Vec::from_iter(record.verdict.findings.iter().filter(is_newer).cloned());
+    conclude(record, Evidence::gather(record, &newer, |_| true))
+}
+
+fn safety_of(severities: impl Iterator<Item = Severity>) -> Safety {
+    match severities.min() {
         Some(Severity::Unsafe) => Safety::Unsafe,
         Some(Severity::Warning) => Safety::Warning,
         _ => Safety::Ok,
     }
 }
 
-fn conclude(record: &mut Record, evidence: Evidence) {
-    let Evidence {
-        mut findings,
-        mut path,
-        rule,
-    } = evidence;
-    let durabilities: Vec<_> = record
-        .cells
-        .iter()
-        .map(|cell| rule.of_cell(record, cell))
-        .collect();
-    for (cell, judged) in record.cells.iter_mut().zip(durabilities) {
+fn conclude(record: &mut Record, evidence: Evidence) -> Judgement {
+    let (mut findings, mut path, rule) = (evidence.findings, evidence.path, evidence.rule);
+    let judged = Vec::from_iter(record.cells.iter().map(|it| rule.of_cell(record, it)));
+    let mut reasons = Vec::new();
+    for (cell, judged) in record.cells.iter_mut().zip(judged) {
+        let (durability, reason) = judged.unzip();
         // A cell of a newer method or workload keeps what its own release said of it.
-        if let Some((durability, reason)) = judged {
-            (cell.durability, cell.durability_reason) = (Some(durability), Some(reason));
-        }
+        cell.durability = durability.or(cell.durability);
+        reasons.push(reason);
     }
     compare(record);
 
-    let choice = choice::choose(record, &rule);
-    findings.extend(choice.findings.iter().cloned());
+    let mut choice = choice::choose(record, &rule);
+    findings.append(&mut choice.findings);
     findings.extend(conditions::findings(record));
-
-    findings.sort_by_key(|finding| finding.severity);
-    let safety = safety_of(&findings);
+    findings.sort_by_key(|found| found.impact.severity());
+    let safety = safety_of(findings.iter().map(|found| found.impact.severity()));
     if safety == Safety::Unsafe {
-        path.on_trust.clear();
+        path.trusted.clear();
     }
-    let names = |methods: &[crate::Method]| methods.iter().map(ToString::to_string).collect();
-    record.verdict = Verdict {
+    let ruling = Some(Ruling {
         safety,
-        method: choice.method.map(|method| method.to_string()),
-        durability: Some(choice.durability),
-        tied: names(&choice.tied),
-        unsettled: names(&choice.unsettled),
-        summary: choice.summary(record, findings.first().filter(|_| safety != Safety::Ok)),
+        choice,
         findings,
-        path: Some(path),
-        conclusions: Vec::new(),
-    };
-    record.verdict.conclusions = crate::report::conclusions::of(record);
+        path,
+    });
+    let added = Vec::new();
+    Judgement {
+        reasons,
+        ruling,
+        added,
+    }
 }
 
 fn compare(record: &mut Record) {

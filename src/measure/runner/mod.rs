@@ -47,7 +47,7 @@ const SLOW_CALL: Duration = Duration::from_secs(1);
 /// What the runner leaves to its caller, since it judges nothing itself.
 pub(crate) struct Hooks<'a> {
     /// Called for each directory before the load starts, while the user can still stop it.
-    pub before_load: fn(&Host),
+    pub before_load: fn(&Record),
     pub relied_on: ReliedOn,
     /// Gets the records if an interrupt finds a call hanging. The process then ends.
     pub rescue: Box<dyn FnOnce(Vec<Record>) + Send>,
@@ -146,7 +146,7 @@ fn directories<'a>(
     jobs: &[Job],
     hosts: Vec<Host>,
     worlds: &'a [RealWorld],
-    before_load: fn(&Host),
+    before_load: fn(&Record),
 ) -> Vec<Directory<'a>> {
     let time = jobs[0].matrix.time;
     let listening_time = LISTENING.min(time / 20 / jobs.len() as u32);
@@ -166,10 +166,10 @@ fn directories<'a>(
             host.idle_flushes_per_s = Some(activity.flushes_per_s);
             host.idle_bytes_per_s = Some(activity.bytes_per_s);
         }
-        before_load(&host);
         let budget = shared.for_directory(world, host.write_limit);
         let mut record = job.blank_record(host, jobs);
         record.run.started.clone_from(&started);
+        before_load(&record);
         Directory::new(budget, SharedLedger::new(record), counter, listening_time)
     };
     jobs.iter().zip(hosts).zip(worlds).map(directory).collect()

@@ -16,7 +16,6 @@ use super::rounds::Rounds;
 use super::running_cell::RunningCell;
 use crate::Method;
 use crate::judge::reliance::comparisons_relied_on;
-use crate::judge::verdict;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
 use crate::measure::matrix::Matrix;
@@ -26,6 +25,7 @@ use crate::model::axis::METHOD;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Cell, Record};
 use crate::model::workloads::{Workload, commit};
+use crate::report::verdict;
 use crate::support::units::{GIB, MIB};
 
 const METHODS: [Method; 4] = [

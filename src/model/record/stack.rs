@@ -119,6 +119,15 @@ impl Layer {
         options.find(|option| wanted.contains(option))
     }
 
+    pub fn known_name(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| self.kind != LayerKind::Unseen && !name.is_empty())
+    }
+
+    /// LVM builds a volume out of others, which its users do not think of as layers.
+    pub fn is_hidden_part_of(&self, parent: &Layer) -> bool {
+        self.name == "LVM" && parent.name.starts_with("LVM")
+    }
+
     pub fn passes_through(&self) -> bool {
         self.kind == LayerKind::Filesystem && promise::passes_through(&self.name)
     }

@@ -158,7 +158,7 @@ impl Synthetic {
     }
 
     pub fn judged(mut self) -> Record {
-        crate::judge::verdict::judge(&mut self.record);
+        crate::report::verdict::judge(&mut self.record);
         self.record
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Durability;
 use crate::model::findings::Code;
-use crate::model::name::Name;
+use crate::model::name::{Name, named_enum};
 use crate::model::workloads::Workload;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -133,11 +133,25 @@ pub(crate) struct CommitPath {
 pub(crate) struct LayerEvidence {
     pub layer: String,
     /// `observed`, `stated`, `documented`, `unused`, `doubtful` or `unsafe`.
-    pub standing: String,
+    #[cfg_attr(test, schemars(with = "String"))]
+    pub standing: Name<Standing>,
     pub evidence: String,
     /// Where a documented promise is made.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub source: String,
+}
+
+named_enum! {
+    enum Standing {
+        Observed = "observed",
+        /// By the device or by the operator.
+        Stated = "stated",
+        Documented = "documented",
+        /// No commit went there.
+        Unused = "unused",
+        Doubtful = "doubtful",
+        Unsafe = "unsafe",
+    }
 }
 
 /// A workload's question, and the answer found here.

@@ -8,6 +8,7 @@ use crate::model::record::{Capability, Durability, Feature, Kind, Record, Safety
 use crate::model::workloads::{Workload, read};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
+use crate::report::verdict;
 use crate::report::wording;
 use crate::{Answer, Method};
 
@@ -211,7 +212,7 @@ fn durability_reason(
     let of_cell = cell.filter(|cell| cell.durability == Some(durability));
     let (by_rule, reason) = rule.of_method(record, method);
     (of_cell.and_then(|cell| cell.durability_reason.clone()))
-        .or((by_rule == durability).then_some(reason))
+        .or((by_rule == durability).then(|| verdict::reason(record, durability, &reason)))
         .filter(|reason| !reason.is_empty())
 }
 

@@ -228,7 +228,7 @@ fn shared_storage(ranking: &Ranking, names: &[String]) -> Vec<Block> {
             message: format!(
                 "{} share {}, so a log in one competes with data in another.",
                 listed(&names),
-                shared.what
+                crate::report::wording::storage(&shared.what)
             ),
             facts: Vec::new(),
         }

@@ -1,6 +1,6 @@
 //! The layers that a commit passes through, each with its evidence.
 
-use crate::model::record::{CommitPath, Record};
+use crate::model::record::{CommitPath, Record, Standing};
 use crate::report::page::{Block, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 
@@ -32,10 +32,10 @@ fn layers(path: &CommitPath, with_sources: bool) -> Table {
     )
     .stacking();
     for layer in &path.layers {
-        let tone = match layer.standing.as_str() {
-            "observed" | "stated" | "documented" => Tone::Yes,
-            "doubtful" => Tone::Warning,
-            "unsafe" => Tone::Danger,
+        let tone = match layer.standing.known() {
+            Some(Standing::Observed | Standing::Stated | Standing::Documented) => Tone::Yes,
+            Some(Standing::Doubtful) => Tone::Warning,
+            Some(Standing::Unsafe) => Tone::Danger,
             _ => Tone::Plain,
         };
         table.row([

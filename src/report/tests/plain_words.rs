@@ -1,7 +1,7 @@
 //! A report gives one figure for one thing, in an operator's words, and never reassures falsely.
 
 use super::*;
-use crate::judge::verdict;
+use crate::report::verdict;
 
 fn every_workload(rounds: usize) -> Record {
     let sample = include_str!("../../../tests/samples/made-up/every-workload.json");

@@ -34,10 +34,12 @@ impl Auditor<'_> {
         for method in brought_in.on_files().filter(is_its_own) {
             let because = match rule.shortfall_of(method) {
                 _ if rule.promises_too_little(record, method) => {
-                    record.host.promise(method).because
+                    record.host.promise(method).because.to_owned()
                 }
-                Some(because) => because,
-                None if record.host.refuses(method) => "the record's directory refuses that",
+                Some(shortfall) => shortfall.because(method),
+                None if record.host.refuses(method) => {
+                    "the record's directory refuses that".to_owned()
+                }
                 None => {
                     if is_durable(advised.log) && !is_durable(method) {
                         standing = Standing::Unknown;

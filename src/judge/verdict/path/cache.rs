@@ -1,10 +1,9 @@
 //! What a flush that is never sent leaves the data in.
 
-use super::Place;
-use crate::judge::verdict::impact::Impact;
+use super::assessment::{Flaw, Place};
+use crate::judge::verdict::found::{Cache, FlushesOff, Impact, OfLayer};
 use crate::model::findings::Code;
-use crate::model::record::{Finding, Layer, LayerKind, Record, Severity, WriteCache};
-use crate::model::systems::System;
+use crate::model::record::{Layer, LayerKind, Record, WriteCache};
 
 const BARRIERS_OFF: &[&str] = &[
     "nobarrier",
@@ -15,23 +14,7 @@ const BARRIERS_OFF: &[&str] = &[
 /// The endings of ZFS's tunables, which each OS starts in its own way.
 const ZFS_FLUSHES_OFF: &[&str] = &["nocacheflush", "flush_disable"];
 
-const IF_PROTECTED: &str =
-    "If the drive's cache survives power loss, say so with `--cache protected`.";
-
-/// The most dangerous last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cache<'a> {
-    /// This layer of ZFS syncs each write before it answers.
-    SyncedBy(&'a str),
-    None,
-    Unknown,
-    /// This drive's own, which a battery or a capacitor may protect.
-    OfDrive(&'a str),
-    /// This layer keeps data or its map in memory, which nothing protects.
-    InMemory(&'a str),
-}
-
-impl Cache<'_> {
+impl Cache<&str> {
     pub fn needs_no_flush(self, record: &Record) -> bool {
         match self {
             Cache::SyncedBy(_) | Cache::None => true,
@@ -42,7 +25,7 @@ impl Cache<'_> {
 }
 
 /// The most dangerous cache that a write to `layer` can rest in.
-pub(super) fn cache_of(layer: &Layer) -> Cache<'_> {
+pub(super) fn cache_of(layer: &Layer) -> Cache<&str> {
     match layer.kind {
         _ if syncs_each_write(layer) => Cache::SyncedBy(&layer.name),
         LayerKind::Image => match cache_under(layer) {
@@ -71,7 +54,7 @@ pub(super) fn syncs_each_write(layer: &Layer) -> bool {
     layer.setting("sync") == Some("always")
 }
 
-pub(super) fn cache_under(layer: &Layer) -> Cache<'_> {
+pub(super) fn cache_under(layer: &Layer) -> Cache<&str> {
     layer
         .below
         .iter()
@@ -85,54 +68,20 @@ pub(crate) fn has_no_volatile_cache(record: &Record) -> bool {
     cache_under(record.host.layers().storing_filesystem()).needs_no_flush(record)
 }
 
-/// A setting that keeps a layer from sending flushes on.
-struct FlushesOff {
-    code: Code,
-    /// A clause, such as `Barriers are off`.
-    fact: String,
-    /// A sentence without its full stop.
-    evidence: String,
-    remedy: String,
-}
-
-fn flushes_off(layer: &Layer, system: System) -> Option<FlushesOff> {
+pub(super) fn flushes_off(layer: &Layer) -> Option<FlushesOff> {
     if let Some(option) = layer.option(BARRIERS_OFF) {
-        return Some(FlushesOff {
-            code: Code::BarriersOff,
-            fact: "Barriers are off".to_owned(),
-            evidence: format!("The mount options include `{option}`"),
-            remedy: format!("Mount without `{option}`."),
-        });
+        return Some(FlushesOff::MountOption(option.to_owned()));
     }
     if let Some(tunable) = tunable_that_is_set(layer, ZFS_FLUSHES_OFF) {
-        return Some(FlushesOff {
-            code: Code::BarriersOff,
-            fact: "ZFS is set to send no flushes".to_owned(),
-            evidence: format!("`{tunable}` is set"),
-            remedy: format!("Set `{tunable}` to 0."),
-        });
+        return Some(FlushesOff::ZfsTunable(tunable.clone()));
     }
     let device = layer.device.as_ref()?;
     // A device that is made of others takes its mode from theirs, unless someone has changed it.
     let hides_a_cache =
         device.write_cache == Some(WriteCache::WriteThrough) && cache_of(layer) > Cache::Unknown;
-    let cause = match &device.flushes_off {
-        Some(cause) => cause.as_str(),
-        None if hides_a_cache && system == System::Windows => "the write cache is turned off",
-        None if hides_a_cache => "its `queue/write_cache` says \"write through\"",
-        None => return None,
-    };
-    let name = &device.name;
-    Some(FlushesOff {
-        code: Code::NoFlush,
-        fact: format!("The OS sends no flushes to {name}"),
-        evidence: format!("On {name}, {cause}"),
-        remedy: match (system, layer.kind) {
-            (System::Windows, LayerKind::Image) => "In Device Manager, turn this disk's write cache and its buffer flushing on.".to_owned(),
-            (System::Windows, _) => "In Device Manager, turn buffer flushing back on, or turn the drive's write cache off.".to_owned(),
-            _ => format!("Write \"write back\" to /sys/block/{name}/queue/write_cache, and remove the udev rule or script that changed it."),
-        },
-    })
+    let (name, cause) = (device.name.clone(), device.flushes_off.clone());
+    (cause.is_some() || hides_a_cache)
+        .then(|| FlushesOff::Device(name, cause, layer.kind == LayerKind::Image))
 }
 
 pub(super) fn tunable_that_is_set<'a>(layer: &'a Layer, endings: &[&str]) -> Option<&'a String> {
@@ -143,66 +92,21 @@ pub(super) fn tunable_that_is_set<'a>(layer: &'a Layer, endings: &[&str]) -> Opt
     layer.settings.iter().find(is_set).map(|(name, _)| name)
 }
 
-pub(super) fn drops_flushes(record: &Record, layer: &Layer) -> bool {
-    flushes_off(layer, record.host.system()).is_some()
-}
-
 /// What it means that this layer sends no flushes on, if it does not.
-pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<Impact> {
-    let FlushesOff {
-        code,
-        fact,
-        evidence,
-        remedy,
-    } = flushes_off(layer, record.host.system())?;
+pub(super) fn dropped_flushes(Place { record, layer, .. }: Place<'_>) -> Option<Flaw> {
+    let off = flushes_off(layer)?;
     // Barriers are the flushes that a layer sends down. The others are those that are sent to it.
-    let cache = match code {
-        Code::BarriersOff => cache_under(layer),
-        _ => cache_of(layer),
+    let (code, cache) = match off {
+        FlushesOff::Device(..) => (Code::NoFlush, cache_of(layer)),
+        _ => (Code::BarriersOff, cache_under(layer)),
     };
-    let finding = |severity, consequence: &str, of_cache: String| {
-        let remedy = match cache {
-            Cache::InMemory(_) | Cache::SyncedBy(_) => remedy.clone(),
-            _ => format!("{remedy} {IF_PROTECTED}"),
-        };
-        Finding::new(
-            severity,
-            code,
-            format!("{fact}, {consequence}."),
-            format!("{evidence}. {of_cache}."),
-            remedy,
-        )
+    let (impact, cache) = match cache {
+        Cache::InMemory(name) => (Impact::NotDurable, Cache::InMemory(name.to_owned())),
+        Cache::SyncedBy(name) => (Impact::Note, Cache::SyncedBy(name.to_owned())),
+        _ if record.run.cache_protected => (Impact::Note, Cache::Unknown),
+        Cache::OfDrive(name) => (Impact::NotDurable, Cache::OfDrive(name.to_owned())),
+        Cache::None => (Impact::Warning, Cache::None),
+        Cache::Unknown => (Impact::Unknown, Cache::Unknown),
     };
-    Some(match cache {
-        Cache::InMemory(name) => Impact::NotDurable(finding(
-            Severity::Unsafe,
-            "so a sync can leave the data in memory",
-            format!("{name} stores a write only when it is flushed"),
-        )),
-        Cache::SyncedBy(name) => Impact::Unchanged(finding(
-            Severity::Note,
-            "which is safe only while ZFS has `sync=always`",
-            format!("With that, {name} stores each write before it answers"),
-        )),
-        _ if record.run.cache_protected => Impact::Unchanged(finding(
-            Severity::Note,
-            "which is safe only while the cache is protected",
-            "The operator vouches for the cache".to_owned(),
-        )),
-        Cache::OfDrive(name) => Impact::NotDurable(finding(
-            Severity::Unsafe,
-            "so a sync leaves the data in the drive's volatile cache",
-            format!("The cache of {name} is write-back"),
-        )),
-        Cache::None => Impact::Unchanged(finding(
-            Severity::Warning,
-            "which is safe only if the drive really has no volatile cache",
-            "The drive says that it writes through".to_owned(),
-        )),
-        Cache::Unknown => Impact::Unknown(finding(
-            Severity::Warning,
-            "and whether the drive has a volatile cache cannot be told",
-            "The drive's cache mode is unknown".to_owned(),
-        )),
-    })
+    Some(impact.of(code, OfLayer::FlushesOff(off, cache)))
 }

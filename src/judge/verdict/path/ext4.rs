@@ -3,11 +3,10 @@
 //! Both were seen in power cuts (docs/stacks.md). The releases that fixed them are not known, so a
 //! kernel between those that were tried must show the flushes, or be doubted.
 
-use super::Place;
-use super::cache::{Cache, cache_of};
-use super::device::was_flushed;
-use crate::judge::verdict::effect::was_busy;
-use crate::judge::verdict::impact::{Impact, POWER_CUT};
+use super::assessment::{Flaw, Place};
+use super::cache::cache_of;
+use crate::judge::verdict::counts::{was_busy, was_flushed};
+use crate::judge::verdict::found::{Cache, Impact, OfLayer};
 use crate::model::findings::Code;
 use crate::model::record::{Effect, Host, Layer};
 
@@ -37,7 +36,7 @@ fn shows_flushes(place: Place<'_>, data: &Layer, trial: Option<&Effect>) -> bool
             .all(|device| was_flushed(trial, &device.name))
 }
 
-pub(super) fn no_journal(place: Place<'_>) -> Option<Impact> {
+pub(super) fn no_journal(place: Place<'_>) -> Option<Flaw> {
     let host = &place.record.host;
     let series = kernel_series(host);
     if place.layer.setting("journal") != Some("none") || is_at_least(host, KEEPS_WITHOUT_JOURNAL) {
@@ -48,24 +47,17 @@ pub(super) fn no_journal(place: Place<'_>) -> Option<Impact> {
     if is_synced_directly && shows_flushes(place, place.layer, host.effect("fdatasync")) {
         return None;
     }
-    let evidence = format!(
-        "This {} has no journal, and the kernel is {}.",
-        place.layer.name, host.kernel
-    );
-    let remedy = "Add a journal (`tune2fs -j`, while it is unmounted), or use Linux 6.12 or later.";
-    Some(match series {
-        Some(LOSES_WITHOUT_JOURNAL) if is_synced_directly => {
-            let message = "Without a journal, ext4 on Linux 6.1 loses commits, even on a drive with no volatile cache.";
-            Impact::not_durable(Code::NoJournal, message, evidence, remedy)
-        }
-        _ => {
-            let message = "Without a journal, ext4 loses commits on some kernels before 6.12.";
-            Impact::unknown(Code::NoJournal, message, evidence, remedy)
-        }
-    })
+    let impact = match series {
+        Some(LOSES_WITHOUT_JOURNAL) if is_synced_directly => Impact::NotDurable,
+        _ => Impact::Unknown,
+    };
+    Some(impact.of(
+        Code::NoJournal,
+        OfLayer::NoJournal(place.layer.name.clone()),
+    ))
 }
 
-pub(super) fn external_journal(place: Place<'_>) -> Option<Impact> {
+pub(super) fn external_journal(place: Place<'_>) -> Option<Flaw> {
     let Place { record, layer, .. } = place;
     let ([data, journal], Some("external")) = (layer.below.as_slice(), layer.setting("journal"))
     else {
@@ -85,12 +77,5 @@ pub(super) fn external_journal(place: Place<'_>) -> Option<Impact> {
         || layer.option(&["data=journal"]).is_some()
         || is_at_least(&record.host, KEEPS_WITH_EXTERNAL_JOURNAL)
         || shows_flushes(place, data, record.host.growing_log.as_ref());
-    (!is_safe).then(|| {
-        Impact::unknown(
-            Code::ExternalJournal,
-            "With its journal on another drive, ext4 on Linux 6.1 and 6.12 does not flush the data drive when a file grows.",
-            "The journal is external, and no such flush was observed.",
-            format!("Move the journal into the filesystem, mount with `data=journal`, or {POWER_CUT}."),
-        )
-    })
+    (!is_safe).then(|| Impact::Unknown.of(Code::ExternalJournal, OfLayer::ExternalJournal))
 }

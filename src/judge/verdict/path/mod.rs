@@ -1,99 +1,58 @@
 //! The path of a commit. Each layer needs evidence of its own, or the directory is not `ok`.
 
+mod assessment;
 mod backing;
 mod cache;
 mod device;
 mod ext4;
 mod filesystem;
+mod memory;
 mod pool;
 #[cfg(test)]
 mod tests;
 mod volume;
+mod zfs;
 
 use std::collections::BTreeMap;
-use std::mem::discriminant;
 
+pub(crate) use assessment::{OnASync, Support, Trust};
 pub(crate) use cache::has_no_volatile_cache;
 
-use super::impact::Impact;
+use super::found::{Found, OfLayer};
 use crate::model::promise::{self, OnSync};
-use crate::model::record::{CommitPath, Layer, LayerEvidence, LayerKind, Record, Severity};
+use crate::model::record::{Layer, LayerKind, Record, Severity};
 use crate::model::systems::System;
-use crate::support::text::listed;
+use assessment::{Assessment, Flaw, Place};
 
-/// One layer, with what is needed to judge it.
-#[derive(Clone, Copy)]
-struct Place<'a> {
-    record: &'a Record,
-    layer: &'a Layer,
-    /// From the top down.
-    above: &'a [&'a Layer],
+pub(crate) struct Path {
+    /// With an unseen layer wherever one is missing.
+    pub stack: Layer,
+    /// From the top down. Each is the worst flaw or else the support, with the layers that share it.
+    pub entries: Vec<(Vec<Member>, Result<Support, Flaw>)>,
+    /// With the names of the layers.
+    pub trusted: BTreeMap<Trust, Vec<String>>,
+    /// One for each code and impact.
+    pub(super) flaws: Vec<Found<OfLayer>>,
 }
 
-/// Why a layer can be relied on.
-struct Support {
-    standing: Standing,
-    evidence: String,
-    source: &'static str,
-    trust: Option<Trust>,
+#[derive(PartialEq)]
+pub(crate) struct Member {
+    /// `None` if it is not known.
+    pub name: Option<String>,
+    pub role: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Observed,
-    /// By the device or by the operator.
-    Stated,
-    Documented,
-    /// No commit went there.
-    Unused,
-}
-
-/// What a layer's support assumes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Trust {
-    HonoursFlushes,
-    IsSentFlushes,
-    HasNoCache,
-    CacheIsProtected,
-    SetIsWhole,
-}
-
-/// A layer's flaws, and its support if it has any.
-#[derive(Default)]
-struct Assessment {
-    flaws: Vec<Impact>,
-    support: Option<Support>,
-}
-
-#[derive(Default)]
-struct PathBuilder {
-    impacts: Vec<Impact>,
-    /// Each with the names of the layers that share it.
-    entries: Vec<(Vec<String>, LayerEvidence)>,
-    trusted: BTreeMap<Trust, Vec<String>>,
-}
-
-/// What the layers mean for every method alike, and the evidence for each.
-pub(super) fn examine(record: &Record) -> (Vec<Impact>, CommitPath) {
+pub(super) fn examine(record: &Record) -> Path {
     let mut stack = record.host.layers().into_owned();
     mark_what_is_missing(&mut stack, record.host.system());
-    let mut builder = PathBuilder::default();
-    builder.visit(record, &stack, &mut Vec::new());
-    let entries = builder.entries.into_iter();
-    let trusted = builder.trusted.into_iter();
-    let path = CommitPath {
-        summary: summary(&stack),
-        layers: entries
-            .map(|(names, entry)| LayerEvidence {
-                layer: names.join(", "),
-                ..entry
-            })
-            .collect(),
-        on_trust: trusted
-            .map(|(trust, names)| trust.sentence(&names))
-            .collect(),
+    let mut path = Path {
+        stack: Layer::default(),
+        entries: Vec::new(),
+        trusted: BTreeMap::new(),
+        flaws: Vec::new(),
     };
-    (builder.impacts, path)
+    path.visit(record, &stack, &mut Vec::new());
+    Path { stack, ..path }
 }
 
 /// Finding nothing under a layer is no evidence of safety, so an unseen layer is put there.
@@ -119,7 +78,7 @@ fn mark_what_is_missing(layer: &mut Layer, os: System) {
     }
 }
 
-impl PathBuilder {
+impl Path {
     fn visit<'a>(&mut self, record: &Record, layer: &'a Layer, above: &mut Vec<&'a Layer>) {
         let place = Place {
             record,
@@ -141,219 +100,37 @@ impl PathBuilder {
 
     fn note(&mut self, place: Place<'_>, Assessment { flaws, support }: Assessment) {
         let layer = place.layer;
-        let findings = flaws.iter().map(Impact::finding);
-        let worst = findings
-            .filter(|finding| finding.severity != Severity::Note)
-            .min_by_key(|finding| finding.severity);
-        let entry = |standing: &str, evidence: &str, source: &str| LayerEvidence {
-            layer: String::new(),
-            standing: standing.to_owned(),
-            evidence: evidence.to_owned(),
-            source: source.to_owned(),
-        };
-        let is_hidden = place
-            .above
-            .last()
-            .is_some_and(|parent| is_hidden_part_of(parent, layer));
-        let entry = match (worst, &support) {
-            (Some(flaw), _) if flaw.severity == Severity::Unsafe => {
-                Some(entry("unsafe", &flaw.evidence, ""))
-            }
-            (Some(flaw), _) => Some(entry("doubtful", &flaw.evidence, "")),
-            (None, Some(support)) if !is_hidden => Some(entry(
-                support.standing.name(),
-                &support.evidence,
-                support.source,
-            )),
-            (None, _) => None,
-        };
-        if let Some(entry) = entry {
-            self.add_entry(place.label(), entry);
-        }
-        if let Some(trust) = support.and_then(|support| support.trust) {
+        if let Some(trust) = support.as_ref().and_then(Support::trust) {
             let name = match (layer.kind, &layer.device) {
                 (LayerKind::Multipath, Some(head)) => &head.name,
                 _ => &layer.name,
             };
-            push_new(self.trusted.entry(trust).or_default(), name.clone());
+            let names = self.trusted.entry(trust).or_default();
+            names.extend((!names.contains(name)).then(|| name.clone()));
+        }
+        let serious = flaws
+            .iter()
+            .filter(|it| it.impact.severity() != Severity::Note);
+        let worst = serious.min_by_key(|it| it.impact.severity()).cloned();
+        let is_hidden = (place.above.last()).is_some_and(|parent| layer.is_hidden_part_of(parent));
+        if let Some(entry) = worst.map(Err).or(support.filter(|_| !is_hidden).map(Ok)) {
+            let [name, role] = [layer.known_name(), place.role()].map(|it| it.map(str::to_owned));
+            self.add_entry(Member { name, role }, entry);
         }
         for flaw in flaws {
-            let same = |known: &Impact| {
-                discriminant(known) == discriminant(&flaw)
-                    && known.finding().code == flaw.finding().code
-            };
-            if !self.impacts.iter().any(same) {
-                self.impacts.push(flaw);
+            if !(self.flaws.iter()).any(|it| it.impact == flaw.impact && it.code == flaw.code) {
+                self.flaws.push(flaw);
             }
         }
     }
 
-    fn add_entry(&mut self, name: String, entry: LayerEvidence) {
-        let is_like = |known: &LayerEvidence| {
-            (&known.standing, &known.evidence) == (&entry.standing, &entry.evidence)
-        };
-        let is_listed = self
-            .entries
-            .iter()
-            .any(|(names, known)| names.contains(&name) && is_like(known));
+    fn add_entry(&mut self, member: Member, entry: Result<Support, Flaw>) {
+        let is_listed = (self.entries.iter())
+            .any(|(members, known)| members.contains(&member) && *known == entry);
         match self.entries.last_mut() {
             _ if is_listed => {}
-            Some((names, last)) if is_like(last) => names.push(name),
-            _ => self.entries.push((vec![name], entry)),
-        }
-    }
-}
-
-fn push_new(names: &mut Vec<String>, name: String) {
-    if !names.contains(&name) {
-        names.push(name);
-    }
-}
-
-/// LVM builds a volume out of others, which its users do not think of as layers.
-fn is_hidden_part_of(parent: &Layer, layer: &Layer) -> bool {
-    layer.name == "LVM" && parent.name.starts_with("LVM")
-}
-
-fn name_of(layer: &Layer) -> &str {
-    match layer.name.as_str() {
-        name if layer.kind != LayerKind::Unseen && !name.is_empty() => name,
-        _ => "?",
-    }
-}
-
-fn summary(layer: &Layer) -> String {
-    let branches = branches(layer);
-    let bracketed = |branch: &String| match branches.len() > 1 && branch.contains('→') {
-        true => format!("({branch})"),
-        false => branch.clone(),
-    };
-    let below: Vec<String> = branches.iter().map(bracketed).collect();
-    match below.as_slice() {
-        [] => name_of(layer).to_owned(),
-        _ => format!("{} → {}", name_of(layer), below.join(", ")),
-    }
-}
-
-fn branches(layer: &Layer) -> Vec<String> {
-    let mut all = Vec::new();
-    for below in &layer.below {
-        let shown = match is_hidden_part_of(layer, below) {
-            true => branches(below),
-            false => vec![summary(below)],
-        };
-        let role = below
-            .role
-            .as_ref()
-            .map(|role| format!("{role} on "))
-            .unwrap_or_default();
-        for branch in shown {
-            push_new(&mut all, format!("{role}{branch}"));
-        }
-    }
-    all
-}
-
-impl<'a> Place<'a> {
-    /// The layer's name, with what it is for: `sdb (journal)`.
-    fn label(self) -> String {
-        let name = name_of(self.layer);
-        match self.role() {
-            Some(role) => format!("{name} ({role})"),
-            None => name.to_owned(),
-        }
-    }
-
-    /// For a layer that is a filesystem: a sentence that says how the directory depends on it.
-    fn filesystem_in_words(self) -> String {
-        let name = &self.layer.name;
-        match self.above {
-            [] => format!("The filesystem is {name}."),
-            [top, ..] => format!("This {} filesystem is itself stored on {name}.", top.name),
-        }
-    }
-
-    /// The role of the nearest layer that has one, going up from this one.
-    fn role(self) -> Option<&'a str> {
-        let mut upwards = [self.layer]
-            .into_iter()
-            .chain(self.above.iter().rev().copied());
-        upwards.find_map(|layer| layer.role.as_deref())
-    }
-
-    /// Each layer above, the nearest first, with its member that leads down to this one.
-    fn ancestors(self) -> impl Iterator<Item = (&'a Layer, &'a Layer)> {
-        let upwards = self.above.iter().rev().copied();
-        upwards.clone().zip([self.layer].into_iter().chain(upwards))
-    }
-}
-
-impl Support {
-    fn new(standing: Standing, evidence: impl ToString) -> Self {
-        Support {
-            standing,
-            evidence: evidence.to_string(),
-            source: "",
-            trust: None,
-        }
-    }
-
-    fn trusting(self, trust: Trust) -> Self {
-        Support {
-            trust: Some(trust),
-            ..self
-        }
-    }
-}
-
-impl From<Result<Support, Impact>> for Assessment {
-    fn from(found: Result<Support, Impact>) -> Self {
-        match found {
-            Ok(support) => Assessment {
-                flaws: Vec::new(),
-                support: Some(support),
-            },
-            Err(flaw) => Assessment {
-                flaws: vec![flaw],
-                support: None,
-            },
-        }
-    }
-}
-
-impl Assessment {
-    fn and(mut self, flaws: impl IntoIterator<Item = Option<Impact>>) -> Self {
-        self.flaws.extend(flaws.into_iter().flatten());
-        self
-    }
-}
-
-impl Standing {
-    fn name(self) -> &'static str {
-        match self {
-            Standing::Observed => "observed",
-            Standing::Stated => "stated",
-            Standing::Documented => "documented",
-            Standing::Unused => "unused",
-        }
-    }
-}
-
-impl Trust {
-    fn sentence(self, names: &[String]) -> String {
-        let names = listed(names);
-        match self {
-            Trust::HonoursFlushes => format!("A flush really empties the cache of {names}."),
-            Trust::IsSentFlushes => format!(
-                "Commits reach stable storage on {names}, where no flush could be observed."
-            ),
-            Trust::HasNoCache => {
-                format!("There is no volatile cache behind the \"write through\" of {names}.")
-            }
-            Trust::CacheIsProtected => format!("The cache of {names} survives power loss."),
-            Trust::SetIsWhole => {
-                format!("No member of {names} has failed; `lvs -o +health_status` tells.")
-            }
+            Some((members, last)) if *last == entry => members.push(member),
+            _ => self.entries.push((vec![member], entry)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Place;
+use super::assessment::Place;
 use crate::model::record::{Drive, Effect, Layer, WriteCache};
 
 const POOLS: &[&str] = &["zfs", "zvol", "bcachefs"];

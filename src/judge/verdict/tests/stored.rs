@@ -1,10 +1,10 @@
 //! A stored verdict beside today's rules.
 
 use crate::Method;
-use crate::judge::verdict::review;
 use crate::model::findings::Code;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Durability, Finding, Link, Record, Safety, Severity};
+use crate::report::verdict::review;
 
 /// Judged `ok`. Then `change` gives it facts that its release would have overlooked.
 fn stored_ok(os: &str, change: impl FnOnce(&mut Record)) -> Record {

@@ -221,7 +221,7 @@ fn path(host: &Host) -> String {
             ..host.clone()
         },
     );
-    crate::judge::verdict::judge(&mut record);
+    crate::report::verdict::judge(&mut record);
     record.verdict.path.unwrap().summary
 }
 
