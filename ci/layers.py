@@ -1,4 +1,4 @@
-"""Fails if an import in src/ runs the wrong way, or a file is not registered.
+"""Fails if an import in src/ runs the wrong way, or a file is not declared as a module.
 
 docs/architecture.md explains both.
 """
@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A layer imports only from those after it.
-LAYERS = "cli report judge confirm powercut measure model stats support durable sys configure".split()
-PURE = {"report", "judge"}
-MEASURING = {"confirm", "powercut", "measure", "sys"}
-IO = re.compile(r"std::(fs|process|env|io)\b|support::(input|output)\b")
+LAYERS = "cli store report engines judge servers powercut measure model stats support durable sys configure".split()
+PURE = {"report", "engines", "judge"}
+MEASURING = {"servers", "powercut", "measure", "sys"}
+IO = re.compile(r"std::(fs|process|env|io)\b|support::(input|output|process)\b")
 # The library's items are also reached as `crate::Method` and so on.
 ROOT_ITEMS = {"Answer": "configure"}
-TEST_FILES = {"tests", "snapshots", "simulation", "synthetic"}
+TEST_FILES = {"tests", "snapshots", "simulation", "synthetic", "testing"}
 
 
 def code_of(file: Path) -> str:
@@ -44,20 +44,29 @@ def imports_of(file: Path) -> Iterator[list[str]]:
         yield ["crate", *module[:-levels_up], *parts[levels_up:]] if levels_up else parts
 
 
-def unregistered() -> Iterator[str]:
-    """The compiler never sees the files of a workload or an engine that its list lacks."""
-    lists = code_of(Path("src/model/workloads/mod.rs")) + code_of(Path("src/model/engines.rs"))
-    for file in [*Path("src").glob("*/workloads/*.rs"), *Path("src/judge/advice").glob("*.rs")]:
-        declared = lists + code_of(file.with_name("mod.rs"))
-        if file.stem != "mod" and not re.search(rf"\b(mod {file.stem};|{file.stem},$)", declared, re.M):
-            yield f"{file}: no list of workloads or engines has `{file.stem}`"
+def undeclared() -> Iterator[str]:
+    """The compiler never sees such a file, so it would not miss the engine or the workload in it."""
+    for entry in [*Path("src").glob("*/workloads/*"), *Path("src/engines").iterdir()]:
+        if entry.stem != "mod" and f"mod {entry.stem};" not in entry.with_name("mod.rs").read_text():
+            yield f"{entry}: no `mod {entry.stem};` declares it"
+
+
+def siblings(importer: list[str], imported: list[str]) -> tuple[str, str] | None:
+    """The two modules of one folder in which the paths part, unless one leads through the other."""
+    for depth, (one, other) in enumerate(zip(importer, imported)):
+        folder = Path("src", *importer[:depth])
+        if one != other:
+            is_module = (folder / other).is_dir() or (folder / f"{other}.rs").exists()
+            return (str(folder / one), str(folder / other)) if is_module else None
+    return None
 
 
 def problems() -> Iterator[str]:
-    yield from unregistered()
-    within_layers: dict[str, set[str]] = {}
+    yield from undeclared()
+    imports: dict[str, set[str]] = {}
     for file in sorted(Path("src").glob("*/**/*.rs")):
-        layer, part = file.with_suffix("").parts[1:3]
+        module = [part for part in file.with_suffix("").parts[1:] if part != "mod"]
+        layer = module[0]
         if layer not in LAYERS:
             yield f"{file}: `{layer}` is not a layer"
         if layer not in LAYERS or TEST_FILES & set(file.with_suffix("").parts):
@@ -71,10 +80,10 @@ def problems() -> Iterator[str]:
             used = parts[1] if parts[1] in LAYERS else ROOT_ITEMS.get(parts[1], "durable")
             if LAYERS.index(used) < LAYERS.index(layer) or (layer in PURE and used in MEASURING):
                 yield f"{file}: `{layer}` may not use {path}"
-            if used == layer and len(parts) > 2 and parts[2] != part:
-                within_layers.setdefault(f"{layer}::{part}", set()).add(f"{layer}::{parts[2]}")
+            if pair := siblings(module, parts[1:]):
+                imports.setdefault(pair[0], set()).add(pair[1])
     try:
-        graphlib.TopologicalSorter(within_layers).prepare()
+        graphlib.TopologicalSorter(imports).prepare()
     except graphlib.CycleError as cycle:
         yield f"these import each other: {' <- '.join(cycle.args[1])}"
 

@@ -56,6 +56,7 @@ cfg_if::cfg_if! {
         mod report;
         mod servers;
         mod stats;
+        mod store;
         mod support;
 
         /// The `syncprobe` program. Not part of the library's interface.

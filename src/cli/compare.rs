@@ -1,20 +1,21 @@
 //! `syncprobe compare`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::guide::Judging;
 use super::publish;
 use super::run::{Cache, Common};
-use crate::cli::results::{self, OutDir, REPORT_FILE};
 use crate::engines;
-use crate::measure::runner::{self, Command, Job};
-use crate::measure::{matrix, workloads};
-use crate::model::record::{Kind, Record};
+use crate::measure::matrix;
+use crate::measure::runner::{self, Command, Job, Workloads};
+use crate::model::record::Record;
 use crate::model::workloads::Workload;
 use crate::report;
 use crate::report::verdict;
+use crate::store::{OutDir, comparison};
 use crate::support::failure::{Exit, Failure, Result};
-use crate::support::file_kind::FileKind;
 use crate::support::{output, units};
 
 const MAX_DIRECTORIES: usize = 16;
@@ -44,19 +45,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let jobs = jobs(&args)?;
     let out = OutDir::create_for_several(args.out.as_deref())?;
-    let folders: Vec<PathBuf> = (1..)
-        .zip(&jobs)
-        .map(|(number, job)| out.path().join(folder_name(number, &job.dir)))
-        .collect();
-    let claim = |folder: &PathBuf| OutDir::create_inside(folder);
-    let _claimed: Vec<OutDir> = folders.iter().map(claim).collect::<Result<_>>()?;
-    (earlier_folders(out.path(), &folders).iter()).try_for_each(|it| OutDir::may_remove(it))?;
-
-    let hooks = publish::hooks_that_rescue(out.path(), {
+    let claimed = comparison::claim_folders(out.path(), jobs.iter().map(|job| job.dir.as_path()))?;
+    let folders = Vec::from_iter(claimed.iter().map(|folder| folder.path().to_owned()));
+    let guide = Judging::new(out.path(), {
         let folders = folders.clone();
         move |mut records, out| judge_and_save(&mut records, &folders, out)
     });
-    let mut records = runner::measure_together(&jobs, &workloads::subject, hooks)?;
+    let mut records = runner::measure(&jobs, Workloads, Arc::new(guide))?;
     let saved = judge_and_save(&mut records, &folders, out.path());
     output::print(&match args.json {
         true => report::comparison_json(&records, &folders),
@@ -106,45 +101,7 @@ fn jobs(args: &Args) -> Result<Vec<Job>> {
     Ok(jobs)
 }
 
-/// Such as `2-wal`: its place on the command line, and the end of its name.
-fn folder_name(number: usize, dir: &Path) -> String {
-    let name = dir.file_name().unwrap_or_default().to_string_lossy();
-    let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || "-_".contains(*letter);
-    let name: String = name.chars().filter(is_plain).take(40).collect();
-    format!("{number}-{name}").trim_end_matches('-').to_owned()
-}
-
-/// The folders of an earlier comparison that this one does not write. One that has been renamed is the user's.
-fn earlier_folders(out: &Path, folders: &[PathBuf]) -> Vec<PathBuf> {
-    let is_from_compare = |folder: &Path| {
-        let name = folder.file_name()?.to_str()?;
-        let number: usize = name.split('-').next()?.parse().ok()?;
-        let record = Record::load(folder).ok()?;
-        let is_its_name = name == folder_name(number, Path::new(&record.run.dir));
-        Some(is_its_name && record.kind == Kind::Compare)
-    };
-    let entries = out.read_dir().into_iter().flatten().flatten();
-    entries
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
-        .map(|entry| entry.path())
-        .filter(|folder| !folders.contains(folder) && is_from_compare(folder) == Some(true))
-        .collect()
-}
-
-/// Saves all that it can, and then gives the first failure.
 fn judge_and_save(records: &mut [Record], folders: &[PathBuf], out: &Path) -> Result<()> {
     records.iter_mut().for_each(verdict::judge);
-    let mut outcomes: Vec<Result<()>> = (records.iter_mut().zip(folders))
-        .map(|(record, folder)| publish::save(record, folder))
-        .collect();
-    let page = report::html(records);
-    outcomes.push(
-        page.and_then(|page| results::write(&out.join(REPORT_FILE), FileKind::Report, &page)),
-    );
-    outcomes.extend(
-        earlier_folders(out, folders)
-            .iter()
-            .map(|folder| OutDir::remove(folder)),
-    );
-    outcomes.into_iter().collect()
+    comparison::save(records, folders, out)
 }

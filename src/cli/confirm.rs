@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::{publish, run::Common};
-use crate::cli::results::OutDir;
+use super::guide::Judging;
+use super::publish;
+use super::run::{Common, judged};
 use crate::engines::postgres;
 use crate::measure::runner::{self, Command};
-use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS, Record};
+use crate::model::record::{MAX_CLIENT_COUNTS, MAX_CLIENTS};
 use crate::report::conclusions::pgbench;
-use crate::report::verdict;
-use crate::servers::confirm::{self, Programs, TuningRequest};
+use crate::servers::confirm::{self, Programs};
+use crate::store::{self, OutDir};
 use crate::support::failure::{Exit, Result};
 
 #[derive(clap::Args)]
@@ -46,29 +48,25 @@ fn client_counts(list: &str) -> Result<BTreeSet<u32>, String> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let request = args.clients.map(|counts| TuningRequest {
-        clients: counts.into_iter().collect(),
-        method_for: |so_far| {
-            let mut record = so_far.clone();
-            verdict::judge(&mut record);
-            postgres::method_to_tune(&record)
-        },
-    });
+    let clients = Vec::from_iter(args.clients.unwrap_or_default());
     let command = Command::Confirm {
         bindir: args.bindir.clone(),
-        clients: request.iter().flat_map(|it| it.clients.clone()).collect(),
+        clients: clients.clone(),
     };
-    let job = (args.common).job(command, &args.dir, confirm::matrix(request.is_some()))?;
+    let job = (args.common).job(command, &args.dir, confirm::matrix(!clients.is_empty()))?;
     let programs = Programs::find(&postgres::SERVER, args.bindir.as_deref())?;
     let out = OutDir::create(args.common.out.as_deref())?;
     let version = programs.version().to_owned();
-    let judge = move |record: &mut Record| {
-        verdict::judge(record);
-        pgbench::conclude(record, &version);
+    let concluded = move |record| {
+        let mut record = judged(record);
+        pgbench::conclude(&mut record, &version);
+        record
     };
-    let hooks = publish::hooks(out.path(), judge.clone());
-    let mut record = confirm::measure(&job, &programs, request.as_ref(), hooks)?;
-    judge(&mut record);
+    let guide = Judging::new(out.path(), {
+        let concluded = concluded.clone();
+        move |mut records, out| store::save(&mut concluded(records.remove(0)), out)
+    });
+    let mut record = concluded(confirm::measure(job, programs, &clients, Arc::new(guide))?);
     publish::publish(&mut record, out.path(), args.json)?;
     runner::exit_status(&record)
 }

@@ -92,10 +92,15 @@ pub fn record(data: &[u8]) {
     let demands = check::Demands {
         p99: Some(std::time::Duration::from_millis(1)),
         min_rate: Some(50.0),
-        baseline: Some((judged, 3.0)),
+        baseline: Some(check::Baseline {
+            record: judged,
+            tolerance: 3.0,
+            methods_of_engines: engines::methods_relied_on,
+        }),
         ..Default::default()
     };
-    let _ = (demands.cells(), check::check(&stored, &demands));
+    let (_, check) = (demands.cells(), check::check(&stored, &demands));
+    let _ = report::CheckResult::of(&check, &stored, &demands).draw(report::CheckFormat::Text);
     let _ = report::redact(
         &mut stored.clone(),
         &matrix::built_in::names(&engines::matrices()),

@@ -8,12 +8,12 @@ mod configure;
 mod confirm;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+pub(crate) mod guide;
 mod matrix;
 mod powercut;
 mod publish;
 mod recommend;
 mod report;
-mod results;
 mod run;
 
 use std::process::ExitCode;

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::results;
 use crate::engines::{self, Target};
 use crate::model::record::Record;
 use crate::report::settings::{self, Format, Platforms};
 use crate::report::verdict;
+use crate::store;
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;
@@ -69,7 +69,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 files.extend(platforms(target)?.files(format)?);
             }
             files.sort();
-            results::write_settings(out, &files)?;
+            store::write_settings(out, &files)?;
             let line = |(name, _): &(String, String)| format!("{}\n", out.join(name).display());
             files.iter().map(line).collect()
         }
@@ -77,7 +77,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     match (&args.out, format) {
         (Some(_), _) => output::print(&text)?,
         (None, Format::Json) => output::print_document(&text)?,
-        (None, _) => results::print(FileKind::Settings, &text)?,
+        (None, _) => store::print(FileKind::Settings, &text)?,
     }
     Ok(Exit::Done)
 }

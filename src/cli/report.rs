@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::cli::results;
 use crate::engines;
 use crate::measure::matrix;
 use crate::model::record::Record;
 use crate::report::{self, Format, verdict};
+use crate::store;
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::output;
@@ -50,9 +50,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let format = args.format.unwrap_or_else(|| implied_format(file));
     let drawn = report::draw_stored(&records, &stored, format)?;
     match (file, format) {
-        (Some(file), _) => results::write(file, FileKind::Report, &drawn)?,
+        (Some(file), _) => store::write(file, FileKind::Report, &drawn)?,
         (None, Format::Text) => output::print(&drawn)?,
-        (None, _) => results::print(FileKind::Report, &drawn)?,
+        (None, _) => store::print(FileKind::Report, &drawn)?,
     }
     Ok(Exit::Done)
 }

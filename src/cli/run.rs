@@ -2,15 +2,17 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::guide::Judging;
 use super::publish;
-use crate::cli::results::OutDir;
 use crate::engines;
-use crate::measure::runner::{self, Command, Job, Plan};
-use crate::measure::{host, matrix, workloads};
+use crate::measure::runner::{self, Command, Job, Plan, Workloads};
+use crate::measure::{host, matrix};
 use crate::model::record::{self, Record};
 use crate::report::verdict;
+use crate::store::{self, OutDir};
 use crate::support::failure::{Exit, Result};
 use crate::support::{output, text, units};
 
@@ -89,21 +91,21 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return dry_run(&job, args.json);
     }
     let out = OutDir::create(args.common.out.as_deref())?;
-    let mut record = measure(&job, out.path())?;
+    let guide = Judging::new(out.path(), |mut records, out| {
+        store::save(&mut judged(records.remove(0)), out)
+    });
+    let mut record = judged(runner::measure(&[job], Workloads, Arc::new(guide))?.remove(0));
     publish::publish(&mut record, out.path(), args.json)?;
     runner::exit_status(&record)
 }
 
-/// Measures and judges. If a call hangs until the user gives up, what there is goes into `out`.
-pub(super) fn measure(job: &Job, out: &Path) -> Result<Record> {
-    let hooks = publish::hooks(out, verdict::judge);
-    let mut record = runner::measure(job, &workloads::subject, hooks)?;
+pub(super) fn judged(mut record: Record) -> Record {
     verdict::judge(&mut record);
-    Ok(record)
+    record
 }
 
 fn dry_run(job: &Job, json: bool) -> Result<Exit> {
-    let plan = Plan::new(&job.matrix, &host::describe(&job.dir), &workloads::subject);
+    let plan = Plan::new(&job.matrix, &host::describe(&job.dir), &Workloads);
     let (space, written) = (
         plan.space(),
         plan.most_written(&job.matrix).min(job.max_write),

@@ -6,6 +6,5 @@ pub(crate) mod clients;
 pub(crate) mod comparisons;
 pub(crate) mod directories;
 pub(crate) mod power_cuts;
-pub(crate) mod reliance;
 pub(crate) mod verdict;
 pub(crate) mod winner;

@@ -1,136 +1,86 @@
-//! What a grid of simulated cuts means.
+//! What power cuts establish: a real one, a grid of simulated ones, or those of a user's program.
 
-use crate::model::findings::Code;
-use crate::model::gate::{Claim, Evidence, Grade, Outcome};
-use crate::model::record::{
-    CutControl, CutOutcome, CutTrial, Ending, Finding, PowerCuts, Safety, Severity, Verdict,
-};
+use crate::model::cuts::{Damage, LogAfterCut, ProgramCuts, Scene};
+use crate::model::gate::{Evidence, Outcome};
+use crate::model::record::{CutOutcome, Ending, PowerCuts};
 use crate::support::failure::Exit;
 
-const SCOPE: &str = "This tested the kernel and the filesystem, not your drive.";
-
-/// The verdict on a simulation that ended so, and the outcome that goes with it.
-pub(crate) fn judge(cuts: &PowerCuts, ended: Ending) -> (Verdict, Outcome) {
-    let subject = match cuts.mount_options.as_str() {
-        "" => cuts.filesystem.clone(),
-        options => format!("{} mounted with {options}", cuts.filesystem),
-    };
-    let promised = || cuts.trials.iter().filter(|trial| trial.promised);
-    let tried = promised()
-        .filter(|trial| trial.outcome != CutOutcome::Unsupported)
-        .count();
-    let broken: Vec<&CutTrial> = promised()
-        .filter(|trial| trial.broke_its_promise())
-        .collect();
-    let mut findings = Vec::new();
-    let evidence = if let Some(control) = cuts.failed_control() {
-        findings.push(rig_broken(control));
-        let summary =
-            "The test is broken: a cut that must lose data lost none, so nothing was tested.";
-        Evidence::Lacking(summary.to_owned())
-    } else if !broken.is_empty() {
-        findings.push(data_lost(&broken, &cuts.mount_options));
-        let summary = format!(
-            "On {subject}, methods that are documented as durable lost acknowledged data in {} of {tried} trials. {SCOPE}",
-            broken.len()
-        );
-        Evidence::Against(summary)
-    } else if ended != Ending::Complete || tried == 0 || cuts.controls.is_empty() {
-        let summary =
-            format!("The simulation on {subject} is incomplete, and gives no verdict. {SCOPE}");
-        Evidence::Lacking(summary)
-    } else {
-        let cut_count: usize = promised().map(|trial| trial.cuts.len()).sum();
-        let summary = format!(
-            "On {subject}, the methods that are documented as durable kept every acknowledged record through {cut_count} power cuts. {SCOPE}"
-        );
-        Evidence::For(summary)
-    };
-    let summary = evidence.text().to_owned();
-    let mut outcome = Outcome::of([Claim::new("acknowledged records", "all kept", evidence)]);
-    if cuts.failed_control().is_some() {
-        outcome = outcome.stopped_with(Exit::Broken);
-    }
-    let safety = match outcome.grade() {
-        Grade::Pass => Safety::Ok,
-        Grade::CannotJudge => Safety::Warning,
-        Grade::Fail => Safety::Unsafe,
-    };
-    if ended != Ending::Complete {
-        findings.push(Finding::new(
-            Severity::Warning,
-            Code::Incomplete,
-            "The simulation ended early.",
-            format!("Trials finished: {}.", cuts.trials.len()),
-            "Run it again to the end.",
-        ));
-    }
-    findings.push(Finding::new(
-        Severity::Note,
-        Code::ModelDrive,
-        "The drive was a model that honours every flush. Yours may not.",
-        "No real device was touched.",
-        "Test your drive with `syncprobe powercut write`, a real power cut, and `syncprobe powercut verify`.",
-    ));
-    (
-        Verdict {
-            safety,
-            summary,
-            findings,
-            ..Verdict::default()
-        },
-        outcome,
-    )
+/// What became of the acknowledged data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Survival {
+    Kept,
+    Lost,
+    /// Nothing was seen to be lost, but the storage would not show all of it.
+    Unreadable,
+    NotTested(Untested),
 }
 
-fn rig_broken(control: &CutControl) -> Finding {
-    Finding::new(
-        Severity::Warning,
-        Code::RigBroken,
-        "The simulation cannot see lost data here.",
-        format!(
-            "The control `{}` kept all of its {} records.",
-            control.name, control.acknowledged
-        ),
-        "Something else may be syncing every filesystem: run it again on a quiet machine.",
-    )
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Untested {
+    WriterAlive,
+    WriterStopped,
+    MayBeFromMemory,
+    VerifierChecksNothing,
+    /// A cut that must lose data lost none.
+    RigIsBlind,
+    Incomplete,
 }
 
-fn data_lost(broken: &[&CutTrial], mount_options: &str) -> Finding {
-    let mut methods: Vec<&str> = broken.iter().map(|trial| trial.method.as_str()).collect();
-    methods.dedup();
-    let sum = |part: fn(&CutTrial) -> u64| broken.iter().copied().map(part).sum::<u64>();
-    let mut options = mount_options.split(',').map(str::trim);
-    let remedy = match options.find(|option| ["nobarrier", "barrier=0"].contains(option)) {
-        Some(option) => format!(
-            "Mount without `{option}`, unless the drive's cache is certain to survive a power loss."
-        ),
-        None if mount_options.is_empty() => {
-            "Keep this record, and report it to those who maintain your kernel.".to_owned()
+impl Survival {
+    pub fn of_log(log: &LogAfterCut) -> Self {
+        let is_lost = log.losses.iter().any(|it| it.damage != Damage::Unreadable);
+        Survival::NotTested(match log.scene {
+            Scene::WriterAlive => Untested::WriterAlive,
+            _ if is_lost => return Survival::Lost,
+            _ if !log.losses.is_empty() => return Survival::Unreadable,
+            _ if log.writer_was_stopped => Untested::WriterStopped,
+            _ if log.restarted != Some(true) && !log.came_from_storage => Untested::MayBeFromMemory,
+            _ => return Survival::Kept,
+        })
+    }
+
+    pub fn of_program(program: &ProgramCuts) -> Self {
+        match program.cuts.last() {
+            None => Survival::NotTested(Untested::VerifierChecksNothing),
+            Some(cut) if cut.verification.passed => Survival::Kept,
+            Some(_) => Survival::Lost,
         }
-        None => {
-            "Run it again without each mount option in turn, to find the one to drop.".to_owned()
+    }
+
+    /// Only a method that is documented as durable has a promise to break.
+    pub fn of_simulation(cuts: &PowerCuts, ended: Ending) -> Self {
+        let promised = || cuts.trials.iter().filter(|trial| trial.promised);
+        let tried_none = promised().all(|trial| trial.outcome == CutOutcome::Unsupported);
+        if cuts.failed_control().is_some() {
+            Survival::NotTested(Untested::RigIsBlind)
+        } else if promised().any(|trial| trial.broke_its_promise()) {
+            Survival::Lost
+        } else if ended != Ending::Complete || tried_none || cuts.controls.is_empty() {
+            Survival::NotTested(Untested::Incomplete)
+        } else {
+            Survival::Kept
         }
-    };
-    Finding::new(
-        Severity::Unsafe,
-        Code::DataLost,
-        format!(
-            "Acknowledged records were lost with {}.",
-            methods.join(", ")
-        ),
-        format!(
-            "Those trials lost {} of {} records.",
-            crate::support::units::count(sum(CutTrial::lost)),
-            crate::support::units::count(sum(CutTrial::acknowledged))
-        ),
-        remedy,
-    )
+    }
+
+    pub fn outcome(self) -> Outcome {
+        let outcome = Outcome::of(&[match self {
+            Survival::Kept => Evidence::For(self),
+            Survival::Lost => Evidence::Against(self),
+            Survival::Unreadable | Survival::NotTested(_) => Evidence::Lacking(self),
+        }]);
+        match self {
+            Survival::Unreadable | Survival::NotTested(Untested::RigIsBlind) => {
+                outcome.stopped_with(Exit::Broken)
+            }
+            _ => outcome,
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::record::{CutControl, CutTrial, Safety};
 
     fn judged(control_lost: u64, trials: &[(bool, CutOutcome)], ended: Ending) -> (Safety, Exit) {
         let trial = |&(promised, outcome)| CutTrial {
@@ -152,8 +102,9 @@ mod tests {
             controls: vec![control],
             ..PowerCuts::default()
         };
-        let (verdict, outcome) = judge(&cuts, ended);
-        (verdict.safety, outcome.exit())
+        let survival = Survival::of_simulation(&cuts, ended);
+        let verdict = crate::report::power_cuts::simulation::verdict(&cuts, ended, survival);
+        (verdict.safety, survival.outcome().exit())
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub(crate) mod axis;
 pub(crate) mod config;
+pub(crate) mod cuts;
 pub(crate) mod families;
 pub(crate) mod findings;
 pub(crate) mod gate;

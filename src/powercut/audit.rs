@@ -5,30 +5,10 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::RunId;
 use super::log::{self, LOG_FILE, RECORD_BYTES, SECTOR_BYTES, SLOTS, Sector};
+use crate::model::cuts::{Damage, Loss};
 use crate::support::watchdog;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Damage {
-    /// Nothing is there.
-    Missing,
-    /// Only a part of it is there, or something else is.
-    Torn,
-    /// The record that it should have replaced is there.
-    Stale,
-    /// Reading it gave an error.
-    Unreadable,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct Loss {
-    pub record: u64,
-    pub damage: Damage,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Audit {

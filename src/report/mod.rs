@@ -13,6 +13,7 @@ mod family;
 mod html;
 mod markdown;
 mod page;
+pub(crate) mod power_cuts;
 mod redact;
 pub(crate) mod settings;
 #[cfg(test)]
@@ -30,7 +31,7 @@ use crate::support::failure::Result;
 use crate::support::text::WIDTH;
 
 pub(crate) use audit::audit;
-pub(crate) use check::{CheckFormat, check, running_check};
+pub(crate) use check::{CheckFormat, CheckResult, running_check, unfinished_check};
 pub(crate) use comparison::comparison_json;
 pub(crate) use redact::redact;
 

@@ -84,7 +84,11 @@ impl Args {
     pub(super) fn demands(&self) -> Result<Demands> {
         let profile = self.profile.as_deref().map(engines::profile).transpose()?;
         let baseline = self.baseline.as_deref().map(Record::load).transpose()?;
-        let baseline = baseline.map(|record| (record, self.tolerance));
+        let baseline = baseline.map(|record| check::Baseline {
+            record,
+            tolerance: self.tolerance,
+            methods_of_engines: engines::methods_relied_on,
+        });
         if self.only.is_some() {
             return Ok(Demands {
                 baseline,

@@ -6,8 +6,8 @@ mod scratch;
 
 use std::path::{Path, PathBuf};
 
-use super::results;
 use crate::configure::toolchain::variables;
+use crate::store;
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
 use crate::support::names::suggest;
@@ -122,8 +122,8 @@ fn write_each(files: &[PathBuf], text_for: impl Fn(&Path) -> (Format, String)) -
             (true, (Format::Text, table)) => output::print(&table)?,
             // A checksum would be a field that the TOML lacks.
             (true, (Format::Json, json)) => output::print_document(&json)?,
-            (true, (_, text)) => results::print(FileKind::Answers, &text)?,
-            (false, (_, text)) => results::write_config(file, &text)?,
+            (true, (_, text)) => store::print(FileKind::Answers, &text)?,
+            (false, (_, text)) => store::write_config(file, &text)?,
         }
     }
     Ok(())

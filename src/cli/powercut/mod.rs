@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use super::publish::publish;
-use crate::cli::results::OutDir;
-use crate::judge::power_cuts;
+use crate::judge::power_cuts::Survival;
 use crate::measure::runner;
-use crate::model::record;
 use crate::powercut::rig::{Filesystem, Rig};
 use crate::powercut::{self, Simulation};
+use crate::report::power_cuts::{log, simulation};
+use crate::store::OutDir;
 use crate::support::failure::{Exit, Result};
 use crate::support::{names, output};
 use crate::{DEFAULT_METHOD, Method};
@@ -93,12 +93,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         Command::Program(args) => program::run(args),
         Command::Write { dir, method } => powercut::write(&dir, method),
         Command::Verify { dir, acks, json } => {
-            let verification = powercut::verify(&dir, &acks)?;
-            output::print(&match json {
-                true => record::to_json(&verification),
-                false => verification.text(),
-            })?;
-            Ok(verification.result.exit())
+            let found = powercut::verify(&dir, &acks)?;
+            let survival = Survival::of_log(&found);
+            let draw = if json { log::json } else { log::text };
+            output::print(&draw(&found, survival)).map(|()| survival.outcome().exit())
         }
         Command::Rig(args) => fixture::run(args).map(|()| Exit::Done),
     }
@@ -121,8 +119,8 @@ fn simulate(args: SimulateArgs) -> Result<Exit> {
         .power_cuts
         .as_ref()
         .expect("a simulation records its cuts");
-    let (verdict, outcome) = power_cuts::judge(cuts, record.run.ended);
-    record.verdict = verdict;
+    let survival = Survival::of_simulation(cuts, record.run.ended);
+    record.verdict = simulation::verdict(cuts, record.run.ended, survival);
     publish(&mut record, out.path(), args.json)?;
-    failure.map_or(Ok(outcome.exit()), Err)
+    failure.map_or(Ok(survival.outcome().exit()), Err)
 }

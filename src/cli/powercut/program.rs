@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 
+use crate::judge::power_cuts::Survival;
 use crate::measure::runner;
-use crate::model::record;
 use crate::powercut::rig::Filesystem;
 use crate::powercut::{self, Program};
+use crate::report::power_cuts::program;
 use crate::support::failure::{Exit, Result};
 use crate::support::{output, units};
 
@@ -43,7 +44,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let findings = powercut::test_program(&Program {
+    let found = powercut::test_program(&Program {
         setup: args.setup,
         write: args.write,
         verify: args.verify,
@@ -52,9 +53,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         seed: args.seed.unwrap_or_else(runner::random_seed),
         timeout: args.timeout,
     })?;
-    output::print(&match args.json {
-        true => record::to_json(&findings),
-        false => findings.text(),
-    })?;
-    Ok(findings.result.exit())
+    let survival = Survival::of_program(&found);
+    output::print(&program::draw(&found, survival, args.json))?;
+    Ok(survival.outcome().exit())
 }

@@ -1,20 +1,55 @@
 //! A record against an earlier one: what has been lost since.
 
+use super::claim::{Claim, Criterion, Seen};
 use super::durability::of_method as durability_of;
-use super::{own_method, slowdown};
-use crate::Answer;
+use super::{main_cell, own_method, slowdown};
+use crate::model::axis::METHOD;
 use crate::model::findings::Code;
-use crate::model::gate::{Claim, Evidence};
+use crate::model::gate::Evidence;
 use crate::model::record::{Durability, Feature, Kind, Record};
-use crate::support::text::listed;
-use crate::support::units::counted;
+use crate::{Answer, Method};
 
-pub(super) fn claims(now: &Record, earlier: &Record, tolerance: f64) -> Vec<Claim> {
+/// An earlier record to be compared with.
+#[derive(Debug)]
+pub(crate) struct Baseline {
+    pub record: Record,
+    /// How many times slower than it is still a pass.
+    pub tolerance: f64,
+    /// The calls that end a commit under a record's settings, for any engine.
+    pub methods_of_engines: fn(&Record) -> Vec<Method>,
+}
+
+impl Baseline {
+    /// What a volume is compared with: the baseline's link of the same name, or else its
+    /// directory, where that data lay then.
+    pub(super) fn volume(&self, link: Option<&str>) -> &Record {
+        let same = self.record.volumes().find(|(name, _)| *name == link);
+        same.map_or(&self.record, |(_, same)| same)
+    }
+
+    /// Of one of its volumes, whose own method comes first. Every engine syncs whole files too,
+    /// whatever its log uses.
+    pub(super) fn methods_relied_on(&self, volume: &Record) -> Vec<String> {
+        let default = volume.default_method();
+        let own = main_cell(volume).map(|cell| cell.params.text(METHOD).to_owned());
+        let mut methods = Vec::from_iter(own);
+        let others = [default, default.for_whole_files()].into_iter();
+        for method in others
+            .chain((self.methods_of_engines)(volume))
+            .map(|it| it.to_string())
+        {
+            methods.extend((!methods.contains(&method)).then_some(method));
+        }
+        methods
+    }
+}
+
+pub(super) fn claims(now: &Record, earlier: &Record, baseline: &Baseline) -> Vec<Claim> {
     let mut claims = vec![capabilities(now, earlier)];
     if earlier.kind != Kind::Platform {
-        let methods = slowdown::methods_relied_on(earlier);
+        let methods = baseline.methods_relied_on(earlier);
         claims.push(durability(now, earlier, &methods));
-        claims.push(slowdown::claim(now, earlier, &methods, tolerance));
+        claims.extend(slowdown::claims(now, earlier, &methods, baseline.tolerance));
     }
     claims
 }
@@ -48,19 +83,13 @@ pub(super) fn capabilities(now: &Record, earlier: &Record) -> Claim {
     }
     lost.sort();
     lost.dedup();
-    let evidence = match (lost.as_slice(), not_probed.as_slice(), not_tried) {
-        ([], [], 0) => Evidence::For("none lost".to_owned()),
-        ([], [], count) => Evidence::Lacking(format!(
-            "{} not tried; measure again, with a longer --time",
-            counted(count, "call")
-        )),
-        ([], names, _) => Evidence::Lacking(format!(
-            "only the baseline probes for {}; make both with the same --probes and --builtin",
-            listed(names)
-        )),
-        _ => Evidence::Against(format!("lost {}", listed(&lost))),
-    };
-    Claim::new("capabilities", "none lost", evidence)
+    let owned = |names: Vec<&str>| Vec::from_iter(names.into_iter().map(str::to_owned));
+    Criterion::Capabilities.given(match (lost.len(), not_probed.len(), not_tried) {
+        (0, 0, 0) => Evidence::For(Seen::NoneLost),
+        (0, 0, count) => Evidence::Lacking(Seen::CallsNotTried(count)),
+        (0, ..) => Evidence::Lacking(Seen::NotProbed(owned(not_probed))),
+        _ => Evidence::Against(Seen::Lost(owned(lost))),
+    })
 }
 
 fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -> Claim {
@@ -75,16 +104,14 @@ fn durability(now: &Record, earlier: &Record, relied_on: &[String]) -> Claim {
     let other = relied_on
         .iter()
         .find(|method| is_lost(both([method, method])));
-    let ([before, after], subject) = match other.filter(|_| !is_lost(own)) {
-        Some(method) => (both([method, method]), format!("{method} ")),
-        None => (own, String::new()),
-    };
+    let other = other.filter(|_| !is_lost(own));
+    let [before, after] = other.map_or(own, |method| both([method, method]));
     let was_cut_short =
         after == Durability::Unknown && now.verdict.finding(Code::NotTried).is_some();
-    let seen = format!("{subject}was {}, is {}", before.name(), after.name());
+    let seen = Seen::Durabilities(other.cloned(), [before, after]);
     let evidence = match is_lost([before, after]) {
         true if was_cut_short => Evidence::Lacking(seen),
         is_lost => Evidence::settling(!is_lost, seen),
     };
-    Claim::new("durability kept", "not lost", evidence)
+    Criterion::DurabilityKept.given(evidence)
 }

@@ -1,33 +1,27 @@
 //! The calls that a profile's engine needs in order to start and run.
 
-use super::Profile;
-use crate::model::gate::{Claim, Evidence};
-use crate::model::record::{Record, Status};
+use super::claim::{Claim, Criterion, Seen};
+use crate::model::gate::Evidence;
+use crate::model::record::{Cell, Feature, Record, Status};
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};
-use crate::support::text::listed;
 use crate::{Answer, Method};
 
-/// Why the log could not be preallocated, if it could not.
-fn refusal_to_preallocate(record: &Record) -> Option<&str> {
-    let mut cells = record
-        .cells
-        .iter()
-        .filter(|it| it.status == Status::Unsupported);
-    let cell = cells.find(|it| it.params.has(commit::FILE, FileState::Fallocated))?;
-    cell.reason.as_deref()
+fn refusal_to_preallocate(record: &Record) -> Option<&Cell> {
+    let mut cells =
+        (record.cells.iter()).filter(|it| it.status == Status::Unsupported && it.reason.is_some());
+    cells.find(|it| it.params.has(commit::FILE, FileState::Fallocated))
 }
 
-/// On Linux, etcd does without `fallocate` only if the filesystem says that it has none.
+/// On Linux, an engine does without `fallocate` only if the filesystem says that it has none.
 pub(super) fn falls_back_to_a_sparse_log(record: &Record) -> bool {
-    refusal_to_preallocate(record).is_some_and(|reason| {
-        record.host.system() != System::Linux || reason.to_lowercase().contains("not supported")
-    })
+    refusal_to_preallocate(record)
+        .is_some_and(|cell| record.host.system() != System::Linux || cell.got_eopnotsupp())
 }
 
-pub(super) fn claim(record: &Record, profile: &Profile) -> Claim {
+pub(super) fn claim(record: &Record, engine: &'static str, needs: &[Feature]) -> Claim {
     let host = &record.host;
-    let features = (profile.needs.iter()).map(|&it| (it.title(), host.trial_of(it)));
+    let features = needs.iter().map(|&it| (it.title(), host.trial_of(it)));
     // The log is synced with the platform's default method, and the other files with this.
     let fsync = (Method::Fsync.name(), host.methods.get(Method::Fsync.name()));
     let (mut refused, mut untried) = (Vec::new(), Vec::new());
@@ -35,25 +29,22 @@ pub(super) fn claim(record: &Record, profile: &Profile) -> Claim {
         match trial.map(|trial| (trial.answer, trial.reason.as_deref())) {
             Some((Answer::Yes, _)) => {}
             Some((Answer::No, reason)) => {
-                refused.push(format!("{call} ({})", reason.unwrap_or("refused")))
+                refused.push((call, reason.unwrap_or("refused").to_owned()))
             }
             Some((Answer::Unknown, _)) | None => untried.push(call),
         }
     }
-    if let Some(reason) =
+    if let Some(cell) =
         refusal_to_preallocate(record).filter(|_| !falls_back_to_a_sparse_log(record))
     {
-        refused.push(format!("preallocating its log ({reason})"));
+        refused.push((
+            "preallocating its log",
+            cell.reason.clone().unwrap_or_default(),
+        ));
     }
-    let evidence = if !refused.is_empty() {
-        Evidence::Against(format!("etcd cannot start without {}", listed(&refused)))
-    } else if !untried.is_empty() {
-        Evidence::Lacking(format!(
-            "{} not tried; `syncprobe check DIR --profile etcd` does, given the time",
-            listed(&untried)
-        ))
-    } else {
-        Evidence::For("all work".to_owned())
-    };
-    Claim::new("etcd's calls", "all work", evidence)
+    Criterion::Calls(engine).given(match (refused.is_empty(), untried.is_empty()) {
+        (false, _) => Evidence::Against(Seen::Refused(refused)),
+        (true, false) => Evidence::Lacking(Seen::Untried(untried)),
+        (true, true) => Evidence::For(Seen::AllWork),
+    })
 }

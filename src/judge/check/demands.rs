@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::{calls, limits, slowdown};
+use super::baseline::Baseline;
+use super::{calls, limits};
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Feature, Kind, Record};
+use crate::model::record::{Cell, Ending, Feature, Kind, Record};
 use crate::model::workloads::commit::FileState;
 use crate::model::workloads::{Workload, commit};
 use crate::support::units;
@@ -15,6 +16,12 @@ pub(crate) const USUAL_TOLERANCE: f64 = 3.0;
 
 /// etcd's election timeout: a leader that stalls for this long is voted out.
 const USUAL_MAX_STALL: Duration = Duration::from_secs(1);
+
+/// As many as the usual fio recipe for etcd makes.
+const COMMITS_FOR_SPEED: u64 = 10_000;
+const COMMITS_FOR_SAFETY: u64 = 50;
+/// For each cell. A median needs far fewer commits than a percentile.
+const TIME_WITHOUT_LIMITS: Duration = Duration::from_secs(5);
 
 /// An engine's published demands on its log's disk.
 #[derive(Debug)]
@@ -35,8 +42,7 @@ pub(crate) struct Demands {
     pub max_stall: Option<Duration>,
     pub min_rate: Option<f64>,
     pub is_paced: bool,
-    /// An earlier record, and how many times slower than it is still a pass.
-    pub baseline: Option<(Record, f64)>,
+    pub baseline: Option<Baseline>,
     pub allow_unknown: bool,
     /// Only what the baseline has is looked for, and the storage is not judged.
     pub only_capabilities: bool,
@@ -61,34 +67,33 @@ impl Demands {
         self.p99().is_some() || self.min_rate().is_some() || self.max_stall.is_some()
     }
 
-    /// What a volume is compared with: the baseline's link of the same name, or
-    /// else its directory, where that data lay then.
-    pub(super) fn baseline_for(&self, link: Option<&str>) -> Option<(&Record, f64)> {
-        let (earlier, tolerance) = self.baseline.as_ref()?;
-        let same = earlier.volumes().find(|(name, _)| *name == link);
-        Some((same.map_or(earlier, |(_, same)| same), *tolerance))
-    }
-
     /// The baseline, if its speed and durability are to be compared too.
-    fn measured_baseline(&self) -> Option<&(Record, f64)> {
+    fn measured_baseline(&self) -> Option<&Baseline> {
         (self.baseline.as_ref())
-            .filter(|(it, _)| it.kind != Kind::Platform && !self.only_capabilities)
+            .filter(|it| it.record.kind != Kind::Platform && !self.only_capabilities)
     }
 
-    pub fn needs_speed(&self) -> bool {
-        self.has_limits() || self.measured_baseline().is_some()
+    /// How many commits to time. A record that is kept may become a baseline.
+    pub fn commits(&self, is_record_kept: bool) -> u64 {
+        match self.has_limits() || self.measured_baseline().is_some() || is_record_kept {
+            true => COMMITS_FOR_SPEED,
+            false => COMMITS_FOR_SAFETY,
+        }
     }
 
-    /// A warning, if `pace` commits a second for `time` cannot show that a p99 limit is met.
-    pub fn too_few_commits(&self, pace: f64, time: Duration) -> Option<String> {
-        let commits = (pace * time.as_secs_f64()) as u64;
-        (self.p99().is_some() && commits < limits::ENOUGH_IF_NONE_OVER).then(|| {
-            format!(
-                "That pace and time make about {}, and a p99 needs 300 to 500 to pass. Raise \
-                 --pace or --time.",
-                units::counted(commits as usize, "commit")
-            )
-        })
+    /// The limit for the whole run, if less than the usual will do.
+    pub fn time_enough(&self) -> Option<Duration> {
+        (!self.has_limits()).then(|| TIME_WITHOUT_LIMITS * self.cells().len() as u32)
+    }
+
+    /// Whether so many commits can show that a p99 limit is met, if there is one.
+    pub fn can_pass_with(&self, commits: u64) -> bool {
+        self.p99().is_none() || commits >= limits::ENOUGH_IF_NONE_OVER
+    }
+
+    /// Storage that failed has been judged. Any other trouble left the question open.
+    pub fn fails_by_its_trouble(&self, record: &Record) -> bool {
+        record.run.storage_failed && !self.only_capabilities
     }
 
     /// The write pattern that the limits apply to, but for its method.
@@ -117,14 +122,18 @@ impl Demands {
                 pattern.with(METHOD, crate::DEFAULT_METHOD),
             )
         };
-        Vec::from_iter(other.map(cell))
+        Vec::from_iter(
+            other
+                .filter(|_| record.run.ended <= Ending::MaxWrite)
+                .map(cell),
+        )
     }
 
     /// The fewest cells that answer these demands on this platform.
     pub fn cells(&self) -> Vec<Cell> {
         let own = self.pattern().with(METHOD, crate::DEFAULT_METHOD);
         let mut wanted: Vec<Params> = (self.measured_baseline().into_iter())
-            .flat_map(|(record, _)| self.patterns_relied_on(record))
+            .flat_map(|baseline| self.patterns_relied_on(baseline))
             .filter(|params| commit::DESCRIPTOR.allows(params))
             .collect();
         let served = wanted
@@ -141,17 +150,17 @@ impl Demands {
 
     /// A method that the baseline only tried is timed as it was tried, unless that would take
     /// turns from a paced watch.
-    fn patterns_relied_on(&self, baseline: &Record) -> Vec<Params> {
-        let pattern = |method: &String| match baseline.commit_with(method) {
+    fn patterns_relied_on(&self, baseline: &Baseline) -> Vec<Params> {
+        let earlier = &baseline.record;
+        let pattern = |method: &String| match earlier.commit_with(method) {
             Some(cell) => Some(cell.params.clone()),
             None if self.is_paced => None,
             None => {
-                let method: crate::Method =
-                    baseline.host.effect(method).and(method.parse().ok())?;
+                let method: crate::Method = earlier.host.effect(method).and(method.parse().ok())?;
                 Some(Demands::default().pattern().with(METHOD, method))
             }
         };
-        let methods = slowdown::methods_relied_on(baseline);
+        let methods = baseline.methods_relied_on(earlier);
         methods.iter().filter_map(pattern).collect()
     }
 }

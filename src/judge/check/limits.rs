@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use crate::model::gate::{Claim, Evidence, Grade};
+use super::claim::{Claim, Criterion, Seen};
+use crate::model::gate::{Evidence, Grade};
 use crate::model::record::{Cell, Record};
 use crate::model::workloads::commit;
 use crate::stats::{Latency, binomial_rank};
-use crate::support::units;
 
 /// With so many timings all under a limit, under 1% are over it with 95% confidence.
 pub(super) const ENOUGH_IF_NONE_OVER: u64 = 299;
-const ENOUGH_FOR_A_RATE: u64 = 50;
+pub(crate) const ENOUGH_FOR_A_RATE: u64 = 50;
 /// One or two slow calls could be anyone's fault.
 pub(super) const ENOUGH_TO_FAIL: u64 = 3;
 
@@ -39,61 +39,38 @@ pub(super) fn unless_far_too_slow(
     shortest_ns: Option<u64>,
 ) -> Claim {
     match shortest_ns.filter(|&ns| ns as f64 >= FAR_TOO_SLOW * allowed_ns) {
-        Some(ns) if claim.grade() == Grade::CannotJudge => Claim {
-            evidence: Evidence::Against(format!(
-                "too slow to measure: the shortest sync took {}",
-                units::nanos(ns as f64)
-            )),
-            ..claim
-        },
+        Some(ns) if claim.evidence.grade() == Grade::CannotJudge => claim
+            .criterion
+            .given(Evidence::Against(Seen::FarTooSlow(ns))),
         _ => claim,
     }
 }
 
 /// `cell` is the cell to judge, or why there is none.
 fn claim(
-    name: &'static str,
-    limit: String,
-    cell: Result<&Cell, &str>,
-    judge: impl FnOnce(&Cell) -> Option<Evidence>,
+    criterion: Criterion,
+    cell: Result<&Cell, Seen>,
+    judge: impl FnOnce(&Cell) -> Option<Evidence<Seen>>,
 ) -> Claim {
-    let judged = cell.and_then(|cell| judge(cell).ok_or("the record lacks that figure"));
-    let evidence = judged.unwrap_or_else(|reason| Evidence::Lacking(reason.to_owned()));
-    Claim::new(name, limit, evidence)
+    let judged = cell.and_then(|cell| judge(cell).ok_or(Seen::NoFigure));
+    criterion.given(judged.unwrap_or_else(Evidence::Lacking))
 }
 
-pub(super) fn p99(cell: Result<&Cell, &str>, limit: Duration) -> Claim {
+pub(super) fn p99(cell: Result<&Cell, Seen>, limit: Duration) -> Claim {
     let limit_ns = limit.as_nanos() as u64;
-    let shown = |ns: u64| units::nanos(ns as f64);
-    claim(
-        "sync p99",
-        format!("under {}", shown(limit_ns)),
-        cell,
-        |cell| {
-            let sync = sync_times(cell)?;
-            let calls = cell.from_due_ns.as_ref().map_or(cell.ops, count);
-            Some(match sync.p99 {
-                Some(p99) if calls >= ENOUGH_IF_NONE_OVER => {
-                    Evidence::settling(p99 < limit_ns, shown(p99))
-                }
-                _ if calls >= ENOUGH_IF_NONE_OVER && (1..limit_ns).contains(&sync.max) => {
-                    Evidence::For(format!("at most {}", shown(sync.max)))
-                }
-                _ if has_clearly_too_many_over(sync, limit_ns, calls)
-                    || (calls >= 2 * ENOUGH_TO_FAIL && sync.p50 > limit_ns) =>
-                {
-                    Evidence::Against(format!(
-                        "median {}, worst {}, of {calls} calls",
-                        shown(sync.p50),
-                        shown(sync.max)
-                    ))
-                }
-                _ => Evidence::Lacking(format!(
-                    "{calls} calls are too few: it takes 300 to 500; give a longer --time"
-                )),
-            })
-        },
-    )
+    claim(Criterion::P99(limit), cell, |cell| {
+        let sync = sync_times(cell)?;
+        let (p50, max) = (sync.p50, sync.max);
+        let calls = cell.from_due_ns.as_ref().map_or(cell.ops, count);
+        let is_clearly_over = has_clearly_too_many_over(sync, limit_ns, calls)
+            || (calls >= 2 * ENOUGH_TO_FAIL && p50 > limit_ns);
+        Some(match (sync.p99, calls >= ENOUGH_IF_NONE_OVER) {
+            (Some(p99), true) => Evidence::settling(p99 < limit_ns, Seen::Time(p99)),
+            (None, true) if (1..limit_ns).contains(&max) => Evidence::For(Seen::AtMost(max)),
+            _ if is_clearly_over => Evidence::Against(Seen::ManyOver { p50, max, calls }),
+            _ => Evidence::Lacking(Seen::TooFewCalls(calls)),
+        })
+    })
 }
 
 /// In a paced run, a commit's time runs from when it fell due. Otherwise it is the sync call's,
@@ -127,30 +104,16 @@ pub(super) fn has_clearly_too_many_over(latency: &Latency, limit_ns: u64, calls:
         && binomial_rank(calls, 0.99, 0.001).is_some_and(|few| calls.saturating_sub(over) <= few)
 }
 
-pub(super) fn rate(cell: Result<&Cell, &str>, limit: f64) -> Claim {
-    claim(
-        "commit rate",
-        format!("at least {}/s", units::three_figures(limit)),
-        cell,
-        |cell| {
-            let rate = cell.ops_per_s?;
-            let measured = format!("{}/s", units::three_figures(rate));
-            let typical = 1e9
-                / cell
-                    .latency_ns
-                    .as_ref()
-                    .map_or(1.0, |latency| latency.p50 as f64);
-            Some(if cell.ops >= ENOUGH_FOR_A_RATE {
-                Evidence::settling(rate >= limit, measured)
-            } else if cell.ops >= ENOUGH_TO_FAIL && rate.max(typical) * 1.25 < limit {
-                Evidence::Against(measured)
-            } else {
-                let advice = format!("it takes {ENOUGH_FOR_A_RATE}; give a longer --time");
-                Evidence::Lacking(format!(
-                    "{measured}, but {} commits are too few: {advice}",
-                    cell.ops
-                ))
-            })
-        },
-    )
+pub(super) fn rate(cell: Result<&Cell, Seen>, limit: f64) -> Claim {
+    claim(Criterion::Rate(limit), cell, |cell| {
+        let rate = cell.ops_per_s?;
+        let typical = 1e9 / cell.latency_ns.as_ref().map_or(1.0, |it| it.p50 as f64);
+        Some(if cell.ops >= ENOUGH_FOR_A_RATE {
+            Evidence::settling(rate >= limit, Seen::Rate(rate))
+        } else if cell.ops >= ENOUGH_TO_FAIL && rate.max(typical) * 1.25 < limit {
+            Evidence::Against(Seen::Rate(rate))
+        } else {
+            Evidence::Lacking(Seen::RateOfTooFew(rate, cell.ops))
+        })
+    })
 }

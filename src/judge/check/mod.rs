@@ -2,10 +2,10 @@
 
 mod baseline;
 mod calls;
+mod claim;
 mod demands;
 mod durability;
 mod limits;
-mod notes;
 mod slowdown;
 mod stalls;
 #[cfg(test)]
@@ -13,24 +13,40 @@ mod tests;
 
 use std::time::Duration;
 
+pub(crate) use baseline::Baseline;
+pub(crate) use claim::{Change, Claim, Criterion, Figure, Seen};
 pub(crate) use demands::{Demands, Profile, USUAL_TOLERANCE};
 pub(crate) use durability::of_storage as durability_of_storage;
+pub(crate) use limits::ENOUGH_FOR_A_RATE;
+pub(crate) use slowdown::ENOUGH_FOR_A_MEDIAN;
 
 use crate::model::axis::METHOD;
-use crate::model::gate::{Claim, Evidence, Outcome};
+use crate::model::gate::{Evidence, Outcome};
 use crate::model::params::Params;
-use crate::model::record::{Cell, CommitPath, Ending, Kind, Record};
+use crate::model::record::{Cell, Ending, Host, Kind, Record};
 use crate::model::workloads::{Workload, commit};
 use crate::stats::Latency;
+use crate::support::failure::Exit;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Check {
-    pub outcome: Outcome,
+    pub claims: Vec<Claim>,
+    /// The status of an error or a signal that ended the measuring or the saving.
+    pub stopped_with: Option<Exit>,
+    /// `None` if there was no record to judge.
+    pub scope: Option<Scope>,
     pub longest_sync_ns: Option<u64>,
     pub longest_commit_ns: Option<u64>,
-    pub path: Option<CommitPath>,
-    pub notes: Vec<String>,
     pub figures: Option<Figures>,
+}
+
+/// What was judged.
+#[derive(Debug)]
+pub(crate) enum Scope {
+    Capabilities,
+    Platform,
+    /// With the commits that the limits apply to, if they were measured.
+    Directory(Option<Box<Cell>>),
 }
 
 /// Of the commits that the limits apply to, on the volume where they are slowest.
@@ -43,25 +59,42 @@ pub(crate) struct Figures {
 }
 
 impl Check {
-    fn of(claims: Vec<Claim>, notes: Vec<String>) -> Self {
+    /// A check that has no record to judge, for this reason.
+    pub fn unfinished(why: &str) -> Self {
         Check {
-            outcome: Outcome::of(claims),
-            longest_sync_ns: None,
-            longest_commit_ns: None,
-            path: None,
-            notes,
-            figures: None,
+            claims: vec![not_to_its_end(Seen::Trouble(why.to_owned()))],
+            ..Check::default()
         }
     }
 
-    /// A check that has no record to judge, for this reason.
-    pub fn unfinished(why: &str) -> Self {
-        Check::of(vec![not_to_its_end(why)], Vec::new())
+    pub fn outcome(&self) -> Outcome {
+        let outcome = Outcome::of(self.claims.iter().map(|claim| &claim.evidence));
+        outcome.stopped_with(self.stopped_with.unwrap_or(Exit::Done))
     }
 
-    pub fn add(&mut self, claim: Claim) {
-        self.outcome = Outcome::of(self.outcome.claims().iter().cloned().chain([claim]));
+    pub fn note_unsaved(&mut self, why: String) {
+        (self.claims).push(Criterion::RecordIsSaved.given(Evidence::Lacking(Seen::Trouble(why))));
     }
+
+    /// Whoever names a directory may mean its storage, so a pass must be true of that as well.
+    pub fn hold_to(&mut self, record: &Record, named: NamedDirectory) {
+        let seen = match self.scope {
+            Some(Scope::Capabilities) => return,
+            _ if !named.volume.is_same_volume(&record.host) => Seen::OfAnotherVolume,
+            _ if !named.may_hold_that_record => Seen::OfAnotherDirectory,
+            _ => return,
+        };
+        let evidence = Evidence::Lacking(seen(named.as_typed));
+        (self.claims).push(Criterion::RecordIsOfThisVolume.given(evidence));
+    }
+}
+
+/// A directory that was given for the record in it.
+pub(crate) struct NamedDirectory {
+    pub as_typed: String,
+    pub volume: Host,
+    /// It is the one that was measured, or else was made for that run's results.
+    pub may_hold_that_record: bool,
 }
 
 /// The method of the record's verdict, or else its platform's.
@@ -81,39 +114,37 @@ fn main_cell(record: &Record) -> Option<&Cell> {
 }
 
 pub(crate) fn check(record: &Record, demands: &Demands) -> Check {
-    let earlier = demands.baseline.as_ref().map(|(earlier, _)| earlier);
-    match earlier {
-        Some(earlier) if demands.only_capabilities => {
-            let claims = [baseline::capabilities(record, earlier)].into_iter();
-            Check::of(
-                claims
-                    .chain(cut_short(record).map(not_to_its_end))
-                    .collect(),
-                notes::platform_differences(record, earlier),
+    let against = |baseline: &Baseline| baseline::capabilities(record, &baseline.record);
+    let capabilities = demands.baseline.iter().map(against);
+    let (scope, claims) = match record.kind {
+        _ if demands.only_capabilities => {
+            let unfinished = cut_short(record).map(not_to_its_end);
+            (
+                Scope::Capabilities,
+                capabilities.chain(unfinished).collect(),
             )
         }
-        _ if record.kind == Kind::Platform => check_platform(record, demands),
-        _ => check_directory(record, demands),
+        // With no directory, a lost capability still fails, but nothing can pass.
+        Kind::Platform => {
+            let durability = Criterion::Durability {
+                allow_unknown: false,
+            };
+            let criteria = [
+                Some(durability),
+                demands.p99().map(Criterion::P99),
+                demands.min_rate().map(Criterion::Rate),
+            ];
+            let unmet = |it: Criterion| it.given(Evidence::Lacking(Seen::NoDirectory));
+            let claims = criteria.into_iter().flatten().map(unmet);
+            (Scope::Platform, claims.chain(capabilities).collect())
+        }
+        _ => return check_directory(record, demands),
+    };
+    Check {
+        claims,
+        scope: Some(scope),
+        ..Check::default()
     }
-}
-
-/// With no directory, a lost capability still fails, but nothing can pass.
-fn check_platform(record: &Record, demands: &Demands) -> Check {
-    const NOT_MEASURED: &str = "no directory was measured";
-    let unseen = Evidence::Lacking(NOT_MEASURED.to_owned());
-    let mut claims = vec![Claim::new("durability", "durable", unseen)];
-    claims.extend((demands.p99()).map(|limit| limits::p99(Err(NOT_MEASURED), limit)));
-    claims.extend((demands.min_rate()).map(|limit| limits::rate(Err(NOT_MEASURED), limit)));
-    let mut notes = vec![
-        "This file holds only what the platform has. To judge just that, give --baseline and \
-         --only capabilities. To judge storage, name a directory."
-            .to_owned(),
-    ];
-    if let Some((earlier, _)) = &demands.baseline {
-        claims.push(baseline::capabilities(record, earlier));
-        notes.extend(notes::platform_differences(record, earlier));
-    }
-    Check::of(claims, notes)
 }
 
 /// One volume's record, and the commits in it that the limits apply to.
@@ -153,10 +184,13 @@ impl<'a> Volume<'a> {
         let mut claims = held_to_limits(record, demands, &self.wanted);
         let max_stall = demands.max_stall(record);
         claims.extend(max_stall.map(|limit| stalls::longest_commit(record, limit)));
-        claims.extend(demands.profile.map(|profile| calls::claim(record, profile)));
-        let unfinished = (cut_short(record).map(str::to_owned))
-            .or_else(|| stalls::unjudged_hang(record, max_stall));
-        claims.extend(unfinished.as_deref().map(not_to_its_end));
+        claims.extend(
+            demands
+                .profile
+                .map(|profile| calls::claim(record, profile.name, profile.needs)),
+        );
+        let unfinished = cut_short(record).or_else(|| stalls::unjudged_hang(record, max_stall));
+        claims.extend(unfinished.map(not_to_its_end));
         claims
     }
 }
@@ -165,31 +199,16 @@ fn check_directory(record: &Record, demands: &Demands) -> Check {
     let own = Volume::of(record, demands);
     let method = own.wanted.text(METHOD);
     let mut claims = vec![durability::claim(record, method, demands.allow_unknown)];
-    claims.extend(on_every_volume(record, |link, volume| {
-        let mut claims = Volume::of(volume, demands).claims(demands);
-        claims.extend(
-            demands
-                .baseline_for(link)
-                .into_iter()
-                .flat_map(|(earlier, tolerance)| baseline::claims(volume, earlier, tolerance)),
-        );
-        claims
-    }));
-
-    let mut notes: Vec<String> = notes::findings(record).collect();
-    if let Some((earlier, _)) = &demands.baseline {
-        notes.extend(notes::differences(record, earlier));
-    }
-    match record.run.pace {
-        Some(pace) => notes.extend(notes::how_the_pace_was_kept(record, pace)),
-        None if demands.has_limits() => {
-            notes.extend(own.cell.map(notes::what_the_limits_were_held_to))
-        }
-        None => {}
+    for (link, volume) in record.volumes() {
+        let against = |it| baseline::claims(volume, Baseline::volume(it, link), it);
+        let of_volume = Volume::of(volume, demands).claims(demands).into_iter();
+        let of_volume = of_volume.chain(demands.baseline.iter().flat_map(against));
+        claims.extend(of_volume.map(|claim| Claim {
+            link: link.map(str::to_owned),
+            ..claim
+        }));
     }
     let volumes = || record.volumes().map(|(_, volume)| volume);
-    let longest_sync_ns = volumes().filter_map(stalls::longest_sync_ns).max();
-    notes.extend(longest_sync_ns.map(notes::longest_sync));
     let figures = volumes().filter_map(|volume| {
         let cell = Volume::of(volume, demands).cell.or(main_cell(volume))?;
         Some(Figures {
@@ -200,48 +219,22 @@ fn check_directory(record: &Record, demands: &Demands) -> Check {
         })
     });
     Check {
-        longest_sync_ns,
+        claims,
+        stopped_with: None,
+        scope: Some(Scope::Directory(own.cell.cloned().map(Box::new))),
+        longest_sync_ns: volumes().filter_map(stalls::longest_sync_ns).max(),
         longest_commit_ns: volumes().filter_map(stalls::longest_commit_ns).max(),
-        path: record.verdict.path.clone(),
         figures: figures.max_by_key(|it| it.sync.p99.unwrap_or(it.sync.max)),
-        ..Check::of(claims, notes)
     }
 }
 
-/// Claims of one name become one, with the evidence of the worst volume.
-fn on_every_volume(
-    record: &Record,
-    claims_of: impl Fn(Option<&str>, &Record) -> Vec<Claim>,
-) -> Vec<Claim> {
-    let mut all: Vec<Claim> = Vec::new();
-    for (link, volume) in record.volumes() {
-        for mut claim in claims_of(link, volume) {
-            if let Some(link) = link {
-                claim.evidence = claim.evidence.reworded(|text| format!("{link}: {text}"));
-            }
-            match all.iter_mut().find(|earlier| earlier.name == claim.name) {
-                Some(earlier) => earlier.evidence = earlier.evidence.clone().and(claim.evidence),
-                None => all.push(claim),
-            }
-        }
-    }
-    all
-}
-
-fn not_to_its_end(why: &str) -> Claim {
-    let evidence = Evidence::Lacking(why.to_owned());
-    Claim::new("measuring", "runs to its end", evidence)
+fn not_to_its_end(why: Seen) -> Claim {
+    Criterion::RunsToItsEnd.given(Evidence::Lacking(why))
 }
 
 /// Why a run ended before its work or its time did.
-fn cut_short(record: &Record) -> Option<&str> {
-    let why = match record.run.ended {
-        Ending::Complete | Ending::Time | Ending::MaxWrite => return None,
-        Ending::Interrupted => "it was interrupted",
-        Ending::NoSpace => "free space ran out",
-        Ending::Failed | Ending::Newer(_) => "a call failed",
-    };
-    Some(record.run.trouble.as_deref().unwrap_or(why))
+fn cut_short(Record { run, .. }: &Record) -> Option<Seen> {
+    (run.ended > Ending::MaxWrite).then(|| Seen::CutShort(run.ended, run.trouble.clone()))
 }
 
 /// No other cell than the `wanted` one may stand in.
@@ -252,24 +245,13 @@ fn held_to_limits(record: &Record, demands: &Demands, wanted: &Params) -> Vec<Cl
         .filter(|cell| cell.workload == Workload::Commit);
     let planned = commits.find(|cell| cell.params.includes(wanted));
     let lacking = match planned {
-        Some(cell) => format!(
-            "not measured: {}",
-            cell.reason.as_deref().unwrap_or_default()
-        ),
-        None => format!(
-            "the record did not time such commits; `syncprobe check DIR{}` does",
-            demands
-                .profile
-                .map(|profile| format!(" --profile {}", profile.name))
-                .unwrap_or_default()
-        ),
+        Some(cell) => Seen::NotMeasured(cell.reason.clone().unwrap_or_default()),
+        None => Seen::NoSuchCommits(demands.profile.map(|profile| profile.name)),
     };
-    let cell = record
-        .find(Workload::Commit, wanted)
-        .ok_or(lacking.as_str());
-    let with_every_wait = match cell {
+    let cell = record.find(Workload::Commit, wanted).ok_or(lacking);
+    let with_every_wait = match cell.clone() {
         Ok(cell) if record.run.missed_commits > 0 && cell.from_due_ns.is_none() => {
-            Err("the record has no times for the commits that a stall delayed; measure again")
+            Err(Seen::NoTimesOfDelayedCommits)
         }
         cell => cell,
     };

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use crate::model::gate::{Claim, Evidence};
+use super::claim::{Claim, Criterion, Seen};
+use crate::model::gate::Evidence;
 use crate::model::record::{Cell, Kind, Record};
 use crate::model::workloads::{Workload, commit};
-use crate::support::units;
 use crate::support::watchdog::HANG;
 
 /// Of a `run`, those that commit as `check` does. Its larger ones are slow by design.
@@ -53,38 +53,19 @@ pub(super) fn longest_commit_ns(record: &Record) -> Option<u64> {
 
 pub(super) fn longest_commit(record: &Record, limit: Duration) -> Claim {
     let limit_ns = limit.as_nanos() as u64;
-    let shown = |ns: u64| units::nanos(ns as f64);
     let slow_call = (record.run.slow_call.as_ref()).filter(|it| it.ns >= limit_ns);
-    let evidence = match (longest_commit_ns(record), slow_call) {
-        (Some(ns), _) if ns >= limit_ns => Evidence::Against(shown(ns)),
-        (_, Some(slow)) => Evidence::Lacking(format!(
-            "{} took {} between commits, which may have been a stall",
-            slow.call,
-            shown(slow.ns)
-        )),
-        _ if record.run.pauses > 0 => Evidence::Lacking(
-            "syncprobe was paused during a commit, whose time is unknown".to_owned(),
-        ),
-        (Some(ns), None) if cells(record).next().is_some() => Evidence::For(shown(ns)),
-        _ => Evidence::Lacking("no commit was timed; give a longer --time".to_owned()),
-    };
-    Claim::new(
-        "longest commit",
-        format!("under {}", shown(limit_ns)),
-        evidence,
-    )
+    Criterion::LongestCommit(limit).given(match (longest_commit_ns(record), slow_call) {
+        (Some(ns), _) if ns >= limit_ns => Evidence::Against(Seen::Time(ns)),
+        (_, Some(slow)) => Evidence::Lacking(Seen::SlowCall(slow.call.clone(), slow.ns)),
+        _ if record.run.pauses > 0 => Evidence::Lacking(Seen::Paused),
+        (Some(ns), None) if cells(record).next().is_some() => Evidence::For(Seen::Time(ns)),
+        _ => Evidence::Lacking(Seen::NoCommit),
+    })
 }
 
 /// A hang, where no limit says how long is too long.
-pub(super) fn unjudged_hang(record: &Record, limit: Option<Duration>) -> Option<String> {
-    let of_calls = record
-        .run
-        .slow_call
-        .as_ref()
-        .map(|it| (it.ns, it.call.as_str()));
-    let (ns, what) = of_calls.max(longest_commit_ns(record).map(|ns| (ns, "a commit")))?;
-    (limit.is_none() && Duration::from_nanos(ns) >= HANG).then(|| {
-        let time = units::nanos(ns as f64);
-        format!("{what} hung for {time} (--max-stall says how long is too long)")
-    })
+pub(super) fn unjudged_hang(record: &Record, limit: Option<Duration>) -> Option<Seen> {
+    let of_calls = (record.run.slow_call.clone()).map(|it| (it.ns, Some(it.call)));
+    let (ns, call) = of_calls.max(longest_commit_ns(record).map(|ns| (ns, None)))?;
+    (limit.is_none() && Duration::from_nanos(ns) >= HANG).then_some(Seen::Hung(call, ns))
 }

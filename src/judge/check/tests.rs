@@ -8,6 +8,7 @@ use crate::model::name::Name;
 use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Effect, Ending, Feature, Finding, Link, Severity, SlowCall, Trial};
 use crate::model::workloads::{Workload, commit};
+use crate::report::CheckResult;
 use crate::stats::Latencies;
 use crate::{Answer, Method};
 
@@ -54,7 +55,7 @@ fn usual(micros: f64) -> Synthetic {
 }
 
 fn grade(record: &Record, demands: &Demands) -> Grade {
-    check(record, demands).outcome.grade()
+    check(record, demands).outcome().grade()
 }
 
 #[test]
@@ -87,7 +88,7 @@ fn a_record_without_the_profiles_cell_names_the_command() {
         ..Demands::default()
     };
     let result = check(&usual(100.0).judged(), &etcd);
-    assert_eq!(result.outcome.grade(), Grade::CannotJudge);
+    assert_eq!(result.outcome().grade(), Grade::CannotJudge);
     let (_, text) = measured(&result, "sync p99");
     assert!(text.contains("syncprobe check DIR --profile etcd"));
 }
@@ -115,7 +116,11 @@ fn a_baseline_forgives_noise_and_nothing_that_was_lost() {
         |trial| |record: &mut Record| drop(record.host.features.insert("direct".to_owned(), trial));
     let earlier = usual(100.0).edit(direct(Trial::yes())).judged();
     let demands = Demands {
-        baseline: Some((earlier, USUAL_TOLERANCE)),
+        baseline: Some(Baseline {
+            record: earlier,
+            tolerance: USUAL_TOLERANCE,
+            methods_of_engines: crate::engines::methods_relied_on,
+        }),
         allow_unknown: true,
         ..Demands::default()
     };
@@ -149,15 +154,22 @@ fn retimed(machine: Synthetic, index: usize, times: &[(u64, f64)]) -> Record {
 
 fn against(earlier: Record) -> Demands {
     Demands {
-        baseline: Some((earlier, USUAL_TOLERANCE)),
+        baseline: Some(Baseline {
+            record: earlier,
+            tolerance: USUAL_TOLERANCE,
+            methods_of_engines: crate::engines::methods_relied_on,
+        }),
         ..Demands::default()
     }
 }
 
 fn measured(check: &Check, name: &str) -> (Grade, String) {
-    let mut claims = check.outcome.claims().iter();
-    let claim = claims.find(|each| each.name == name).unwrap();
-    (claim.grade(), claim.evidence.text().to_owned())
+    let (record, demands) = (usual(100.0).record, Demands::default());
+    let mut rows = CheckResult::of(check, &record, &demands)
+        .criteria
+        .into_iter();
+    let row = rows.find(|row| row.name == name).unwrap();
+    (row.result, row.measured)
 }
 
 #[test]
@@ -295,7 +307,12 @@ fn a_drive_too_slow_to_measure_fails_as_slow_and_keeps_its_durability() {
 fn the_notes_give_the_longest_sync_another_machine_and_unknown_findings() {
     let on =
         |hostname: &str| usual(100.0).edit(|record| record.host.hostname = hostname.to_owned());
-    let notes = |record: &Record| check(record, &against(on("a").judged())).notes.join(" ");
+    let notes = |record: &Record| {
+        let demands = against(on("a").judged());
+        CheckResult::of(&check(record, &demands), record, &demands)
+            .notes
+            .join(" ")
+    };
     let steady = notes(&on("a").judged());
     assert!(steady.contains("longest sync took 200 µs"), "{steady}");
     assert!(!steady.contains("different"), "{steady}");

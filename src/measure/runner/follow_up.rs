@@ -3,24 +3,17 @@
 use std::time::Duration;
 
 use super::directory::Directory;
+use super::guide::Guide;
 use super::progress::Progress;
 use crate::measure::fault::Fault;
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::Record;
 
-type Work<'a> = dyn FnOnce(&RestOfRun<'_>) -> Result<(), Fault> + 'a;
-
-pub(crate) struct FollowUp<'a> {
-    /// Of the run's time. It also gets what the matrix leaves.
-    pub share_of_time: f64,
-    /// Dropped, whether it has run or not, before the last stage's files are removed.
-    pub work: Box<Work<'a>>,
-}
-
 /// What a follow-up may use.
 pub(crate) struct RestOfRun<'a> {
     /// With the files of the last stage.
     pub work_dir: &'a WorkDir<'a>,
+    pub guide: &'a dyn Guide,
     pub(super) directory: &'a Directory<'a>,
     pub(super) progress: &'a Progress,
 }

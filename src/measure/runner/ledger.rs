@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::measure::fault::Fault;
+use crate::measure::host::linux::processors;
 use crate::measure::workloads::{Requirements, Timed};
 use crate::model::record::{Cell, Control, Cpu, Ending, Record, Sample, Status};
 use crate::stats::Latencies;
@@ -141,6 +142,16 @@ impl Ledger {
     pub fn add_from_due(&mut self, index: usize, time: Duration) {
         if let Some(tally) = self.tallies.get_mut(&index) {
             tally.from_due.add(time.as_nanos() as u64);
+        }
+    }
+
+    /// Keeps the greatest share so far, since a later stage that only waits for another program
+    /// would lower it.
+    pub fn note_cpu_wait(&mut self, elapsed: Duration) {
+        if let Some(waited) = processors::cpu_wait() {
+            let share = waited.div_duration_f64(elapsed.max(Duration::from_secs(1)));
+            let greatest = self.record.run.cpu_wait_share.get_or_insert(share);
+            *greatest = greatest.max(share);
         }
     }
 

@@ -4,8 +4,10 @@ mod budget;
 mod directory;
 mod follow_up;
 mod goal;
+mod guide;
 mod job;
 mod ledger;
+pub(crate) mod linked;
 mod pace;
 mod plan;
 mod progress;
@@ -16,15 +18,19 @@ pub(crate) mod scratch;
 #[cfg(test)]
 mod simulation;
 mod stages;
+mod subjects;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use follow_up::{FollowUp, RestOfRun};
+pub(crate) use follow_up::RestOfRun;
+pub(crate) use guide::{Guide, Next};
 pub(crate) use job::{Command, Job, NO_MAX_WRITE, Unbroken, random_seed};
-pub(crate) use plan::{Plan, Subjects};
+pub(crate) use plan::Plan;
+pub(crate) use subjects::{Subjects, Workloads};
 
-use crate::measure::host::linux::processors::{self, Ticks};
+use crate::measure::host::linux::processors::Ticks;
 use crate::measure::host::{self, Counter, idle};
 use crate::model::record::{Ending, Host, Record, SlowCall};
 use crate::support::failure::{Exit, Failure, Result};
@@ -36,7 +42,7 @@ use budget::{Budget, RealWorld, Usage};
 use directory::Directory;
 use ledger::SharedLedger;
 use progress::Progress;
-use rounds::{ReliedOn, Rounds};
+use rounds::Rounds;
 use scratch::Scratch;
 
 /// How long to watch the drives for other people's work.
@@ -44,30 +50,15 @@ const LISTENING: Duration = Duration::from_millis(120);
 /// Preparing a file takes longer than a commit, but on sound storage not this long.
 const SLOW_CALL: Duration = Duration::from_secs(1);
 
-/// What the runner leaves to its caller, since it judges nothing itself.
-pub(crate) struct Hooks<'a> {
-    /// Called for each directory before the load starts, while the user can still stop it.
-    pub before_load: fn(&Record),
-    pub relied_on: ReliedOn,
-    /// Gets the records if an interrupt finds a call hanging. The process then ends.
-    pub rescue: Box<dyn FnOnce(Vec<Record>) + Send>,
-    /// For the first directory.
-    pub follow_up: Option<FollowUp<'a>>,
-}
-
-/// Gives a record that is yet to be judged. Once measuring has begun there always is one, and
+/// Gives a record for each job, yet to be judged. Once measuring has begun there always is one, and
 /// [`exit_status`] tells how it went.
-pub(crate) fn measure(job: &Job, subjects: Subjects<'_>, hooks: Hooks<'_>) -> Result<Record> {
-    let mut records = measure_together(std::slice::from_ref(job), subjects, hooks)?;
-    Ok(records.remove(0))
-}
-
-/// As [`measure`], for jobs that differ only in their directory and label. Their cells run in the
-/// same rounds, and share the time and the limit on writing.
-pub(crate) fn measure_together(
+///
+/// The jobs differ only in their directory and label. Their cells run in the same rounds, and share
+/// the time and the limit on writing.
+pub(crate) fn measure(
     jobs: &[Job],
-    subjects: Subjects<'_>,
-    hooks: Hooks<'_>,
+    subjects: impl Subjects,
+    guide: Arc<dyn Guide>,
 ) -> Result<Vec<Record>> {
     pauses::watch();
     let start = Start {
@@ -82,7 +73,7 @@ pub(crate) fn measure_together(
     for (job, host) in jobs.iter().zip(&hosts) {
         scratches.push(watchdog::during("mkdir", || Scratch::create(&job.dir))?);
         let on_one_volume = hosts.iter().filter(|it| it.mount_point == host.mount_point);
-        let space = Plan::new(&job.matrix, host, subjects).space() * on_one_volume.count() as u64;
+        let space = Plan::new(&job.matrix, host, &subjects).space() * on_one_volume.count() as u64;
         check_space(&job.dir, space)?;
         spaces.push(space);
     }
@@ -92,16 +83,16 @@ pub(crate) fn measure_together(
         dir: job.dir.clone(),
     };
     let worlds: Vec<RealWorld> = jobs.iter().map(world_of).collect();
-    let directories = directories(jobs, hosts, &worlds, hooks.before_load);
+    let directories = directories(jobs, hosts, &worlds, &*guide);
     let ledgers: Vec<SharedLedger> = directories.iter().map(|it| it.ledger.clone()).collect();
     let watchdog = Watchdog::start({
-        let ledgers = ledgers.clone();
+        let (ledgers, guide) = (ledgers.clone(), guide.clone());
         let roots: Vec<PathBuf> = scratches.iter().map(|it| it.root().to_owned()).collect();
         move |call| {
             for ledger in &ledgers {
                 ledger.lock().record.run.trouble = Some(format!("{call} did not return"));
             }
-            (hooks.rescue)(finish(&ledgers, Ending::Interrupted, start));
+            guide.rescue(finish(&ledgers, Ending::Interrupted, start));
             roots.iter().for_each(|root| scratch::remove(root));
         }
     });
@@ -114,17 +105,10 @@ pub(crate) fn measure_together(
         shuffler: fastrand::Rng::with_seed(job.seed),
         next_round: 0,
         unbroken: job.unbroken,
-        relied_on: hooks.relied_on,
-        share_of_time: 1.0 - hooks.follow_up.as_ref().map_or(0.0, |it| it.share_of_time),
+        guide: &*guide,
+        share_of_time: 1.0 - subjects.share_for_follow_up(),
     };
-    let after_each_stage = || note_cpu_wait(&ledgers, start.clock.elapsed());
-    stages::run(
-        &mut rounds,
-        &scratches,
-        subjects,
-        hooks.follow_up,
-        &after_each_stage,
-    );
+    stages::run(&mut rounds, &scratches, &subjects);
     let (longest, call) = watchdog::take_longest_call();
     if job.unbroken.is_some() && longest >= SLOW_CALL {
         let (call, ns) = (call.to_owned(), longest.as_nanos() as u64);
@@ -137,7 +121,7 @@ pub(crate) fn measure_together(
             *trouble += &format!("; the run needs {}", units::size(space));
         }
     }
-    drop((scratches, watchdog));
+    drop((subjects, scratches, watchdog));
     Ok(finish(&ledgers, rounds.budget().ending(), start))
 }
 
@@ -146,7 +130,7 @@ fn directories<'a>(
     jobs: &[Job],
     hosts: Vec<Host>,
     worlds: &'a [RealWorld],
-    before_load: fn(&Record),
+    guide: &dyn Guide,
 ) -> Vec<Directory<'a>> {
     let time = jobs[0].matrix.time;
     let listening_time = LISTENING.min(time / 20 / jobs.len() as u32);
@@ -169,7 +153,7 @@ fn directories<'a>(
         let budget = shared.for_directory(world, host.write_limit);
         let mut record = job.blank_record(host, jobs);
         record.run.started.clone_from(&started);
-        before_load(&record);
+        guide.starting(&record);
         Directory::new(budget, SharedLedger::new(record), counter, listening_time)
     };
     jobs.iter().zip(hosts).zip(worlds).map(directory).collect()
@@ -223,25 +207,12 @@ struct Start {
     ticks: Option<Ticks>,
 }
 
-/// Keeps the greatest share so far, since a later stage that only waits for another program would
-/// lower it.
-fn note_cpu_wait(ledgers: &[SharedLedger], elapsed: Duration) {
-    let Some(waited) = processors::cpu_wait() else {
-        return;
-    };
-    let share = waited.div_duration_f64(elapsed.max(Duration::from_secs(1)));
-    for ledger in ledgers {
-        let greatest = &mut ledger.lock().record.run.cpu_wait_share;
-        *greatest = Some(greatest.map_or(share, |before| before.max(share)));
-    }
-}
-
 fn finish(ledgers: &[SharedLedger], ending: Ending, start: Start) -> Vec<Record> {
     let elapsed = start.clock.elapsed();
-    note_cpu_wait(ledgers, elapsed);
     let ticks = Ticks::now().zip(start.ticks);
     let finish_one = |ledger: &SharedLedger| {
         let mut ledger = ledger.lock();
+        ledger.note_cpu_wait(elapsed);
         let run = &mut ledger.record.run;
         run.ended = run.ended.max(ending);
         run.elapsed_ms = elapsed.as_millis() as u64;

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use super::renewal::sets_of_files;
 use super::rounds::{ESSENTIAL_ROUNDS, MOST_SLICE_BYTES};
+use super::subjects::Subjects;
 use crate::measure::fault::Fault;
 use crate::measure::matrix::{Matrix, Until};
-use crate::measure::workloads::{Requirements, Subject};
+use crate::measure::workloads::Requirements;
 use crate::model::families;
-use crate::model::record::{Cell, Host, MAX_ROUNDS};
+use crate::model::record::{Host, MAX_ROUNDS};
 use crate::model::workloads::{MainQuestion, Workload};
 use crate::support::units::MIB;
-
-/// Makes the subject that measures a cell: usually [`crate::measure::workloads::subject`].
-pub(crate) type Subjects<'a> = &'a dyn Fn(&Cell, &Host) -> Result<Box<dyn Subject>, Fault>;
 
 /// A workload that needs more than either is split into stages, between families.
 const MOST_STAGE_SPACE: u64 = 768 * MIB;
@@ -54,11 +52,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(matrix: &Matrix, host: &Host, subjects: Subjects<'_>) -> Self {
+    pub fn new(matrix: &Matrix, host: &Host, subjects: &dyn Subjects) -> Self {
         let cells = matrix
             .cells
             .iter()
-            .map(|cell| Ok(subjects(cell, host)?.requirements()))
+            .map(|cell| Ok(subjects.of(cell, host)?.requirements()))
             .collect();
         let mut plan = Plan {
             cells,
@@ -208,7 +206,7 @@ mod tests {
         Plan::new(
             &matrix::parse(text, "test").unwrap(),
             &Host::default(),
-            &crate::measure::workloads::subject,
+            &super::super::Workloads,
         )
     }
 

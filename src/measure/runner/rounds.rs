@@ -8,15 +8,15 @@ use super::Unbroken;
 use super::budget::{Budget, Usage};
 use super::directory::Directory;
 use super::goal::{Goal, LEAST_ROUNDS, Pair};
+use super::guide::Guide;
 use super::progress::Progress;
 use super::renewal::Renewal;
 use super::running_cell::RunningCell;
 use crate::measure::fault::Fault;
 use crate::measure::matrix::{Matrix, Until};
 use crate::measure::work_dir::WorkDir;
-use crate::model::families::Pairing;
 use crate::model::promise;
-use crate::model::record::{Ending, Record, Status};
+use crate::model::record::{Ending, Status};
 use crate::support::units::MIB;
 
 const LONGEST_SLICE: Duration = Duration::from_millis(3);
@@ -29,9 +29,6 @@ pub(super) const ESSENTIAL_ROUNDS: u32 = 14;
 /// Spare rounds may last as long as the rest of their stage did, or this share of its allowance.
 const SHARE_FOR_SPARE_ROUNDS: f64 = 0.125;
 
-/// The comparisons that a record's answers rest on, in lists of which the first matters most.
-pub(crate) type ReliedOn = fn(&Record) -> Vec<std::collections::BTreeSet<Pairing>>;
-
 pub(super) struct Rounds<'a> {
     pub directories: &'a [Directory<'a>],
     pub matrix: &'a Matrix,
@@ -40,7 +37,7 @@ pub(super) struct Rounds<'a> {
     /// Numbers continue from stage to stage, so that slices of different stages are never paired.
     pub next_round: u32,
     pub unbroken: Option<Unbroken>,
-    pub relied_on: ReliedOn,
+    pub guide: &'a dyn Guide,
     /// Of the run's time. The rest is for a follow-up.
     pub share_of_time: f64,
 }
@@ -97,7 +94,10 @@ impl Rounds<'_> {
     ) {
         let mut by_priority: Vec<Vec<Pair>> = Vec::new();
         for (place, directory) in self.directories.iter().enumerate() {
-            let lists = (self.relied_on)(&directory.ledger.lock().record_so_far());
+            let lists = self
+                .guide
+                .next(&directory.ledger.lock().record_so_far())
+                .comparisons;
             by_priority.resize_with(by_priority.len().max(lists.len()), Vec::new);
             for (pairs, list) in by_priority.iter_mut().zip(lists) {
                 pairs.extend(list.iter().map(|pairing| Pair::within(place, pairing)));

@@ -15,7 +15,7 @@ use super::progress::Progress;
 use super::rounds::Rounds;
 use super::running_cell::RunningCell;
 use crate::Method;
-use crate::judge::reliance::comparisons_relied_on;
+use crate::cli::guide::Judging;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
 use crate::measure::matrix::Matrix;
@@ -210,7 +210,7 @@ fn simulate_matrix(drive: Drive, matrix: &Matrix, costs: &[f64], limit: Usage) -
         shuffler: fastrand::Rng::with_seed(seed),
         next_round: 0,
         unbroken: drive.unbroken,
-        relied_on: comparisons_relied_on,
+        guide: &Judging::new("unused".as_ref(), |_, _| Ok(())),
     };
     let work_dir = WorkDir::new("unused".into(), &|_| Ok(()), Method::None, 0);
     rounds.stage(

@@ -2,25 +2,19 @@
 
 use super::budget::Usage;
 use super::directory::Directory;
-use super::follow_up::{FollowUp, RestOfRun};
-use super::plan::{Plan, Subjects};
+use super::follow_up::RestOfRun;
+use super::plan::Plan;
 use super::rounds::Rounds;
 use super::running_cell::RunningCell;
 use super::scratch::Scratch;
+use super::subjects::Subjects;
 use crate::Method;
 use crate::measure::fault::{Blame, Fault};
 use crate::measure::matrix::Matrix;
 use crate::measure::work_dir::WorkDir;
 use crate::model::record::Status;
 
-/// `after_each` is called whenever a stage has ended.
-pub(super) fn run(
-    rounds: &mut Rounds<'_>,
-    scratches: &[Scratch],
-    subjects: Subjects<'_>,
-    follow_up: Option<FollowUp<'_>>,
-    after_each: &dyn Fn(),
-) {
+pub(super) fn run(rounds: &mut Rounds<'_>, scratches: &[Scratch], subjects: &dyn Subjects) {
     let (directories, matrix) = (rounds.directories, rounds.matrix);
     let is_unbroken = rounds.unbroken.is_some();
     let askers: Vec<_> = (directories.iter())
@@ -71,22 +65,24 @@ pub(super) fn run(
         };
         rounds.stage(cells, &mut work_dirs, end);
         for directory in directories {
-            directory.ledger.lock().close_stage();
+            let mut ledger = directory.ledger.lock();
+            ledger.close_stage();
+            ledger.note_cpu_wait(directory.budget.used().time);
         }
-        after_each();
     }
-    if let (Some(follow_up), Some(Some(work_dir))) = (follow_up, work_dirs.first()) {
+    if let Some(Some(work_dir)) = work_dirs.first() {
         let rest = RestOfRun {
             work_dir,
+            guide: rounds.guide,
             directory: &directories[0],
             progress: rounds.progress,
         };
-        directories[0].attempt(|| (follow_up.work)(&rest));
+        directories[0].attempt(|| subjects.follow_up(&rest));
     }
 }
 
 /// Also enters each cell's calls in the record, or the reason that it cannot run.
-fn plan(directory: &Directory<'_>, matrix: &Matrix, subjects: Subjects<'_>) -> Plan {
+fn plan(directory: &Directory<'_>, matrix: &Matrix, subjects: &dyn Subjects) -> Plan {
     let mut ledger = directory.ledger.lock();
     let plan = Plan::new(matrix, &ledger.record.host, subjects);
     for (index, planned) in plan.cells.iter().enumerate() {
@@ -104,7 +100,7 @@ fn start_cells(
     directory: usize,
     plan: &Plan,
     stage: usize,
-    subjects: Subjects<'_>,
+    subjects: &dyn Subjects,
 ) -> Result<Vec<RunningCell>, Fault> {
     let Some(stage) = plan.stages.get(stage) else {
         return Ok(Vec::new());
@@ -114,7 +110,7 @@ fn start_cells(
     let control = (plan.control).filter(|original| stage.cells.contains(original) && !is_unbroken);
     let twin = control.map(|original| (ledger.add_twin(original), original));
     let start = |(index, original): (usize, usize)| {
-        let subject = subjects(&rounds.matrix.cells[original], &ledger.record.host)?;
+        let subject = subjects.of(&rounds.matrix.cells[original], &ledger.record.host)?;
         let leads = stage.leaders.contains(&original) && !is_unbroken;
         let mut cell = RunningCell::new((directory, index), subject, leads);
         cell.is_unbroken = is_unbroken;

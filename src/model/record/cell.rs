@@ -120,6 +120,11 @@ impl Sample {
 }
 
 impl Cell {
+    /// A record keeps an error only as the OS's text.
+    pub fn got_eopnotsupp(&self) -> bool {
+        (self.reason.as_ref()).is_some_and(|it| it.to_lowercase().contains("not supported"))
+    }
+
     /// A cell that is yet to be measured.
     pub fn new(workload: impl Into<Name<Workload>>, params: Params) -> Self {
         Cell {

@@ -3,9 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::findings::Verification;
 use super::plan::{Moment, Program};
 use super::script::{self, Script};
+use crate::model::cuts::Verification;
 use crate::powercut::rig::{Behaviour, MountOptions, Order, Processes, Rig, Setup};
 use crate::support::failure::{Failure, Result};
 use crate::support::units::GIB;

@@ -1,27 +1,26 @@
 //! `powercut program`: the user's own writer and verifier, through cuts on a model drive.
 
 mod cutter;
-mod findings;
 mod plan;
 mod script;
 
-use findings::{Cut, Evidence, Findings};
 pub(crate) use plan::Program;
 
+use crate::model::cuts::{Cut, ProgramCuts};
 use crate::support::failure::Result;
 use crate::support::output;
 use crate::support::watchdog::Watchdog;
 use cutter::Cutter;
 
 /// Leaves the calling thread in the rig's mount namespace.
-pub(crate) fn test_program(program: &Program) -> Result<Findings> {
+pub(crate) fn test_program(program: &Program) -> Result<ProgramCuts> {
     let _watchdog = Watchdog::start(|_| ());
     let cutter = Cutter::new(program)?;
     let (filesystem, seed) = (program.filesystem.name(), program.seed);
     output::note(&format!(
         "Cutting the power of a model drive under {filesystem}, with seed {seed}..."
     ));
-    let mut evidence = Evidence {
+    let mut evidence = ProgramCuts {
         filesystem,
         seed,
         control: cutter.cut_a_lying_drive()?,
@@ -29,7 +28,7 @@ pub(crate) fn test_program(program: &Program) -> Result<Findings> {
         without_a_cut: None,
     };
     if evidence.control.passed {
-        return Ok(Findings::from(evidence));
+        return Ok(evidence);
     }
     for moment in program.moments() {
         let verification = cutter.cut(moment)?;
@@ -44,5 +43,5 @@ pub(crate) fn test_program(program: &Program) -> Result<Findings> {
             break;
         }
     }
-    Ok(Findings::from(evidence))
+    Ok(evidence)
 }

@@ -3,7 +3,7 @@
 use minijinja::context;
 use minijinja::value::Serde;
 
-use crate::judge::check::Check;
+use super::CheckResult;
 use crate::model::gate::Grade;
 use crate::model::record::Record;
 use crate::support::failure::{Failure, Result};
@@ -12,9 +12,9 @@ use crate::support::text::one_line;
 
 const TEMPLATE: &str = include_str!("../../../templates/junit.xml");
 
-pub(super) fn suite(check: &Check, record: &Record) -> Result<String> {
-    let cases = check.outcome.claims();
-    let count = |grade| cases.iter().filter(|case| case.grade() == grade).count();
+pub(super) fn suite(check: &CheckResult, record: &Record) -> Result<String> {
+    let cases = &check.criteria;
+    let count = |grade| cases.iter().filter(|case| case.result == grade).count();
     let values = context! {
         cases => Serde(&cases),
         failures => count(Grade::Fail),

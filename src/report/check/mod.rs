@@ -1,6 +1,8 @@
 //! The result of `check`, for a person, a script, a CI server or a monitor.
 
+mod criteria;
 mod junit;
+mod notes;
 mod prometheus;
 mod text;
 
@@ -8,8 +10,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::judge::check::Check;
-use crate::model::gate::{Claim, Outcome};
+use crate::judge::check::{Check, Demands, Figures, Scope};
+use crate::model::gate::Outcome;
 use crate::model::record::{self, CommitPath, Record};
 use crate::support::failure::Result;
 
@@ -28,30 +30,49 @@ pub(crate) enum CheckFormat {
     Prometheus,
 }
 
+/// A check in words. Its fields are those of the JSON.
 #[derive(Serialize)]
-struct Json<'a> {
-    result: &'a Outcome,
-    criteria: &'a [Claim],
+pub(crate) struct CheckResult<'a> {
+    result: Outcome,
+    pub criteria: Vec<criteria::Row>,
     longest_sync_ns: Option<u64>,
     longest_commit_ns: Option<u64>,
-    path: &'a Option<CommitPath>,
-    notes: &'a [String],
+    path: Option<&'a CommitPath>,
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    figures: Option<&'a Figures>,
+    #[serde(skip)]
+    record: &'a Record,
 }
 
-pub(crate) fn check(check: &Check, record: &Record, format: CheckFormat) -> Result<String> {
-    match format {
-        CheckFormat::Text => Ok(text::table(check, record)),
-        CheckFormat::Json => Ok(record::to_json(&Json {
-            result: &check.outcome,
-            criteria: check.outcome.claims(),
+impl<'a> CheckResult<'a> {
+    pub fn of(check: &'a Check, record: &'a Record, demands: &Demands) -> Self {
+        let is_of_a_directory = matches!(check.scope, Some(Scope::Directory(_)));
+        CheckResult {
+            result: check.outcome(),
+            criteria: criteria::rows(&check.claims),
             longest_sync_ns: check.longest_sync_ns,
             longest_commit_ns: check.longest_commit_ns,
-            path: &check.path,
-            notes: &check.notes,
-        })),
-        CheckFormat::Junit => junit::suite(check, record),
-        CheckFormat::Prometheus => Ok(prometheus::metrics(check, record)),
+            path: record.verdict.path.as_ref().filter(|_| is_of_a_directory),
+            notes: notes::of(check, record, demands),
+            figures: check.figures.as_ref(),
+            record,
+        }
     }
+
+    pub fn draw(&self, format: CheckFormat) -> Result<String> {
+        match format {
+            CheckFormat::Text => Ok(text::table(self, self.record)),
+            CheckFormat::Json => Ok(record::to_json(self)),
+            CheckFormat::Junit => junit::suite(self, self.record),
+            CheckFormat::Prometheus => Ok(prometheus::metrics(self, self.record)),
+        }
+    }
+}
+
+/// A check of `subject` that came to no result, for this reason.
+pub(crate) fn unfinished_check(subject: &Record, format: CheckFormat, why: &str) -> Result<String> {
+    CheckResult::of(&Check::unfinished(why), subject, &Demands::default()).draw(format)
 }
 
 /// What stands in the place of the `earlier` result while a check of `subject` is under way.
@@ -63,10 +84,6 @@ pub(crate) fn running_check(
 ) -> Result<String> {
     match format {
         CheckFormat::Prometheus => Ok(prometheus::while_running(subject, allowed, earlier)),
-        _ => check(
-            &Check::unfinished("it is still running, or was killed"),
-            subject,
-            format,
-        ),
+        _ => unfinished_check(subject, format, "it is still running, or was killed"),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::judge::check::Check;
+use super::CheckResult;
 use crate::model::gate::Grade;
 use crate::model::record::Record;
 use crate::support::text::one_line;
@@ -83,14 +83,14 @@ pub(super) fn while_running(subject: &Record, allowed: Duration, earlier: &str) 
     metrics.text
 }
 
-pub(super) fn metrics(check: &Check, record: &Record) -> String {
+pub(super) fn metrics(check: &CheckResult, record: &Record) -> String {
     let mut metrics = Metrics::of(record);
-    metrics.passed(check.outcome.grade() == Grade::Pass);
-    let results = check.outcome.claims().iter().flat_map(|criterion| {
+    metrics.passed(check.result.grade() == Grade::Pass);
+    let results = check.criteria.iter().flat_map(|criterion| {
         GRADES.map(|grade| {
-            let (name, result) = (quoted(criterion.name), quoted(grade.name()));
+            let (name, result) = (quoted(&criterion.name), quoted(grade.name()));
             let labels = format!(",criterion={name},result={result}");
-            (labels, f64::from(criterion.grade() == grade))
+            (labels, f64::from(criterion.result == grade))
         })
     });
     metrics.gauges(
@@ -103,7 +103,7 @@ pub(super) fn metrics(check: &Check, record: &Record) -> String {
     metrics.text
 }
 
-fn add_figures(metrics: &mut Metrics, check: &Check, record: &Record) {
+fn add_figures(metrics: &mut Metrics, check: &CheckResult, record: &Record) {
     let seconds = |ns: Option<u64>| ns.map(|ns| ns as f64 / 1e9);
     metrics.gauge(
         "sync_max_seconds",

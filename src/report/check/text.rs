@@ -1,12 +1,12 @@
 //! What `check` prints: its criteria as a table, the path of a commit, and its notes.
 
-use crate::judge::check::Check;
+use super::CheckResult;
 use crate::model::gate::Grade;
 use crate::model::record::Record;
 use crate::report::{content, text};
 use crate::support::text::{WIDTH, hang};
 
-pub(super) fn table(check: &Check, record: &Record) -> String {
+pub(super) fn table(check: &CheckResult, record: &Record) -> String {
     let word = |grade| match grade {
         Grade::Pass => "pass",
         Grade::CannotJudge => "cannot judge",
@@ -20,14 +20,12 @@ pub(super) fn table(check: &Check, record: &Record) -> String {
         )
     };
     let mut lines = vec![row("result", "criterion", "limit", "measured")];
-    lines.extend(check.outcome.claims().iter().map(|each| {
-        row(
-            word(each.grade()),
-            each.name,
-            &each.limit,
-            each.evidence.text(),
-        )
-    }));
+    lines.extend(
+        check
+            .criteria
+            .iter()
+            .map(|each| row(word(each.result), &each.name, &each.limit, &each.measured)),
+    );
     lines.push(String::new());
     if check.path.is_some() {
         lines.push(text::blocks(&content::brief_path(record), WIDTH));
@@ -38,6 +36,6 @@ pub(super) fn table(check: &Check, record: &Record) -> String {
             .iter()
             .map(|note| hang("note: ", note, WIDTH) + "\n"),
     );
-    lines.push(format!("Result: {}\n", word(check.outcome.grade())));
+    lines.push(format!("Result: {}\n", word(check.result.grade())));
     lines.join("\n")
 }

@@ -9,14 +9,14 @@ mod tuning;
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 pub(crate) use programs::Programs;
 
-use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync, OpenSync};
 use crate::measure::fault::Fault;
 use crate::measure::matrix::Matrix;
-use crate::measure::runner::{self, FollowUp, Job, RestOfRun};
+use crate::measure::runner::{self, Guide, Job, RestOfRun, Subjects};
 use crate::measure::workloads::{self, Subject};
 use crate::model::record::{Cell, Host, Record, Tuning};
 use crate::model::workloads::Workload;
@@ -35,14 +35,6 @@ fn methods() -> impl Iterator<Item = Method> {
     through
         .into_iter()
         .chain([Fdatasync, Fsync, OpenDatasync, OpenSync])
-}
-
-/// What `--clients` asks for.
-pub(crate) struct TuningRequest {
-    /// The lowest first.
-    pub clients: Vec<u32>,
-    /// The `wal_sync_method` that the record so far leads to. `None` if nothing is to be tuned.
-    pub method_for: fn(&Record) -> Option<Method>,
 }
 
 /// Every load under every method, and the commits that predict them. When tuning, the user's own
@@ -68,69 +60,81 @@ pub(crate) fn matrix(is_tuning: bool) -> Matrix {
     }
 }
 
-/// As [`runner::measure`], for a job whose matrix is [`matrix()`].
+/// As [`runner::measure`], for a job whose matrix is [`matrix()`]. `clients` are the numbers to
+/// tune `commit_delay` for, the lowest first, if there are any.
 pub(crate) fn measure(
-    job: &Job,
-    programs: &Programs,
-    request: Option<&TuningRequest>,
-    hooks: runner::Hooks<'_>,
+    job: Job,
+    programs: Programs,
+    clients: &[u32],
+    guide: Arc<dyn Guide>,
 ) -> Result<Record> {
-    let recipe = Recipe {
-        programs: programs.clone(),
-        tuned_for: request.and_then(|request| request.clients.last().copied()),
+    let not_begun = (!clients.is_empty()).then(|| Tuning {
+        version: programs.version().to_owned(),
+        clients: clients.to_vec(),
+        ..Tuning::default()
+    });
+    let tuned_for = clients.last().copied();
+    let mut server = WithServer {
+        recipe: Recipe {
+            programs,
+            tuned_for,
+        },
+        running: RefCell::default(),
+        to_tune: None,
     };
-    // Only the cells and the follow-up keep the server alive, so that it has stopped before its
-    // files are removed.
-    let running: RefCell<Weak<SharedCluster>> = RefCell::default();
-    let shared_cluster = || {
-        let cluster = running.borrow().upgrade();
-        let cluster = cluster.unwrap_or_else(|| Rc::new(SharedCluster::new(recipe.clone())));
-        running.replace(Rc::downgrade(&cluster));
+    server.to_tune = not_begun.clone().map(|tuning| (server.cluster(), tuning));
+    let mut record = runner::measure(&[job], server, guide)?.remove(0);
+    record.tuning = record.tuning.or(not_begun);
+    Ok(record)
+}
+
+struct WithServer {
+    recipe: Recipe,
+    /// Only the cells and the tuning keep it alive, so that it has stopped before its files are removed.
+    running: RefCell<Weak<SharedCluster>>,
+    to_tune: Option<(Rc<SharedCluster>, Tuning)>,
+}
+
+impl WithServer {
+    fn cluster(&self) -> Rc<SharedCluster> {
+        let cluster = self.running.borrow().upgrade();
+        let cluster = cluster.unwrap_or_else(|| Rc::new(SharedCluster::new(self.recipe.clone())));
+        self.running.replace(Rc::downgrade(&cluster));
         cluster
-    };
-    let subject = |cell: &Cell, host: &Host| -> Result<Box<dyn Subject>, Fault> {
+    }
+}
+
+impl Subjects for WithServer {
+    fn of(&self, cell: &Cell, host: &Host) -> Result<Box<dyn Subject>, Fault> {
         let Some(pgbench::Values { method, load }) = pgbench::Values::of(&cell.params) else {
             return workloads::subject(cell, host);
         };
         // The server would panic at its first commit.
-        if let Some(trial) = host
-            .methods
-            .get(method.name())
-            .filter(|it| it.answer == Answer::No)
-        {
-            return Err(Fault::unsupported(
-                trial.reason.as_deref().unwrap_or("refused"),
-            ));
+        if host.refuses(method) {
+            let reason = host.methods[method.name()].reason.as_deref();
+            return Err(Fault::unsupported(reason.unwrap_or("refused")));
         }
         Ok(Box::new(PgbenchCell {
-            cluster: shared_cluster(),
+            cluster: self.cluster(),
             method,
             load,
             rate: 0.0,
         }))
-    };
-    let Some(request) = request else {
-        return runner::measure(job, &subject, hooks);
-    };
-    let not_begun = Tuning {
-        version: programs.version().to_owned(),
-        clients: request.clients.clone(),
-        ..Tuning::default()
-    };
-    let (cluster, tuning) = (shared_cluster(), not_begun.clone());
-    let tune = move |rest: &RestOfRun<'_>| {
+    }
+
+    fn share_for_follow_up(&self) -> f64 {
+        self.to_tune.as_ref().map_or(0.0, |_| SHARE_FOR_TUNING)
+    }
+
+    fn follow_up(&self, rest: &RestOfRun<'_>) -> Result<(), Fault> {
+        let Some((cluster, tuning)) = &self.to_tune else {
+            return Ok(());
+        };
         let record = rest.record_so_far();
-        (request.method_for)(&record).map_or(Ok(()), |method| {
+        (rest.guide.next(&record).method_to_tune).map_or(Ok(()), |method| {
             cluster.with(rest.work_dir, |cluster| {
-                tuning::tune(cluster, rest, &record, tuning, method)
+                tuning::tune(cluster, rest, &record, tuning.clone(), method)
             })
         })
-    };
-    let follow_up = Some(FollowUp {
-        share_of_time: SHARE_FOR_TUNING,
-        work: Box::new(tune),
-    });
-    let mut record = runner::measure(job, &subject, runner::Hooks { follow_up, ..hooks })?;
-    record.tuning.get_or_insert(not_begun);
-    Ok(record)
+    }
 }

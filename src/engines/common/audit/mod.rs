@@ -15,7 +15,7 @@ pub(crate) use storage::Place;
 use super::advice::Target;
 use super::advice::finished::Advice;
 use crate::model::config::{Config, Origin, Unseen, View};
-use crate::model::gate::{Claim, Evidence, Grade, Outcome};
+use crate::model::gate::{Evidence, Grade, Outcome};
 use crate::model::record::{Durability, Record, Safety};
 use remedy::Situation;
 use rules::{Rule, Rules, Standing, Subject};
@@ -102,12 +102,12 @@ impl<'a> Auditor<'a> {
 
     /// `places` matter only if there are measurements to hold them to.
     pub fn judge(&self, config: Config, places: &[Place]) -> Audit {
-        let (mut risks, mut unseen, mut claims) = (Vec::new(), config.unseen.clone(), Vec::new());
+        let (mut risks, mut unseen, mut evidence) = (Vec::new(), config.unseen.clone(), Vec::new());
         let mut checked = Vec::new();
         for rule in self.rules.rules {
             let seen = self.apply(rule, &config, &mut risks, &mut unseen);
-            checked.extend(seen.as_ref().map(|_| rule.name));
-            claims.extend(seen.map(|evidence| Claim::new(rule.name, "loses nothing", evidence)));
+            checked.extend((!seen.is_empty()).then_some(rule.name));
+            evidence.extend(seen);
         }
         let mut beyond_settings = self.advice.beyond_settings.clone();
         if self.is_measured {
@@ -129,14 +129,9 @@ impl<'a> Auditor<'a> {
             );
             Unseen::new(what, "Upgrade syncprobe.")
         }));
-        let against = (beyond_settings.iter()).map(|it| Evidence::Against(it.clone()));
-        let lacking = unseen.iter().map(|it| Evidence::Lacking(it.what.clone()));
-        claims.extend(
-            against
-                .chain(lacking)
-                .map(|it| Claim::new("all else", "loses nothing", it)),
-        );
-        let result = Outcome::of(claims);
+        evidence.extend(beyond_settings.iter().map(|_| Evidence::Against(())));
+        evidence.extend(unseen.iter().map(|_| Evidence::Lacking(())));
+        let result = Outcome::of(&evidence);
         Audit {
             format: JSON_FORMAT,
             engine: self.target.engine.name,
@@ -174,14 +169,14 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    /// Holds every view to `rule`. Gives the worst evidence, unless no view has the setting.
+    /// Holds every view to `rule`. Gives the evidence of each that has the setting.
     fn apply(
         &self,
         rule: &Rule,
         config: &Config,
         risks: &mut Vec<Risk>,
         unseen: &mut Vec<Unseen>,
-    ) -> Option<Evidence> {
+    ) -> Vec<Evidence<()>> {
         let name = rule.name;
         let mut all = Vec::new();
         let mut losing: Vec<(&View, String)> = Vec::new();
@@ -196,16 +191,15 @@ impl<'a> Auditor<'a> {
                 },
             };
             all.push(match standing {
-                Standing::Safe => Evidence::For("safe".to_owned()),
+                Standing::Safe => Evidence::For(()),
                 Standing::Loses(loss) => {
-                    losing.push((view, loss.clone()));
-                    Evidence::Against(loss)
+                    losing.push((view, loss));
+                    Evidence::Against(())
                 }
                 Standing::Unknown => {
                     let doubt = self.doubt(rule, view);
-                    let evidence = Evidence::Lacking(doubt.what.clone());
                     unseen.extend(Some(doubt).filter(|doubt| !unseen.contains(doubt)));
-                    evidence
+                    Evidence::Lacking(())
                 }
             });
         }
@@ -225,7 +219,7 @@ impl<'a> Auditor<'a> {
                 risks.push(self.risk(rule, config, view, own, loss));
             }
         }
-        all.into_iter().reduce(Evidence::and)
+        all
     }
 
     fn doubt(&self, rule: &Rule, view: &View) -> Unseen {

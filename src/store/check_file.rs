@@ -6,8 +6,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::cli::results;
-use crate::judge::check::Check;
 use crate::model::record::Record;
 use crate::report::{self, CheckFormat};
 use crate::support::failure::Result;
@@ -20,7 +18,7 @@ const KIND: FileKind = FileKind::CheckResult;
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
-pub(super) struct ResultFile {
+pub(crate) struct ResultFile {
     path: PathBuf,
     format: CheckFormat,
     /// Names what is being checked, until there is a record of it.
@@ -28,12 +26,12 @@ pub(super) struct ResultFile {
 }
 
 /// Keeps the file up to date while the check works, until it is dropped.
-pub(super) struct Watch(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
+pub(crate) struct Watch(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
 
 impl ResultFile {
     /// Refuses a file that is not an earlier result.
     pub fn claim(path: &Path, format: CheckFormat, subject: Record) -> Result<Self> {
-        results::may_write(path, KIND)?;
+        super::may_write(path, KIND)?;
         Ok(ResultFile {
             path: path.to_owned(),
             format,
@@ -70,15 +68,14 @@ impl ResultFile {
 
     /// Says that the check came to no result. The caller has an error of its own to report.
     pub fn give_up(&self, why: &str) {
-        let drawn = report::check(&Check::unfinished(why), &self.subject, self.format);
+        let drawn = report::unfinished_check(&self.subject, self.format, why);
         let _ = drawn.and_then(|text| self.write(&text));
     }
 
     /// A file that cannot be replaced is emptied or removed, so that what it said does not stand.
     pub fn write(&self, text: &str) -> Result<()> {
-        results::write(&self.path, KIND, text).inspect_err(|_| {
-            let is_ours =
-                !sys::is_stream(&self.path) && results::may_write(&self.path, KIND).is_ok();
+        super::write(&self.path, KIND, text).inspect_err(|_| {
+            let is_ours = !sys::is_stream(&self.path) && super::may_write(&self.path, KIND).is_ok();
             if is_ours && fs::remove_file(&self.path).is_err() {
                 let _ = File::options().write(true).truncate(true).open(&self.path);
             }

@@ -1,11 +1,40 @@
 //! What a reader of a check must know beyond its criteria.
 
+use crate::judge::check::{Check, Demands, Scope};
 use crate::model::findings::{Code, Topic};
 use crate::model::record::{Build, Cell, Finding, Kind, Record, Severity};
 use crate::model::workloads::commit;
 use crate::support::units;
 
-pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
+pub(super) fn of(check: &Check, record: &Record, demands: &Demands) -> Vec<String> {
+    let earlier = demands.baseline.iter().map(|baseline| &baseline.record);
+    let of_platform = earlier
+        .clone()
+        .flat_map(|it| platform_differences(record, it));
+    let mut notes = Vec::new();
+    match &check.scope {
+        None => {}
+        Some(Scope::Capabilities) => notes.extend(of_platform),
+        Some(Scope::Platform) => {
+            let scope = "This file holds only what the platform has. To judge just that, give --baseline and \
+                         --only capabilities. To judge storage, name a directory.";
+            notes.extend([scope.to_owned()].into_iter().chain(of_platform));
+        }
+        Some(Scope::Directory(cell)) => {
+            notes.extend(findings(record).chain(earlier.flat_map(|it| differences(record, it))));
+            notes.extend(match record.run.pace {
+                Some(pace) => how_the_pace_was_kept(record, pace),
+                None => (cell.as_deref().filter(|_| demands.has_limits()))
+                    .map(what_the_limits_were_held_to),
+            });
+        }
+    }
+    let longest = check.longest_sync_ns.map(|ns| units::nanos(ns as f64));
+    notes.extend(longest.map(|time| format!("The longest sync took {time}.")));
+    notes
+}
+
+fn findings(record: &Record) -> impl Iterator<Item = String> {
     let is_worth_telling = |finding: &&Finding| {
         let topic = finding.code.known().map(Code::topic);
         finding.severity != Severity::Note || topic != Some(Topic::Background)
@@ -19,11 +48,7 @@ pub(super) fn findings(record: &Record) -> impl Iterator<Item = String> {
     })
 }
 
-pub(super) fn longest_sync(ns: u64) -> String {
-    format!("The longest sync took {}.", units::nanos(ns as f64))
-}
-
-pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
+fn what_the_limits_were_held_to(cell: &Cell) -> String {
     let busy_ns = cell.ops as f64 * 1e9 / cell.ops_per_s.unwrap_or(f64::INFINITY);
     format!(
         "The limits were judged on {} commits ({}) over {}. A cloud volume can live on burst credit for far longer, and then slow down.",
@@ -33,7 +58,7 @@ pub(super) fn what_the_limits_were_held_to(cell: &Cell) -> String {
     )
 }
 
-pub(super) fn how_the_pace_was_kept(record: &Record, pace: f64) -> Option<String> {
+fn how_the_pace_was_kept(record: &Record, pace: f64) -> Option<String> {
     let commits: u64 = record.cells.iter().map(|cell| cell.ops).sum();
     let mut note = format!(
         "{} commits were made over {}, at a pace of {pace} a second. Each is timed from when it \
@@ -52,7 +77,7 @@ pub(super) fn how_the_pace_was_kept(record: &Record, pace: f64) -> Option<String
 }
 
 /// What has changed in the platform's answers, other than a capability that is lost.
-pub(super) fn platform_differences(now: &Record, earlier: &Record) -> Vec<String> {
+fn platform_differences(now: &Record, earlier: &Record) -> Vec<String> {
     let (was, is) = (&earlier.build, &now.build);
     let values = was.capabilities.iter().filter_map(|(name, before)| {
         let after = is.capabilities.get(name)?;
@@ -72,7 +97,7 @@ pub(super) fn platform_differences(now: &Record, earlier: &Record) -> Vec<String
 }
 
 /// What makes the two records hard to compare.
-pub(super) fn differences(now: &Record, earlier: &Record) -> Vec<String> {
+fn differences(now: &Record, earlier: &Record) -> Vec<String> {
     if earlier.kind == Kind::Platform {
         let scope =
             "The baseline measured no directory, so only capabilities are compared with it.";

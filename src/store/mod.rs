@@ -1,15 +1,20 @@
 //! The files that a command leaves behind. Only what syncprobe wrote is ever replaced.
 
+pub(crate) mod check_file;
+pub(crate) mod check_target;
+pub(crate) mod comparison;
 mod earlier_release;
 mod out_dir;
 mod ownership;
+mod run;
 mod settings_dir;
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-pub(crate) use out_dir::{OutDir, REPORT_FILE, Results};
+pub(crate) use out_dir::{OutDir, REPORT_FILE};
+pub(crate) use run::save;
 pub(crate) use settings_dir::write_settings;
 
 use crate::durable::draft::{Draft, USUAL_MODE};
