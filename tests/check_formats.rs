@@ -1,14 +1,11 @@
 //! What `check` writes for CI servers and monitors, read by their own validators.
-#![cfg(target_os = "linux")]
-
-mod common;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use common::*;
+use crate::common::*;
 use serde_json::{Value, json};
 
 const HOSTILE: &str = "/a \"b\" <c>]]> & \\ \n\u{1b}\u{ffff} é";

@@ -1,15 +1,13 @@
 //! `compare` as a user meets it, on any OS. Nothing here assumes that the disk is safe.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 use std::process::Output;
 
-use common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
+use crate::common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
 
 fn place(dirs: &[&str]) -> tempfile::TempDir {
-    let place = common::temp_dir();
+    let place = crate::common::temp_dir();
     for dir in dirs {
         fs::create_dir(place.path().join(dir)).unwrap();
     }

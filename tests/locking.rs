@@ -1,8 +1,4 @@
 //! `SharedFile`'s locking, under every order in which loom can run the threads.
-#![cfg(all(
-    target_os = "linux",
-    any(target_arch = "x86_64", target_arch = "aarch64")
-))]
 
 #[path = "../src/durable/group_commit.rs"]
 mod group_commit;

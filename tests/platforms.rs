@@ -1,12 +1,9 @@
 //! Results with no good disk, or with no disk at all, and the one artifact that is made of them.
-#![cfg(target_os = "linux")]
-
-mod common;
 
 use std::fs;
 use std::process::{Command, Output};
 
-use common::*;
+use crate::common::*;
 use serde_json::{Value, json};
 
 const LINUX: &str = "x86_64-unknown-linux-gnu";

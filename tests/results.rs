@@ -1,19 +1,17 @@
 //! `--out` and `-o` replace only what syncprobe wrote, and lose nothing.
 
-mod common;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
+use crate::common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
 
 /// A working directory with an empty `data` to measure.
 struct Place(tempfile::TempDir);
 
 impl Place {
     fn new() -> Self {
-        let place = Place(common::temp_dir());
+        let place = Place(crate::common::temp_dir());
         fs::create_dir(place.path("data")).unwrap();
         place.write(
             "m.toml",

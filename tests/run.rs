@@ -1,11 +1,9 @@
 //! `run` and `check` as a user meets them, on any OS. Nothing here assumes that the disk is safe.
 
-mod common;
-
 use std::path::Path;
 use std::process::{Output, Stdio};
 
-use common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
+use crate::common::{assert_exit, message, names_in, read_json, stdout, syncprobe};
 
 /// Every workload, twice round, with no question for the verdict to dwell on.
 const SMALL: &str = r#"
@@ -46,7 +44,7 @@ order = "random"
 
 /// A place with an empty `data` directory to measure.
 fn place() -> tempfile::TempDir {
-    let place = common::temp_dir();
+    let place = crate::common::temp_dir();
     std::fs::create_dir(place.path().join("data")).unwrap();
     std::fs::write(place.path().join("small.toml"), SMALL).unwrap();
     place

@@ -1,10 +1,8 @@
 //! A file of the wrong kind is named as what it is.
 
-mod common;
-
 use std::fs;
 
-use common::*;
+use crate::common::*;
 
 const RECORD: &str = include_str!("samples/record-1.json");
 

@@ -146,6 +146,19 @@ impl OpenOptions {
     }
 }
 
+impl SyncFile {
+    /// Opens `path` for reading and writing, and creates it if it is missing.
+    ///
+    /// A new file's name is made durable too. [`Method::Msync`] is unsupported, since it needs a
+    /// program that writes through a mapping. A method that the kernel or the volume refuses may
+    /// not show until the first commit.
+    ///
+    /// [`OpenOptions`] has other ways of opening it.
+    pub fn open(path: impl AsRef<Path>, method: Method) -> Result<Self, Error> {
+        OpenOptions::new(method).open(path)
+    }
+}
+
 fn lock(file: &SyncFile) -> Result<(), Error> {
     sys::lock_out_writers(file.file()).map_err(|cause| match cause.kind() {
         kind @ io::ErrorKind::WouldBlock => {

@@ -11,7 +11,6 @@ use super::commit::{Committer, sync_range};
 use super::draft::{follow_links, sync_name};
 use super::error::Error;
 use super::method::Method;
-use super::open_options::OpenOptions;
 use crate::sys;
 
 /// No drive takes a direct write that is not a multiple of this.
@@ -40,17 +39,6 @@ pub struct SyncFile {
 type Write = fn(&mut Committer, &[u8], u64) -> io::Result<()>;
 
 impl SyncFile {
-    /// Opens `path` for reading and writing, and creates it if it is missing.
-    ///
-    /// A new file's name is made durable too. [`Method::Msync`] is unsupported, since it needs a
-    /// program that writes through a mapping. A method that the kernel or the volume refuses may
-    /// not show until the first commit.
-    ///
-    /// [`OpenOptions`](crate::OpenOptions) has other ways of opening it.
-    pub fn open(path: impl AsRef<Path>, method: Method) -> Result<Self, Error> {
-        OpenOptions::new(method).open(path)
-    }
-
     /// Without this, a power cut could take a new file with all that was committed to it.
     ///
     /// Any empty file counts as new, since whoever created it may have crashed just then.

@@ -110,15 +110,6 @@ fn damage(sectors: &[Sector], record: u64) -> Option<Damage> {
     }
 }
 
-impl Audit {
-    pub fn count(&self, damage: Damage) -> u64 {
-        self.losses
-            .iter()
-            .filter(|loss| loss.damage == damage)
-            .count() as u64
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -214,7 +205,7 @@ mod tests {
         #[test]
         fn a_lost_tail_is_stale_once_the_ring_has_wrapped(stored in SLOTS..3 * SLOTS, lost in 1..SLOTS) {
             let audit = compare(&ring(stored), stored + lost);
-            prop_assert_eq!(audit.count(Damage::Stale), lost);
+            prop_assert_eq!(audit.losses.iter().filter(|it| it.damage == Damage::Stale).count() as u64, lost);
             prop_assert_eq!(audit.losses.len() as u64, lost);
         }
     }

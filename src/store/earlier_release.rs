@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use super::REPORT_FILE;
-use super::ownership::read;
+use super::{REPORT_FILE, read};
 use crate::model::record::RECORD_FILE;
 use crate::support::file_kind::FileKind;
 

@@ -18,9 +18,10 @@ pub(crate) use run::save;
 pub(crate) use settings_dir::write_settings;
 
 use crate::durable::draft::{Draft, USUAL_MODE};
+use crate::model::record::MAX_RECORD_BYTES;
 use crate::support::failure::{Failure, Result};
 use crate::support::file_kind::FileKind;
-use crate::support::{checksum, output};
+use crate::support::{checksum, input, output};
 use crate::sys;
 
 /// Prints what [`write`] would save, since standard output is often sent to a file.
@@ -60,7 +61,7 @@ pub(crate) fn may_write(path: &Path, kind: FileKind) -> Result<()> {
 /// As [`write`], for the answers of `configure`. An unchanged file keeps its timestamp, so that
 /// `make` rebuilds nothing for it.
 pub(crate) fn write_config(path: &Path, text: &str) -> Result<()> {
-    let present = (!sys::is_stream(path)).then(|| ownership::read(path));
+    let present = (!sys::is_stream(path)).then(|| read(path));
     if present.flatten() == Some(checksum::added(FileKind::Answers, text)) {
         return Ok(());
     }
@@ -87,4 +88,13 @@ fn draft(path: &Path, text: &str) -> io::Result<Draft> {
         io::Error::new(lost.cause.kind(), why)
     })?;
     Ok(draft)
+}
+
+/// A report embeds its records, and can merge many.
+const LONGEST_FILE: u64 = 4 * MAX_RECORD_BYTES;
+
+/// `None` for anything but a file of text.
+fn read(path: &Path) -> Option<String> {
+    let text = || input::read_text(path, "file", LONGEST_FILE).ok();
+    path.is_file().then(text).flatten()
 }

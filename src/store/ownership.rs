@@ -3,19 +3,9 @@
 use std::io;
 use std::path::Path;
 
-use super::earlier_release;
-use crate::model::record::MAX_RECORD_BYTES;
+use super::{earlier_release, read};
+use crate::support::checksum;
 use crate::support::file_kind::FileKind;
-use crate::support::{checksum, input};
-
-/// A report embeds its records, and can merge many.
-const LONGEST_FILE: u64 = 4 * MAX_RECORD_BYTES;
-
-/// `None` for anything but a file of text.
-pub(super) fn read(path: &Path) -> Option<String> {
-    let text = || input::read_text(path, "file", LONGEST_FILE).ok();
-    path.is_file().then(text).flatten()
-}
 
 /// Whether a file of the `wanted` kind may take the place of what is at `path`. The error says why not.
 pub(super) fn may_replace(path: &Path, wanted: FileKind) -> Result<(), String> {

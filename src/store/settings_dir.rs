@@ -24,7 +24,7 @@ pub(crate) fn write_settings(out: &Path, files: &[(String, String)]) -> Result<(
             return Err(refuse(format!("{} is a link", link.display())));
         }
         // One that already holds the new text has nothing to lose.
-        if path.is_symlink() || ownership::read(&path).as_ref() != Some(text) {
+        if path.is_symlink() || super::read(&path).as_ref() != Some(text) {
             ownership::may_replace(&path, FileKind::Settings).map_err(refuse)?;
         }
     }

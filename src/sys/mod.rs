@@ -73,24 +73,6 @@ macro_rules! probed {
 }
 use probed;
 
-/// Makes the items of the first module available on Linux, and those of the second elsewhere.
-#[cfg(feature = "cli")]
-macro_rules! use_linux_or {
-    ($linux:ident, $elsewhere:ident) => {
-        cfg_if::cfg_if! {
-            if #[cfg(target_os = "linux")] {
-                mod $linux;
-                pub(crate) use $linux::*;
-            } else {
-                mod $elsewhere;
-                pub(crate) use $elsewhere::*;
-            }
-        }
-    };
-}
-#[cfg(feature = "cli")]
-pub(crate) use use_linux_or;
-
 /// How to open a file. It is always opened for reading and writing, and never truncated.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Open {

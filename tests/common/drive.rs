@@ -1,14 +1,15 @@
 //! A filesystem on a model drive, for one test. `syncprobe powercut rig --help` lists its flags
 //! and the orders that it takes.
-#![allow(dead_code)]
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::common::{self, SYNCPROBE};
+use crate::common::{self, SYNCPROBE, time_limit};
 
 pub struct Drive {
     rig: Child,
@@ -19,14 +20,27 @@ pub struct Drive {
     ctl: PathBuf,
 }
 
-/// Whether a model drive with this filesystem can be had. Says so when it cannot.
+/// Rigs take turns, since each slows the other's drive and shares the kernel's loop devices.
+static ONLY_RIG: Mutex<()> = Mutex::new(());
+
+thread_local! {
+    static TURN: OnceCell<MutexGuard<'static, ()>> = const { OnceCell::new() };
+}
+
+/// Whether a model drive with this filesystem can be had. Says so when it cannot. If it can, no
+/// other test has one until this test ends.
 pub fn rig_available(filesystem: &str) -> bool {
     let has_device = |path: &str| common::available(path, Path::new(path).exists());
-    common::is_root()
+    let is_available = common::is_root()
         && has_device("/dev/fuse")
         && has_device("/dev/loop-control")
         && common::has_tool("nsenter")
-        && common::has_tool(&format!("mkfs.{filesystem}"))
+        && common::has_tool(&format!("mkfs.{filesystem}"));
+    if is_available {
+        let wait = || ONLY_RIG.lock().unwrap_or_else(PoisonError::into_inner);
+        TURN.with(|turn| _ = turn.get_or_init(|| time_limit::starting_after(wait)));
+    }
+    is_available
 }
 
 impl Drive {

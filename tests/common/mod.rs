@@ -1,5 +1,12 @@
-//! What the integration tests share. Each test file uses only a part of it.
-#![allow(dead_code)]
+//! What the integration tests share.
+// Other systems run only a part of the tests.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+#[cfg(target_os = "linux")]
+pub mod drive;
+#[cfg(target_os = "linux")]
+pub mod strace;
+pub mod time_limit;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -9,6 +16,7 @@ pub const SYNCPROBE: &str = env!("CARGO_BIN_EXE_syncprobe");
 
 /// The program, through the emulator that Cargo runs the tests in, if any.
 pub fn syncprobe() -> Command {
+    time_limit::start();
     let runner = std::env::var("SYNCPROBE_TEST_RUNNER").unwrap_or_default();
     let mut words = runner.split_whitespace().chain([SYNCPROBE]);
     let mut command = Command::new(words.next().unwrap());
@@ -16,10 +24,16 @@ pub fn syncprobe() -> Command {
     command
 }
 
-/// Whether a test can go on. Says so when it cannot, and in CI fails instead.
+fn runs_all_tests() -> bool {
+    std::env::var_os("SYNCPROBE_ALL_TESTS").is_some()
+}
+
+/// Whether a test can go on. Says so when it cannot, and under `ci/test --all` in CI fails instead.
 pub fn available(what: &str, present: bool) -> bool {
+    time_limit::start();
     if !present {
-        assert!(std::env::var_os("CI").is_none(), "CI must provide {what}");
+        let may_skip = !runs_all_tests() || std::env::var_os("CI").is_none();
+        assert!(may_skip, "CI must provide {what}");
         let thread = std::thread::current();
         let test = thread.name().unwrap_or("a test");
         // Not eprintln!, which the test harness would swallow.
@@ -29,22 +43,27 @@ pub fn available(what: &str, present: bool) -> bool {
     present
 }
 
+/// For a test that mounts something, runs a server or takes long. It runs only under `ci/test --all`.
+pub fn may_use(what: &str) -> bool {
+    available(&format!("{what}, and so `ci/test --all`"), runs_all_tests())
+}
+
 pub fn has_tool(name: &str) -> bool {
     available(name, which::which(name).is_ok())
 }
 
-/// A path in the directory where `ci/test` keeps what it installs.
+/// A path in the directory where `ci/test --all` keeps what it installs.
 pub fn installed_tool(path: &str) -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     let tools = variable("SYNCPROBE_TOOLS").or_else(|| Some(cache?.join("syncprobe-tools")));
     let tool = tools.unwrap_or_default().join(path);
-    available(&format!("{path} from ci/test"), tool.exists()).then_some(tool)
+    (may_use(path) && available(path, tool.exists())).then_some(tool)
 }
 
 pub fn is_root() -> bool {
     let id = Command::new("id").arg("-u").output();
-    available("root", id.is_ok_and(|id| id.stdout == b"0\n"))
+    may_use("root") && available("root", id.is_ok_and(|id| id.stdout == b"0\n"))
 }
 
 /// For a test that could harm the kernel. It is marked as ignored, and `--ignored` alone must not run it.
@@ -58,6 +77,7 @@ pub fn assert_in_guest() {
 
 /// A directory beside the build, which is more likely than the system's to be on a disk.
 pub fn temp_dir() -> tempfile::TempDir {
+    time_limit::start();
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 

@@ -1,7 +1,6 @@
 //! Making each system call of a run fail in turn, with `strace`.
 //!
 //! A loop's calls are tried at their first and last turn. `SYNCPROBE_EVERY_CALL=1` tries all.
-#![allow(dead_code)]
 
 use std::collections::BTreeMap;
 use std::path::Path;

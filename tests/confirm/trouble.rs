@@ -5,13 +5,13 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
+use super::{Run, debians_bindir, has_postgres, is_running};
+use crate::common::drive::{Drive, wait_until};
+use crate::common::strace::{calls_to_fail, traced, wants_every_call};
 use crate::common::{
     assert_exit, assert_no_false_figure, has_tool, message, names_in, read_json, signal, syncprobe,
     temp_dir,
 };
-use crate::drive::{Drive, wait_until};
-use crate::strace::{calls_to_fail, traced, wants_every_call};
-use crate::{Run, debians_bindir, has_postgres, is_running};
 
 #[test]
 fn an_interrupt_at_any_step_leaves_no_process_and_no_file() {

@@ -1,7 +1,7 @@
 //! `--clients`. What it gains is a matter of timing, which `ci/bench tuning` shows.
 
 use super::*;
-use common::{stdout, syncprobe};
+use crate::common::{stdout, syncprobe};
 
 #[test]
 fn the_best_candidate_is_checked_on_the_server_and_only_postgresql_is_advised() {

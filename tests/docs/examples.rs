@@ -7,8 +7,8 @@ use std::process::{Command, Output};
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use super::{ROOT, pages};
 use crate::common::*;
-use crate::{ROOT, pages};
 
 /// What the pages name on the reader's machine, and what stands for it here.
 const STAND_INS: [(&str, &str); 4] = [

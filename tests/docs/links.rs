@@ -6,7 +6,7 @@ use std::path::Path;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use crate::{ROOT, pages};
+use super::{ROOT, pages};
 
 fn links(text: &str) -> Vec<String> {
     let target = |event| match event {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::records;
+use super::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, run};
+use super::site::{PASSWORD, Site, every_mysql_and_mariadb, every_postgres, lines};
 use crate::common::{assert_exit, has_tool, message, names_in, stderr, stdout, syncprobe};
-use crate::records;
-use crate::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, run};
-use crate::site::{PASSWORD, Site, every_mysql_and_mariadb, every_postgres, lines};
 
 const WORST_POSTGRES: &str = "\
 fsync = off\nsynchronous_commit = 'off'\nfull_page_writes = false\ndata_sync_retry = on\n";

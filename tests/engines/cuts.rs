@@ -7,9 +7,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use super::servers::{debian_mariadb, debian_postgres, run};
+use crate::common::drive::{Drive, rig_available};
 use crate::common::{SYNCPROBE, assert_exit, has_tool, temp_dir};
-use crate::drive::{Drive, rig_available};
-use crate::servers::{debian_mariadb, debian_postgres, run};
 
 const CUTS: usize = 6;
 

@@ -5,12 +5,12 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::servers::{Cluster, MysqlFamily, debian_postgres, installed, run};
+use super::site::Site;
+use crate::common::drive::wait_until;
 use crate::common::{
     assert_exit, has_tool, message, names_in, read_json, signal, stdout, syncprobe, temp_dir,
 };
-use crate::drive::wait_until;
-use crate::servers::{Cluster, MysqlFamily, debian_postgres, installed, run};
-use crate::site::Site;
 
 fn check(dir: &Path, out: &Path, flags: &str) -> Command {
     let mut command = syncprobe();

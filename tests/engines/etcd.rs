@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+use super::servers::run;
 use crate::common::{SYNCPROBE, has_tool, installed_tool, stderr, temp_dir};
-use crate::servers::run;
 
 /// Each name in `refuse.c`, with whether etcd is known to do without it.
 const REFUSALS: [(&str, bool); 12] = [

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::servers::{Cluster, MysqlFamily, Server, debian_mariadb, debian_postgres, installed};
+use super::site::Site;
+use crate::common::drive::wait_until;
 use crate::common::has_tool;
-use crate::drive::wait_until;
-use crate::servers::{Cluster, MysqlFamily, Server, debian_mariadb, debian_postgres, installed};
-use crate::site::Site;
 
 const REDO_LOG: &str = "Innodb_redo_log_enabled";
 

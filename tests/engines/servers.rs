@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use crate::common::may_use;
 use crate::common::{assert_exit, available, installed_tool, stdout};
 
 const NOBODY: u32 = 65534;
@@ -35,13 +36,14 @@ pub fn debian_postgres() -> Option<PathBuf> {
     let bin = versions
         .map(|entry| entry.unwrap().path().join("bin"))
         .find(|bin| bin.join("initdb").exists());
-    available("Debian's PostgreSQL", bin.is_some());
-    bin
+    let name = "Debian's PostgreSQL";
+    (may_use(name) && available(name, bin.is_some())).then_some(bin?)
 }
 
 pub fn debian_mariadb() -> Option<PathBuf> {
     let bin = PathBuf::from("/usr/sbin");
-    available("Debian's MariaDB", bin.join("mariadbd").exists()).then_some(bin)
+    let name = "Debian's MariaDB";
+    (may_use(name) && available(name, bin.join("mariadbd").exists())).then_some(bin)
 }
 
 /// The standard output of a command that must succeed.

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use super::records;
+use super::servers::{Cluster, MysqlFamily, debian_mariadb, debian_postgres, installed, run};
 use crate::common::{self, assert_exit, has_tool, message, stderr, stdout, syncprobe};
-use crate::records;
-use crate::servers::{Cluster, MysqlFamily, debian_mariadb, debian_postgres, installed, run};
 
 /// What `recommend` wrote for one record.
 struct Advice {

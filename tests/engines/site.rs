@@ -7,8 +7,8 @@ use std::process::Output;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::servers::{debian_mariadb, debian_postgres, installed};
 use crate::common::{assert_exit, stderr, stdout, syncprobe, temp_dir};
-use crate::servers::{debian_mariadb, debian_postgres, installed};
 
 /// No output may hold it.
 pub const PASSWORD: &str = "hunter2";

@@ -5,10 +5,10 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::common::{assert_exit, available, has_tool, is_root, message, stdout, syncprobe};
-use crate::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, private_dir};
-use crate::site::Site;
-use crate::strace::{assert_no_lost_read_passes, traced};
+use super::servers::{MysqlFamily, debian_mariadb, debian_postgres, installed, private_dir};
+use super::site::Site;
+use crate::common::strace::{assert_no_lost_read_passes, traced};
+use crate::common::{assert_exit, has_tool, is_root, message, stdout, syncprobe};
 
 /// `files` are those that hold the risk or lead to it. Each is also closed to the engine's program.
 fn never_passes(site: &Site, config: &Path, flags: &[&Path], files: &[PathBuf]) {
@@ -170,7 +170,7 @@ fn in_the_command_line_of_a_running_server() {
 
 #[test]
 fn a_safe_value_that_only_root_may_read_earns_no_pass() {
-    if !available("root", is_root()) {
+    if !is_root() {
         return;
     }
     let postgres = "data_directory = 'DIR'\nfsync = off\ninclude_if_exists 'DIR/mended.cnf'\n";

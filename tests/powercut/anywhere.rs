@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::{Writer, assert_refused, json, verify};
 use crate::common::{assert_exit, names_in, stderr, stdout, syncprobe, temp_dir};
-use crate::{Writer, assert_refused, json, verify};
 
 const RECORD: usize = 8192;
 

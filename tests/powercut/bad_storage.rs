@@ -5,9 +5,9 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Output;
 
+use super::{Writer, assert_refused, json, verify};
+use crate::common::drive::{Drive, wait_until};
 use crate::common::{assert_exit, signal, stdout, syncprobe, temp_dir};
-use crate::drive::{Drive, wait_until};
-use crate::{Writer, assert_refused, json, verify};
 
 fn write_on(drive: &Drive, flags: &[&str]) -> Writer {
     Writer::start(drive.syncprobe(), &drive.mnt, flags)
@@ -127,7 +127,10 @@ fn a_read_only_directory_is_bad_input() {
 fn a_writer_stopped_by_a_signal_has_tested_nothing() {
     for name in ["INT", "TERM", "HUP"] {
         let dir = temp_dir();
-        let writer = Writer::start(syncprobe(), dir.path(), &[]).after(3);
+        // Under `nohup`, or in a shell's background job, some of these would be ignored.
+        let mut program = std::process::Command::new("env");
+        program.args(["--default-signal", crate::common::SYNCPROBE]);
+        let writer = Writer::start(program, dir.path(), &[]).after(3);
         let before_the_signal = writer.acks.clone().into_bytes();
         signal(writer.process.id(), name);
         let output = writer.finish();

@@ -4,13 +4,13 @@ use std::fs::read_to_string;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use super::{Writer, json, verify};
+use crate::common::drive::rig_available;
+use crate::common::strace::{Call, calls_to_fail, wants_every_call};
 use crate::common::{assert_exit, has_tool, message, names_in, stdout, syncprobe, temp_dir};
-use crate::drive::rig_available;
-use crate::strace::{Call, calls_to_fail, wants_every_call};
-use crate::{Writer, json, verify};
 
 fn traced(trace: &Path, options: &str) -> Command {
-    crate::strace::traced(Command::new("strace"), trace, options)
+    crate::common::strace::traced(Command::new("strace"), trace, options)
 }
 
 #[track_caller]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 
-use crate::drive::wait_until;
+use crate::common::drive::wait_until;
 
 pub struct Possessions {
     device: PathBuf,

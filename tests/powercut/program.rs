@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+use super::possessions::Possessions;
+use super::{assert_refused, json};
+use crate::common::drive::{rig_available, wait_until};
 use crate::common::{SYNCPROBE, assert_exit, assert_in_guest, signal, stdout, temp_dir};
-use crate::drive::{rig_available, wait_until};
-use crate::possessions::Possessions;
-use crate::{assert_refused, json};
 
 const MANUAL: &str = include_str!("../../docs/crash-test.md");
 /// Leaves a daemon, and its id in the file `daemons`.

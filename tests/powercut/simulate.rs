@@ -6,12 +6,12 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
+use super::possessions::Possessions;
+use super::{assert_refused, json};
+use crate::common::drive::{rig_available, wait_until};
 use crate::common::{
     SYNCPROBE, assert_exit, has_tool, is_root, names_in, read_json, signal, stdout, temp_dir,
 };
-use crate::drive::{rig_available, wait_until};
-use crate::possessions::Possessions;
-use crate::{assert_refused, json};
 
 fn simulate(out: &Path, flags: &str) -> Command {
     let mut command = Command::new(SYNCPROBE);

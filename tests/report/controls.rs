@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::browser::Browser;
+use super::browser::Browser;
+use super::desk::Desk;
+use super::records;
 use crate::common::*;
-use crate::desk::Desk;
-use crate::records;
 
 fn open(records: &[Value], width: u32) -> (Desk, Browser) {
     let (desk, mut browser) = (Desk::new(), Browser::start());

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::browser::Browser;
+use super::browser::Browser;
+use super::desk::Desk;
+use super::records;
 use crate::common::*;
-use crate::desk::Desk;
-use crate::records;
 
 /// Opens every fold, and lists what is wrong.
 const FAULTS: &str = include_str!("layout.js");

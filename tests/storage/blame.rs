@@ -3,9 +3,9 @@
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use super::{Bench, assert_verdict, cell, cells};
+use crate::common::drive::{Drive, wait_until};
 use crate::common::{SYNCPROBE, assert_exit, has_tool, message, names_in, signal, stdout};
-use crate::drive::{Drive, wait_until};
-use crate::{Bench, assert_verdict, cell, cells};
 
 const BRIEF: &str = "rounds = 8\n[[group]]\nmethod = ['fdatasync', 'none']\nlog_size = '256KiB'";
 const LONG: &str =

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
+use super::{Bench, FOUR_METHODS, assert_verdict, cell, cells};
+use crate::common::drive::Drive;
 use crate::common::{assert_exit, has_tool};
-use crate::drive::Drive;
-use crate::{Bench, FOUR_METHODS, assert_verdict, cell, cells};
 
 /// The calls of each slice. Readings of the CPU time stand on both sides of the timed loop.
 fn slices(trace: &str) -> Vec<Vec<&str>> {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::process::{Child, Command, Stdio};
 
-use crate::Bench;
+use super::Bench;
+use crate::common::drive::{Drive, wait_until};
 use crate::common::*;
-use crate::drive::{Drive, wait_until};
 
 const SAMPLE: &str = include_str!("../samples/record-1.json");
 
@@ -144,7 +144,7 @@ fn a_directory_does_not_pass_on_a_record_that_was_left_in_it() {
 
 #[test]
 fn a_read_only_data_directory_is_not_passed_on_its_writable_parent() {
-    if !available("root", is_root()) {
+    if !is_root() {
         return;
     }
     let bench = Bench::new("");

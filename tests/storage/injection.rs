@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use crate::Bench;
+use super::Bench;
+use crate::common::strace::calls_to_fail;
 use crate::common::{assert_no_false_figure, has_tool, message, names_in, temp_dir};
-use crate::strace::calls_to_fail;
 
 /// One operation fills a slice, so that every run makes nearly the same calls.
 const SHORT: &str = "rounds = 2\n\
@@ -36,12 +36,15 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
     let (trace, start) = (surveyed.trace(), surveyed.path(""));
     let mut calls = calls_to_fail(trace.lines(), start.to_str().unwrap());
     calls.retain(|call| wanted(call.name));
-    let mut struck = 0;
+    let (planned, mut struck, mut struck_data) = (calls.len(), 0, 0);
+    let mut names_seen = std::collections::BTreeSet::new();
     for call in calls {
         let name = call.name;
+        let is_the_first = names_seen.insert(name);
         let (bench, output) = run(&call.failing_with("EIO"));
         let trace = bench.trace();
         let Some(call) = trace.lines().find(|line| line.contains("INJECTED")) else {
+            assert!(!is_the_first, "no {name} was made to fail");
             continue;
         };
         struck += 1;
@@ -62,6 +65,7 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
             || call
                 .split_once("-scratch-")
                 .is_some_and(|(_, rest)| rest.contains("/work/"));
+        struck_data += usize::from(hit_data);
         if hit_data
             && (name.contains("sync") || name.contains("write"))
             && !call.contains("SYNC_FILE_RANGE_WRITE)")
@@ -77,8 +81,10 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
             assert_no_false_figure(&bench.record(), &context);
         }
     }
-    println!("{struck} calls were made to fail");
-    assert!(struck >= 4);
+    // A loop's last turn is missed if a run makes fewer turns than the survey did, but no first is.
+    let counts = format!("{struck} of {planned} calls were made to fail, {struck_data} on data");
+    println!("{counts}");
+    assert!(2 * struck >= planned && struck_data >= 2, "{counts}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::thread;
 
 use syncprobe::{Error, Method, OpenOptions, SharedFile, SyncFile, replace};
 
-use crate::drive::{Drive, wait_until};
+use crate::common::drive::{Drive, wait_until};
 
 const RECORD: u64 = 512;
 /// A periodic commit of the journal would save what the code under test did not.
@@ -83,7 +83,8 @@ fn a_shared_file_keeps_every_acknowledged_commit_through_a_power_cut() {
 
 #[test]
 fn so_does_one_that_commits_through_io_uring() {
-    if let Some(drive) = Drive::start("--flush-us 1000").filter(|_| crate::has_io_uring()) {
+    if let Some(drive) = Drive::start("--flush-us 1000").filter(|_| crate::storage::has_io_uring())
+    {
         assert_eq!(records_lost(&drive, OpenOptions::new(Method::IoUring)), 0);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::Bench;
+use super::Bench;
 use crate::common::{SYNCPROBE, assert_exit, message};
 
 #[test]
@@ -67,7 +67,7 @@ fn a_low_soft_limit_on_open_files_does_not_stop_a_run() {
     let mut run = bench.arm(limited, "run", bench.path("data"), "--time 10s");
     assert_exit(&run.output().unwrap(), 0);
     assert_eq!(
-        crate::cell(&bench.record(), "writers", 64)["status"],
+        crate::storage::cell(&bench.record(), "writers", 64)["status"],
         "measured"
     );
 }

@@ -5,10 +5,10 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use crate::Bench;
+use super::Bench;
+use crate::common::drive::Drive;
+use crate::common::strace::assert_no_lost_read_passes;
 use crate::common::{has_tool, read_json};
-use crate::drive::Drive;
-use crate::strace::assert_no_lost_read_passes;
 
 fn never_passes(bench: &Bench, strace: impl Fn() -> Command, target: &Path, flags: &str) {
     if has_tool("strace") {

@@ -3,9 +3,9 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::Bench;
+use super::Bench;
+use crate::common::drive::Drive;
 use crate::common::*;
-use crate::drive::Drive;
 
 #[test]
 fn a_stall_late_in_a_paced_check_is_seen_and_an_interrupt_is_no_pass() {

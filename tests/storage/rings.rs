@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
+use super::{Bench, assert_verdict, cell, has_io_uring};
+use crate::common::drive::Drive;
 use crate::common::{assert_exit, has_tool};
-use crate::drive::Drive;
-use crate::{Bench, assert_verdict, cell, has_io_uring};
 
 const BESIDE_FDATASYNC: &str = "rounds = 2\n[[group]]\nmethod = ['fdatasync', 'io_uring']\nsize = '4KiB'\nwrites = [1, 4]\nlog_size = '64KiB'";
 
@@ -62,7 +62,7 @@ fn a_commit_sends_one_flush_however_many_writes_it_has() {
     assert_exit(&bench.on(&drive, "run", ""), 0);
     let record = bench.record();
     assert_verdict(&record, "ok", None);
-    for cell in crate::cells(&record) {
+    for cell in crate::storage::cells(&record) {
         let (commits, flushes) = (
             cell["ops"].as_u64().unwrap(),
             cell["flushes"].as_u64().unwrap(),

@@ -3,9 +3,9 @@
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 
+use super::{Bench, assert_verdict, cells};
+use crate::common::drive::{Drive, wait_until};
 use crate::common::{SYNCPROBE, assert_exit, has_tool, message, signal};
-use crate::drive::{Drive, wait_until};
-use crate::{Bench, assert_verdict, cells};
 
 /// One cell, and no end in sight: an etcd check of a slow drive is as long.
 const ENDLESS: &str = "[[group]]\nmethod = ['fdatasync', 'fsync']\nsize = '4KiB'\nwrites = [1, 2, 3, 4, 5, 6, 7, 8]\nlog_size = '64KiB'\nfile = ['append', 'zero-filled']";

@@ -2,9 +2,9 @@
 
 use std::process::Stdio;
 
+use super::{Bench, assert_verdict, cell};
+use crate::common::drive::Drive;
 use crate::common::{SYNCPROBE, assert_exit, has_tool, message, stdout};
-use crate::drive::Drive;
-use crate::{Bench, FOUR_METHODS, assert_verdict, cell};
 
 const BRIEF: &str = "rounds = 4\n[[group]]\nmethod = ['fdatasync', 'sync_file_range', 'none']\nsize = '4KiB'\nlog_size = '256KiB'";
 
@@ -249,21 +249,6 @@ fn direct_writes_smaller_than_a_sector_are_unsupported() {
             .contains("multiple of 4 KiB")
     );
     assert_eq!(cell(&record, "size", 4096)["status"], "measured");
-}
-
-#[test]
-fn on_a_drifting_drive_methods_that_cost_double_are_neither_chosen_nor_tied() {
-    let Some(drive) = Drive::start("--flush-us 8000 --drift --seed 1") else {
-        return;
-    };
-    let bench = Bench::new(FOUR_METHODS);
-    assert_exit(&bench.on(&drive, "run", "--time 8s"), 0);
-    let verdict = &bench.record()["verdict"];
-    let named = format!("{} {}", verdict["method"], verdict["tied"]);
-    assert!(
-        named.contains("datasync") && !named.contains("\"fsync\"") && !named.contains("open_sync"),
-        "{verdict:#}"
-    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::task::{self, Task};
+use super::task::{self, Survey, Task};
 use super::{batches, exports};
 use crate::configure::error::Error;
 use crate::configure::features::Features;
@@ -18,15 +18,6 @@ const LINKS_ANYTHING: &str = "with its flags even a function that does not exist
 const MUST_BUILD: &str = "#include <stdio.h>\nint main(void) { return puts(\"\"); }\n";
 const MUST_NOT_LINK: &str = "int syncprobe_no_such_function(void);\n\
                              int main(void) { return syncprobe_no_such_function(); }\n";
-
-/// What one run of the preprocessor tells.
-pub(super) struct Survey {
-    pub(super) platform: Platform,
-    /// The feature macros that the user's flags leave to us.
-    pub(super) features: Features,
-    /// Among those that the probes name.
-    pub(super) missing_headers: HashSet<String>,
-}
 
 pub(super) fn survey(toolchain: &Toolchain, probes: &[Probe]) -> Result<Survey, Error> {
     let (mut headers, mut optional, mut asked) = (Vec::new(), Vec::new(), HashSet::new());

@@ -33,12 +33,11 @@ use super::outcome::Outcome;
 use super::probe::{Kind, Probe};
 use super::toolchain::Toolchain;
 use super::toolchain::platform::{self, DECIDING_PROBES};
-use controls::Survey;
 use functions::Function;
 use inputs::Inputs;
 use names::Declaration;
 use program::Question;
-use task::Task;
+use task::{Survey, Task};
 use unused_code::KeepingFlags;
 
 pub(super) struct Answers {

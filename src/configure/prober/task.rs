@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::controls::Survey;
+use std::collections::HashSet;
+
 use super::program::Context;
 use crate::configure::catalogue::files;
 use crate::configure::error::Error;
@@ -11,6 +12,7 @@ use crate::configure::outcome::Outcome;
 use crate::configure::probe::{Code, Kind, Probe, words};
 use crate::configure::toolchain::compiler::{self, Options};
 use crate::configure::toolchain::complaint::{Complaint, OWN_CODE_FILE, Place};
+use crate::configure::toolchain::platform::Platform;
 use crate::configure::toolchain::{Run, Toolchain};
 
 /// For a type or a value that names no header. Autoconf's list, and `limits.h`.
@@ -293,4 +295,13 @@ fn with_its_feature_macros(includes: &str, code: &Code) -> String {
         }
     }
     before + includes + &after
+}
+
+/// What one run of the preprocessor tells.
+pub(super) struct Survey {
+    pub(super) platform: Platform,
+    /// The feature macros that the user's flags leave to us.
+    pub(super) features: Features,
+    /// Among those that the probes name.
+    pub(super) missing_headers: HashSet<String>,
 }

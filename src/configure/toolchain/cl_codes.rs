@@ -2,7 +2,7 @@
 //!
 //! They are listed at <https://learn.microsoft.com/cpp/error-messages/>.
 
-use super::complaint::Severity;
+use super::Severity;
 
 pub(super) const SYNTAX_ERROR: &str = "syntax error";
 /// "Error count exceeds 100". It has the line that was reached, which may be blameless.

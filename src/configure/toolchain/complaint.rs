@@ -1,6 +1,6 @@
 //! One error or warning at a line, as gcc, clang, cl or an assembler prints it.
 
-use super::cl_codes;
+use super::{Severity, cl_codes};
 use crate::configure::probe::words;
 
 /// `#line` gives these names to the parts of a program, so that a complaint says which it is about.
@@ -40,15 +40,6 @@ const NOT_SYNTAX: &[&str] = &[
     "static assert",
     "static_assert failed",
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Severity {
-    Note,
-    Warning,
-    Error,
-    Fatal,
-    Assembler,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Place {

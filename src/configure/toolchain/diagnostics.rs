@@ -1,7 +1,8 @@
 //! What the whole output of a compiler, an assembler or a linker says.
 
+use super::Severity;
 use super::cl_codes::TOO_MANY_ERRORS;
-use super::complaint::{Complaint, Place, Severity, located, says, without_hints};
+use super::complaint::{Complaint, Place, located, says, without_hints};
 use crate::configure::probe::words;
 
 /// What linkers put before the name of a symbol that they cannot find, in lower case.

@@ -23,6 +23,15 @@ use diagnostics::{Diagnostics, uncoloured};
 use jobs::Jobs;
 use platform::Platform;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Severity {
+    Note,
+    Warning,
+    Error,
+    Fatal,
+    Assembler,
+}
+
 /// Asks nothing of the headers or the libraries.
 pub(super) const EMPTY_PROGRAM: &str = "int main(void) { return 0; }\n";
 const SHOWN_LINES: usize = 20;

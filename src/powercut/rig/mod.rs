@@ -5,9 +5,14 @@
 //! ever. Everything else lives in a private namespace on a self-clearing loop device, so the
 //! kernel takes it all down when the owner dies, however it dies.
 
+// The only platform `cfg` outside `sys/`: the rig needs crates that are built for Linux alone.
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+mod of_this_os;
+
 use serde::{Deserialize, Serialize};
 
-crate::sys::use_linux_or!(linux, elsewhere);
+pub(crate) use of_this_os::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 pub(crate) enum Filesystem {

@@ -77,6 +77,16 @@ fn a_true_gap_of_15_percent_is_found_in_over_95_runs_in_a_hundred() {
 }
 
 #[test]
+fn on_a_drifting_drive_methods_that_cost_double_are_neither_chosen_nor_tied() {
+    let only_names_the_quick = |drive| {
+        let verdict = simulate(drive, [1.0, 2.0, 1.0, 2.0, 1.0], FORTY_ROUNDS).verdict;
+        let mut named = verdict.method.iter().chain(&verdict.tied);
+        verdict.method.is_some() && named.all(|it| it.ends_with("datasync"))
+    };
+    assert_eq!(share_of("the quick alone", 200, only_names_the_quick), 1.0);
+}
+
+#[test]
 fn spare_rounds_go_to_what_a_setting_rests_on_and_a_settled_cell_gets_no_more() {
     let text = "rounds = 10\nuntil = 'settled'\n\
         [[group]]\nmethod = ['fdatasync', 'fsync']\nfile = ['zero-filled', 'append']\n\

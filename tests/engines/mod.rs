@@ -1,13 +1,5 @@
 //! The real engines, which `ci/engines` installs. Servers listen only on a socket in a private
 //! directory.
-#![cfg(target_os = "linux")]
-
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/drive.rs"]
-mod drive;
-#[path = "../common/strace.rs"]
-mod strace;
 
 mod audit;
 mod cuts;

@@ -1,12 +1,4 @@
 //! The commands and the library on slow, lying, failing and full storage, and under `strace`.
-#![cfg(target_os = "linux")]
-
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/drive.rs"]
-mod drive;
-#[path = "../common/strace.rs"]
-mod strace;
 
 mod blame;
 mod calls;
@@ -22,6 +14,7 @@ mod rings;
 mod stopping;
 mod verdicts;
 
+use crate::common;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -65,7 +58,7 @@ impl Bench {
         command
     }
 
-    fn on(&self, drive: &drive::Drive, subcommand: &str, flags: &str) -> Output {
+    fn on(&self, drive: &common::drive::Drive, subcommand: &str, flags: &str) -> Output {
         self.arm(drive.syncprobe(), subcommand, &drive.mnt, flags)
             .output()
             .unwrap()
@@ -73,7 +66,7 @@ impl Bench {
 
     /// `strace` with `options`, writing to `trace`, then the program.
     fn traced(&self, strace: Command, options: &str) -> Command {
-        strace::traced(strace, &self.path("trace"), options)
+        common::strace::traced(strace, &self.path("trace"), options)
     }
 
     fn trace(&self) -> String {

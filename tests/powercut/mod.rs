@@ -1,14 +1,5 @@
 //! `syncprobe powercut`, and the model drive that other tests stand on.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[cfg(target_os = "linux")]
-#[path = "../common/drive.rs"]
-mod drive;
-#[cfg(target_os = "linux")]
-#[path = "../common/strace.rs"]
-mod strace;
-
 mod anywhere;
 #[cfg(target_os = "linux")]
 mod bad_storage;
@@ -21,6 +12,7 @@ mod program;
 #[cfg(target_os = "linux")]
 mod simulate;
 
+use crate::common;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Output, Stdio};

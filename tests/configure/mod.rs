@@ -1,8 +1,4 @@
 //! The prober, against real compilers and against stand-ins that misbehave.
-#![cfg(target_os = "linux")]
-
-#[path = "../common/mod.rs"]
-mod common;
 
 mod assembly;
 mod batching;
@@ -23,7 +19,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use common::{assert_exit, has_tool, message, stdout};
+use crate::common;
+use crate::common::{assert_exit, has_tool, message, stdout};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -1,12 +1,4 @@
 //! `confirm`, against Debian's PostgreSQL.
-#![cfg(target_os = "linux")]
-
-#[path = "../common/mod.rs"]
-mod common;
-#[path = "../common/drive.rs"]
-mod drive;
-#[path = "../common/strace.rs"]
-mod strace;
 
 mod trouble;
 mod tuning;
@@ -16,8 +8,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use common::{assert_exit, available, message, names_in, read_json, temp_dir};
-use drive::{Drive, wait_until};
+use crate::common::drive::{Drive, wait_until};
+use crate::common::may_use;
+use crate::common::{assert_exit, available, message, names_in, read_json, temp_dir};
 use serde_json::Value;
 
 fn debians_bindir() -> Option<PathBuf> {
@@ -27,7 +20,7 @@ fn debians_bindir() -> Option<PathBuf> {
 }
 
 fn has_postgres() -> bool {
-    available("Debian's PostgreSQL", debians_bindir().is_some())
+    may_use("a server") && available("Debian's PostgreSQL", debians_bindir().is_some())
 }
 
 struct Run {

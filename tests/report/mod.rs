@@ -1,9 +1,6 @@
 //! `syncprobe report`, with its output read by a real browser, Markdown parser and CSV parser.
-#![cfg(target_os = "linux")]
 
 mod browser;
-#[path = "../common/mod.rs"]
-mod common;
 mod controls;
 mod desk;
 mod layout;
@@ -12,8 +9,8 @@ mod records;
 use std::fs;
 use std::process::Command;
 
+use crate::common::*;
 use browser::Browser;
-use common::*;
 use desk::Desk;
 use layout::assert_sound;
 use records::HOSTILE;

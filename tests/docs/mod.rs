@@ -1,8 +1,5 @@
 //! The README and the manual: their examples run, and their links lead somewhere.
-#![cfg(target_os = "linux")]
 
-#[path = "../common/mod.rs"]
-mod common;
 mod examples;
 mod links;
 
@@ -16,7 +13,7 @@ fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(ROOT);
     let mut pages = Vec::new();
     for dir in [root.to_owned(), root.join("docs")] {
-        for name in common::names_in(&dir) {
+        for name in crate::common::names_in(&dir) {
             if name.ends_with(".md") {
                 let path = dir.join(name);
                 let text = fs::read_to_string(&path).unwrap();
