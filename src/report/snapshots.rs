@@ -1,6 +1,9 @@
 //! Every format of report and of settings, for a few fixed records, against `tests/snapshots/`.
 //!
-//! After an intended change, run the tests with `INSTA_UPDATE=always` and read the diff.
+//! One record is kept whole. Of the others only the lines that it lacks are kept, so that a change
+//! of wording shows once. After an intended change, run the tests with `INSTA_UPDATE=always` and read the diff.
+
+use std::collections::HashSet;
 
 use clap::ValueEnum;
 
@@ -14,6 +17,7 @@ use crate::model::record::synthetic::Synthetic;
 use crate::model::record::{Record, to_json};
 use crate::model::workloads::{Workload, commit, replace};
 use crate::report::verdict;
+use crate::support::testing::assert_up_to_date;
 
 macro_rules! sample {
     ($path:literal) => {
@@ -55,56 +59,74 @@ fn without_copies(html: &str) -> String {
     page
 }
 
-fn assert_reports(name: &str, records: &[Record]) {
-    for &format in Format::value_variants() {
-        let mut report = draw(records, format).unwrap();
-        if format == Format::Html {
-            report = without_copies(&report);
-        }
-        assert_snapshot(&format!("{name}-{format:?}").to_lowercase(), &report);
+fn report(records: &[Record], format: Format) -> String {
+    let report = draw(records, format).unwrap();
+    match format {
+        Format::Html => without_copies(&report),
+        _ => report,
     }
 }
 
-fn assert_everything(name: &str, record: Record) {
-    let mut settings = String::new();
+fn all_settings(record: &Record) -> String {
+    use settings::Format::{Conf, Json, Sql};
+    let mut all = String::new();
     for engine in engines::advised().map(|it| it.engine.name) {
-        for format in [
-            settings::Format::Conf,
-            settings::Format::Sql,
-            settings::Format::Json,
-        ] {
-            let text = settings::recommend(&record, &Target::parse(engine).unwrap(), format);
+        for format in [Conf, Sql, Json] {
+            let text = settings::recommend(record, &Target::parse(engine).unwrap(), format);
             let text = text.unwrap_or_else(|failure| format!("{failure}\n"));
-            settings += &format!("==== {engine}, {format:?}\n{text}\n");
+            all += &format!("==== {engine}, {format:?}\n{text}\n");
         }
     }
+    all
+}
+
+fn every_workload() -> Record {
+    judged(sample!("made-up/every-workload.json"))
+}
+
+/// The lines of what is made of `records` that are not in what is made of `every_workload`.
+fn new_lines(records: &[Record], make: impl Fn(&[Record]) -> String) -> String {
+    let (whole, text) = (make(&[every_workload()]), make(records));
+    let mut seen: HashSet<&str> = whole.lines().collect();
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines.retain(|line| line.ends_with(", Conf") || seen.insert(line));
+    lines.join("\n")
+}
+
+/// Markdown and HTML are drawn from the same blocks as the text.
+fn assert_new_lines(name: &str, record: Record) {
+    let verdict = to_json(&record.verdict) + "\n" + &summary(&record);
+    let records = [record];
+    let reports = |it: &[Record]| report(it, Format::Text) + &report(it, Format::Csv);
+    assert_snapshot(&format!("{name}-verdict"), &verdict);
+    assert_snapshot(&format!("{name}-report"), &new_lines(&records, reports));
+    let settings = new_lines(&records, |it| all_settings(&it[0]));
     assert_snapshot(&format!("{name}-settings"), &settings);
-    assert_snapshot(&format!("{name}-verdict"), &to_json(&record.verdict));
-    assert_snapshot(&format!("{name}-summary"), &summary(&record));
-    assert_reports(name, &[record]);
 }
 
 #[test]
 fn a_record_with_every_workload() {
-    let record = sample!("made-up/every-workload.json");
-    assert_everything("every-workload", judged(record));
+    let records = [every_workload()];
+    let verdict = to_json(&records[0].verdict) + "\n" + &summary(&records[0]);
+    assert_snapshot("every-workload-verdict", &verdict);
+    assert_snapshot("every-workload-settings", &all_settings(&records[0]));
+    for &format in Format::value_variants() {
+        let name = format!("every-workload-{format:?}").to_lowercase();
+        assert_snapshot(&name, &report(&records, format));
+    }
 }
 
 #[test]
-fn a_method_that_is_faster_at_one_write_and_slower_in_bulk() {
-    let record = sample!("made-up/slower-in-bulk.json");
-    assert_everything("slower-in-bulk", judged(record));
-}
-
-#[test]
-fn a_winner_that_does_not_suit_every_engine() {
-    let record = sample!("made-up/engine-differs.json");
-    assert_everything("engine-differs", judged(record));
-}
-
-#[test]
-fn unsafe_storage() {
-    assert_everything("unsafe", judged(sample!("made-up/unsafe.json")));
+fn records_with_other_verdicts() {
+    assert_new_lines(
+        "slower-in-bulk",
+        judged(sample!("made-up/slower-in-bulk.json")),
+    );
+    assert_new_lines(
+        "engine-differs",
+        judged(sample!("made-up/engine-differs.json")),
+    );
+    assert_new_lines("unsafe", judged(sample!("made-up/unsafe.json")));
 }
 
 /// The files are for the tests of the commands, and are rewritten along with the snapshots.
@@ -115,25 +137,19 @@ fn other_systems() {
         ("windows", sample!("made-up/windows.json")),
     ] {
         let record = judged(Machine::plain(os).measured().record);
-        let json = serde_json::to_string(&record).unwrap() + "\n";
-        if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
-            std::fs::write(format!("tests/samples/made-up/{os}.json"), json).unwrap();
-        } else {
-            let made = Record::parse(&json, os).unwrap();
-            assert!(
-                made.to_json() == stored.to_json(),
-                "made-up/{os}.json is out of date"
-            );
-        }
-        assert_everything(os, record);
+        let line = |record: &Record| serde_json::to_string(record).unwrap() + "\n";
+        let made = Record::parse(&line(&record), os).unwrap();
+        let path = format!("tests/samples/made-up/{os}.json");
+        assert_up_to_date(&path, &line(&stored), &line(&made));
+        assert_new_lines(os, record);
     }
 }
 
 #[test]
 fn records_as_they_were_stored() {
-    assert_everything("stored-run", sample!("record-1.json"));
-    assert_everything("stored-confirm", sample!("made-up/confirm.json"));
-    assert_everything("stored-power-cuts", sample!("power-cuts-1.json"));
+    assert_new_lines("stored-run", sample!("record-1.json"));
+    assert_new_lines("stored-confirm", sample!("made-up/confirm.json"));
+    assert_new_lines("stored-power-cuts", sample!("power-cuts-1.json"));
 }
 
 /// A volume with this time for a commit, a shared log, and each way of replacing a file.
@@ -161,8 +177,8 @@ fn volume(dir: &str, drive: &str, micros: f64) -> Record {
 #[test]
 fn a_shared_log_and_the_ways_to_replace_a_file() {
     let record = volume("/wal", "sda", 1000.0);
-    let markdown = draw(std::slice::from_ref(&record), Format::Markdown).unwrap();
     assert_snapshot("clients-and-replace-summary", &summary(&record));
+    let markdown = new_lines(&[record], |it| report(it, Format::Markdown));
     assert_snapshot("clients-and-replace-markdown", &markdown);
 }
 
@@ -197,5 +213,8 @@ fn the_platform_matrix() {
         sample!("made-up/windows.json"),
         sample!("power-cuts-1.json"),
     ];
-    assert_reports("platform-matrix", &records);
+    for format in [Format::Html, Format::Text] {
+        let name = format!("platform-matrix-{format:?}").to_lowercase();
+        assert_snapshot(&name, &new_lines(&records, |it| report(it, format)));
+    }
 }
