@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, Output};
 
-use crate::common::{SYNCPROBE, assert_exit, stderr, stdout};
+use crate::common::{SYNCPROBE, assert_exit, has_tool, may_use, stderr, stdout};
 
 /// The runtime's own business: memory, signals and waiting. Closing a directory cannot fail,
 /// and Rust's library panics if it does.
@@ -35,6 +35,11 @@ pub fn traced(mut strace: Command, trace: &Path, options: &str) -> Command {
     strace.args(["-y", "-o"]).arg(trace);
     strace.args(options.split_whitespace()).arg(SYNCPROBE);
     strace
+}
+
+/// A sweep runs the program once for each call.
+pub fn can_sweep() -> bool {
+    may_use("time to make each call fail") && has_tool("strace")
 }
 
 pub fn wants_every_call() -> bool {

@@ -11,7 +11,7 @@ const LIMIT: Duration = Duration::from_secs(600);
 
 thread_local! {
     /// Each test has a thread of its own, whose end drops this.
-    static RUNNING: RefCell<Option<Sender<()>>> = const { RefCell::new(None) };
+    static RUNNING: RefCell<Option<Sender<()>>> = RefCell::default();
 }
 
 /// Does nothing if this test's limit is running already.

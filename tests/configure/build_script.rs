@@ -40,6 +40,9 @@ const CATALOGUE: &str = "[[probe]]\nname = 'own'\nkind = 'condition'\nsource = '
 
 #[test]
 fn a_build_script_gets_answers_that_follow_its_files_and_its_compiler() {
+    if !crate::common::may_use("time to build a second crate") {
+        return;
+    }
     let bench = Bench::new();
     bench.write(
         "Cargo.toml",

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use crate::common;
-use crate::common::{assert_exit, has_tool, message, stdout};
+use crate::common::{assert_exit, has_tool, may_use, message, stdout};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -153,10 +153,14 @@ fn key(probe: &str) -> String {
     }
 }
 
-/// Those of `commands` whose compiler is installed.
+/// Those of `commands` whose compiler is installed. Only `ci/test --all` goes beyond the first.
 fn installed<'a>(commands: &[&'a str]) -> Vec<&'a str> {
     let is_there = |command: &&str| has_tool(command.split(' ').next().unwrap());
-    commands.iter().copied().filter(is_there).collect()
+    let tried = match commands {
+        [_, _, ..] if !may_use("time for further compilers") => &commands[..1],
+        all => all,
+    };
+    tried.iter().copied().filter(is_there).collect()
 }
 
 /// The answer, whether it is declared, and whether it links.

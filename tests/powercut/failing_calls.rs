@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 
 use super::{Writer, json, verify};
 use crate::common::drive::rig_available;
-use crate::common::strace::{Call, calls_to_fail, wants_every_call};
+use crate::common::strace::{Call, calls_to_fail, can_sweep, wants_every_call};
 use crate::common::{assert_exit, has_tool, message, names_in, stdout, syncprobe, temp_dir};
 
 fn traced(trace: &Path, options: &str) -> Command {
@@ -39,7 +39,7 @@ fn short_write(strace: Command, dir: &Path) -> Output {
 
 #[test]
 fn write_acknowledges_nothing_false_whichever_call_fails() {
-    if !has_tool("strace") {
+    if !can_sweep() {
         return;
     }
     let scratch = temp_dir();
@@ -82,7 +82,7 @@ fn write_acknowledges_nothing_false_whichever_call_fails() {
 
 #[test]
 fn verify_neither_invents_nor_hides_a_loss_whichever_call_fails() {
-    if !has_tool("strace") {
+    if !can_sweep() {
         return;
     }
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/powercut-1");

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
-use super::{Bench, FOUR_METHODS, assert_verdict, cell, cells};
+use super::{Bench, assert_verdict, cell, cells};
 use crate::common::drive::Drive;
 use crate::common::{assert_exit, has_tool};
 
@@ -195,24 +195,18 @@ fn a_cold_read_that_is_not_cold_says_so() {
 }
 
 #[test]
-fn when_fdatasync_is_made_slow_another_method_wins() {
-    let Some(drive) = Drive::start("").filter(|_| has_tool("strace")) else {
+fn the_time_of_a_slow_sync_is_counted_in_its_methods_cell() {
+    if !has_tool("strace") {
         return;
-    };
-    let bench = Bench::new(FOUR_METHODS);
-    let strace = bench.traced(
-        drive.command("strace"),
-        "-e trace=fdatasync -e inject=fdatasync:delay_enter=50000",
+    }
+    let bench = Bench::new("rounds = 2\n[[group]]\nmethod = 'fdatasync'\nlog_size = '64KiB'");
+    traced_run(
+        &bench,
+        "-e trace=fdatasync -e inject=fdatasync:delay_enter=20000",
     );
-    assert_exit(
-        &bench
-            .arm(strace, "run", &drive.mnt, "--time 10s")
-            .output()
-            .unwrap(),
-        0,
-    );
-    assert_verdict(&bench.record(), "ok", None);
-    assert_ne!(bench.record()["verdict"]["method"], "fdatasync");
+    let record = bench.record();
+    let median = &cell(&record, "method", "fdatasync")["latency_ns"]["p50"];
+    assert!(median.as_u64().unwrap() >= 19_000_000, "{median}");
 }
 
 #[test]

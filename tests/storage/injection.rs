@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use super::Bench;
-use crate::common::strace::calls_to_fail;
-use crate::common::{assert_no_false_figure, has_tool, message, names_in, temp_dir};
+use crate::common::strace::{calls_to_fail, can_sweep};
+use crate::common::{assert_no_false_figure, message, names_in, temp_dir};
 
 /// One operation fills a slice, so that every run makes nearly the same calls.
 const SHORT: &str = "rounds = 2\n\
@@ -17,7 +17,7 @@ const READS: &str =
     "rounds = 2\n[[group]]\nworkload = 'read'\ncall = ['pread', 'lseek-read']\nsize = '1MiB'";
 
 fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&str) -> bool) {
-    if !has_tool("strace") {
+    if !can_sweep() {
         return;
     }
     // Results that cannot be saved in `--out` go to the current directory.

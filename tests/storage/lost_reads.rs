@@ -7,11 +7,11 @@ use std::process::Command;
 
 use super::Bench;
 use crate::common::drive::Drive;
-use crate::common::strace::assert_no_lost_read_passes;
-use crate::common::{has_tool, read_json};
+use crate::common::read_json;
+use crate::common::strace::{assert_no_lost_read_passes, can_sweep};
 
 fn never_passes(bench: &Bench, strace: impl Fn() -> Command, target: &Path, flags: &str) {
-    if has_tool("strace") {
+    if can_sweep() {
         assert_no_lost_read_passes(&bench.path("trace"), target, |options| {
             let mut check = bench.traced(strace(), options);
             check

@@ -20,9 +20,6 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-const FOUR_METHODS: &str =
-    "[[group]]\nmethod = ['fdatasync', 'fsync', 'open_datasync', 'open_sync']\nlog_size = '1MiB'";
-
 /// A matrix, a directory to measure, and a place for the results.
 struct Bench(tempfile::TempDir);
 
