@@ -18,6 +18,14 @@ as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# One at a time, since .ci/run runs two scripts at once and `apt-get update` does not wait its turn.
+apt_get() {
+    (
+        flock 8
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" 8>&-
+    ) 8>"$TOOLS/apt.lock"
+}
+
 # apt_install PACKAGE...: installs those that are missing.
 apt_install() {
     local package missing=()
@@ -27,9 +35,8 @@ apt_install() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     say "installing ${missing[*]}"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    as_root "${apt[@]}" update
-    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+    apt_get update
+    apt_get install -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # apt_unpack PACKAGE: puts its files in $TOOLS/PACKAGE. Installing it would also start a server.
@@ -37,7 +44,7 @@ apt_unpack() {
     say "unpacking $1"
     rm -rf "${TOOLS:?}/$1"
     mkdir "$TOOLS/$1"
-    as_root apt-get -qq update
+    apt_get update
     (cd "$TOOLS/$1" && apt-get -qq download "$1" && dpkg-deb -x ./*.deb . && rm ./*.deb)
 }
 
@@ -72,8 +79,16 @@ conda_create() {
     micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@"
 }
 
-# built_syncprobe [--release]: builds the program and prints its path.
+# built_syncprobe: builds the program as it is released, and prints its path.
 built_syncprobe() {
-    cargo build -q --locked --bin syncprobe --message-format json-render-diagnostics "$@" |
-        sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+    cargo build -q --locked --release --message-format json-render-diagnostics | executable syncprobe
+}
+
+# built_for_tests NAME: prints the path of `syncprobe` or `integration`, as ci/test builds them.
+built_for_tests() {
+    cargo test -q --locked --test integration --no-run --message-format json-render-diagnostics | executable "$1"
+}
+
+executable() {
+    sed -n "s|.*\"executable\":\"\([^\"]*/$1[^\"/]*\)\".*|\1|p"
 }

@@ -29,8 +29,7 @@ jobs:
       - uses: ./
         with:
           label: ${{ matrix.runner }}
-      # With CI set, a test fails when it lacks root or a database server. Here it may skip.
-      - run: env -u CI cargo test --locked
+      - run: cargo test --locked
 
   bsd:
     strategy:

@@ -17,7 +17,7 @@ build_sqlite() (
     rm -rf "$SQLITE"
     mkdir -p "$SQLITE/lists/partial" "$SQLITE/source"
     cd "$SQLITE" || exit
-    as_root apt-get -qq update
+    apt_get update
     # shellcheck disable=SC2016
     apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
         sort -u >sources.list

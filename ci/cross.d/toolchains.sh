@@ -85,7 +85,7 @@ unpack_windows_sdk() {
     local sdk=$TOOLS/windows-sdk imports name
     rm -rf "$sdk"
     mkdir -p "$sdk/lib"
-    as_root apt-get -qq update
+    apt_get update
     (cd "$sdk" && apt-get -qq download libwine-dev && dpkg -x libwine-dev*.deb .)
     imports=$sdk/usr/lib/x86_64-linux-gnu/wine/x86_64-windows
     for name in "${WINDOWS_LIBRARIES[@]}"; do

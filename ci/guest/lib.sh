@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts that run something in the guest. Source it after ci/lib.sh.
 
-# Optimised, since the guest's processor is emulated; and kept, since that takes minutes.
-export CARGO_TARGET_DIR=$TOOLS/guest-target PYTHONDONTWRITEBYTECODE=1 PATH=$PATH:/usr/sbin:/sbin
+export PYTHONDONTWRITEBYTECODE=1 PATH=$PATH:/usr/sbin:/sbin
 
 apt_install gcc libc6-dev qemu-system-x86 cpio kmod python3 xz-utils zstd
 
@@ -15,16 +14,9 @@ guest() {
 
 build_guest() {
     local kernel
-    as_root apt-get -qq -o DPkg::Lock::Timeout=300 update
+    apt_get update
     kernel=$(apt-cache search -n "^linux-image-${1/./\\.}\.[0-9]+(-[0-9]+|\+deb12)-amd64$" | cut -d' ' -f1 | sort -V | tail -1)
     [ -n "$kernel" ] || die "apt has no Linux $1 for amd64; the guest needs Debian 12's packages"
     say "building a guest with $kernel"
     ci/guest/build "$TOOLS/guest-$1" "$kernel"
-}
-
-# built_for_guest NAME: prints the path of `syncprobe`, or of the test program `powercut`.
-# One command builds both, so that the program is compiled only once.
-built_for_guest() {
-    cargo test -q --locked --release --test powercut --no-run --message-format json-render-diagnostics |
-        sed -n "s|.*\"executable\":\"\([^\"]*/$1[^\"/]*\)\".*|\1|p"
 }
