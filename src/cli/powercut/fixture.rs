@@ -9,11 +9,10 @@ use crate::support::{output, units};
 
 pub(super) const HELP: &str = "\
 COMMAND gets $MNT (the filesystem, mode 1777), $DEV (the loop device) and $CTL:
-  $CTL stats [NAME]   flushes, dirty_flushes, failed_flushes, hung_flushes,
-                      writes, bytes_written, cached_bytes, cut
+  $CTL stats [NAME]   flushes, hung_flushes, writes, bytes_written, cut
   $CTL fail N         fail the next N flushes; `fail 0` ends any failing
   $CTL fail-after N   pass N flushes, then fail them all
-  $CTL hang           hold the next flush (`hang-after N` passes N first)
+  $CTL hang           hold the next flush
   $CTL release        let it go
   $CTL persist        store the drive's cache, even with --lie
   $CTL cut            lose the cache and fail every request
@@ -37,9 +36,6 @@ pub(super) struct Args {
     /// That time swings between one and three times its value, every 4.7 s
     #[arg(long, requires = "flush_us")]
     drift: bool,
-    /// The first N such flushes are ten times faster
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "flush_us")]
-    burst: u64,
     /// Acknowledge flushes at once, and store nothing
     #[arg(long)]
     lie: bool,
@@ -81,7 +77,6 @@ pub(super) fn run(args: Args) -> Result<()> {
     let behaviour = Behaviour {
         flush_us: args.flush_us.into(),
         drift: args.drift,
-        burst: args.burst,
         lie: args.lie,
         seed: args.seed.unwrap_or_else(|| fastrand::u64(..)),
     };

@@ -48,8 +48,6 @@ pub(crate) struct Behaviour {
     pub flush_us: u64,
     /// That time swings between one and three times its value.
     pub drift: bool,
-    /// So many flushes are ten times faster at first.
-    pub burst: u64,
     /// Flushes return at once and store nothing.
     pub lie: bool,
     pub seed: u64,
@@ -93,14 +91,10 @@ pub(crate) enum Order {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Status {
     pub flushes: u64,
-    /// Those that found something in the cache.
-    pub dirty_flushes: u64,
-    pub failed_flushes: u64,
     /// Held at this moment.
     pub hung_flushes: u64,
     pub writes: u64,
     pub bytes_written: u64,
-    pub cached_bytes: u64,
     /// The power has been cut, quietly or not.
     pub cut: bool,
 }

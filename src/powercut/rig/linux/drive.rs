@@ -73,7 +73,6 @@ impl Drive {
             }
         }
         Status {
-            cached_bytes: self.image.cached_bytes(),
             cut: self.survivors.is_some(),
             ..self.counters
         }
@@ -140,7 +139,7 @@ impl Drive {
     pub fn begin_flush(&mut self) -> Result<Duration, Refused> {
         self.counters.flushes += 1;
         self.hanging = self.hanging.map(|left| left.saturating_sub(1));
-        let admitted = self.admit().and(match &mut self.failing {
+        self.admit().and(match &mut self.failing {
             (0, 0) => Ok(()),
             (0, count) => {
                 *count -= 1;
@@ -150,12 +149,10 @@ impl Drive {
                 *after -= 1;
                 Ok(())
             }
-        });
-        admitted.inspect_err(|_| self.counters.failed_flushes += 1)?;
+        })?;
         if self.image.cached_bytes() == 0 {
             return Ok(Duration::ZERO);
         }
-        self.counters.dirty_flushes += 1;
         Ok(self.flush_time(self.since.elapsed()))
     }
 
@@ -173,9 +170,6 @@ impl Drive {
         if behaviour.drift {
             let phase = fastrand::Rng::with_seed(behaviour.seed).f64();
             factor *= 2.0 + (TAU * (phase + age.as_secs_f64() / DRIFT_PERIOD_S)).sin();
-        }
-        if self.counters.dirty_flushes <= behaviour.burst {
-            factor /= 10.0;
         }
         Duration::from_micros(behaviour.flush_us).mul_f64(factor)
     }
@@ -254,18 +248,11 @@ mod tests {
     }
 
     #[test]
-    fn burst_credit_runs_out_and_drift_spans_a_factor_of_three() {
-        let steady = Behaviour {
-            flush_us: 4000,
-            ..Behaviour::default()
-        };
-        let mut drive = behaving(Behaviour { burst: 2, ..steady });
-        let times = [1, 2, 3].map(|byte| commit(&mut drive, byte).unwrap().as_micros());
-        assert_eq!(times, [400, 400, 4000]);
-
+    fn drift_spans_a_factor_of_three() {
         let mut drive = behaving(Behaviour {
+            flush_us: 4000,
             drift: true,
-            ..steady
+            ..Behaviour::default()
         });
         commit(&mut drive, 1).unwrap();
         let times = (0..500).map(|step| drive.flush_time(Duration::from_millis(10 * step)));

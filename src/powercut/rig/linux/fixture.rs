@@ -16,8 +16,7 @@ use crate::support::failure::{Failure, Result};
 use crate::support::interrupt;
 use crate::sys::mounting::{self, Signal};
 
-const ORDERS: &str =
-    "stats [NAME], fail N, fail-after N, hang, hang-after N, release, persist, cut, remount";
+const ORDERS: &str = "stats [NAME], fail N, fail-after N, hang, release, persist, cut, remount";
 const REFUSAL: &str = "error: ";
 const POLL: Duration = Duration::from_millis(20);
 
@@ -127,9 +126,6 @@ fn obey(rig: &Rig, options: &MountOptions, line: &str) -> Result<String> {
             count: u64::MAX,
         },
         ["hang"] => Order::Hang { after: 0 },
-        ["hang-after", after] => Order::Hang {
-            after: number(after)?,
-        },
         ["release"] => Order::Release,
         ["persist"] => Order::Persist,
         ["cut"] => Order::Cut,
