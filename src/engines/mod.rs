@@ -14,8 +14,8 @@ mod tests;
 use std::collections::BTreeSet;
 
 use common::Engine;
-pub(crate) use common::advice::finished::Advice;
-pub(crate) use common::advice::version::list as list_versions;
+pub(crate) use common::advice::Advice;
+pub(crate) use common::advice::list_versions;
 pub(crate) use common::advice::{Syntax, Target};
 pub(crate) use common::audit::{Audit, Auditor, Place, Remedy};
 

@@ -1,13 +1,10 @@
 //! Choices for someone who writes a storage engine. The values are the names that matrices use.
 
 use crate::Method;
-use crate::engines::common::advice::calls::{Calls, Values};
-use crate::engines::common::advice::contest::{Decision, Pattern};
-use crate::engines::common::advice::setting::{Applies::InCode, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::Versions;
-use crate::engines::common::advice::{Adviser, Syntax};
+use crate::engines::common::advice::{
+    Adviser, Applies::InCode, Calls, Decision, Pattern, Setting, Sheet, Storage, Syntax, Values,
+    Versions,
+};
 use crate::judge::verdict::Contest;
 use crate::judge::winner::{self, Challenge, InBulk};
 use crate::model::axis::METHOD;

@@ -1,15 +1,10 @@
 //! MariaDB's InnoDB. Unlike MySQL's, it calls `fdatasync`, and from 10.8 writes its log direct.
 
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough, OpenDatasync};
-use crate::engines::common::advice::calls::{
-    Calls, DirectorySync, NameChange, Then, USUAL_SYSTEMS, Values,
+use crate::engines::common::advice::{
+    ANY, Adviser, Applies::*, Calls, Decision, DirectorySync, NameChange, Pattern, Release,
+    Setting, Sheet, Storage, Syntax, Then, USUAL_SYSTEMS, Values, Versions,
 };
-use crate::engines::common::advice::contest::{Decision, Pattern};
-use crate::engines::common::advice::setting::{Applies::*, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::{ANY, Release, Versions};
-use crate::engines::common::advice::{Adviser, Syntax};
 use crate::engines::common::innodb::advice::{self as innodb, Redo};
 use crate::model::axis::METHOD;
 use crate::model::systems::System;

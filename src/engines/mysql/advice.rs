@@ -2,16 +2,10 @@
 
 use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, OpenSync};
-use crate::engines::common::advice::bugs::KnownBug;
-use crate::engines::common::advice::calls::{
-    Calls, DirectorySync, NameChange, Then, USUAL_SYSTEMS, Values,
+use crate::engines::common::advice::{
+    ANY, Adviser, Applies::*, Calls, DirectorySync, KnownBug, NameChange, Pattern, Release,
+    Setting, Sheet, Storage, Syntax, Then, USUAL_SYSTEMS, Values, Versions,
 };
-use crate::engines::common::advice::contest::Pattern;
-use crate::engines::common::advice::setting::{Applies::*, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::{ANY, Release, Versions};
-use crate::engines::common::advice::{Adviser, Syntax};
 use crate::engines::common::innodb::advice::{self as innodb, Redo};
 use crate::model::axis::METHOD;
 use crate::model::systems::System;

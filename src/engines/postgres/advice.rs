@@ -3,16 +3,10 @@
 use super::tuning::{self, Decision, Tuned};
 use crate::Answer;
 use crate::Method::{self, *};
-use crate::engines::common::advice::bugs::KnownBug;
-use crate::engines::common::advice::calls::{
-    Calls, DirectorySync, NameChange, Then, USUAL_SYSTEMS, Values,
+use crate::engines::common::advice::{
+    ANY, Adviser, Applies::Reload, Applies::Restart, Calls, DirectorySync, KnownBug, NameChange,
+    Pattern, Setting, Sheet, Storage, Syntax, Then, USUAL_SYSTEMS, Values, Versions,
 };
-use crate::engines::common::advice::contest::Pattern;
-use crate::engines::common::advice::setting::{Applies::Reload, Applies::Restart, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::{ANY, Versions};
-use crate::engines::common::advice::{Adviser, Syntax};
 use crate::model::axis::METHOD;
 use crate::model::record::{Delay, Feature};
 use crate::model::systems::System;

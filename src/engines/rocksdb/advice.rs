@@ -2,15 +2,10 @@
 
 use crate::Answer;
 use crate::Method::{self, Fdatasync, Fsync, FsyncWritethrough};
-use crate::engines::common::advice::calls::{
-    Calls, DirectorySync, NameChange, OtherBuilds, Then, USUAL_SYSTEMS, Values,
+use crate::engines::common::advice::{
+    ANY, Adviser, Applies::Reopen, Calls, DirectorySync, NameChange, OtherBuilds, Pattern, Setting,
+    Sheet, Storage, Syntax, Then, USUAL_SYSTEMS, Values, Versions,
 };
-use crate::engines::common::advice::contest::Pattern;
-use crate::engines::common::advice::setting::{Applies::Reopen, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::{ANY, Versions};
-use crate::engines::common::advice::{Adviser, Syntax};
 use crate::model::axis::METHOD;
 use crate::model::record::Feature;
 use crate::model::systems::System;

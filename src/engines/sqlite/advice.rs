@@ -1,16 +1,10 @@
 //! SQLite. Only the journal's mode is a choice: its sync call is fixed when it is compiled.
 
 use crate::Method::{self, BarrierFsync, Fdatasync, Fsync, FsyncWritethrough, Msync};
-use crate::engines::common::advice::bugs::KnownBug;
-use crate::engines::common::advice::calls::{
-    Calls, DirectorySync, NameChange, OtherBuilds, Then, USUAL_SYSTEMS, Values,
+use crate::engines::common::advice::{
+    ANY, Adviser, Applies::*, Calls, DirectorySync, KnownBug, NameChange, OtherBuilds, Pattern,
+    Setting, Sheet, Storage, Syntax, Then, USUAL_SYSTEMS, Values, Versions,
 };
-use crate::engines::common::advice::contest::Pattern;
-use crate::engines::common::advice::setting::{Applies::*, Setting};
-use crate::engines::common::advice::sheet::Sheet;
-use crate::engines::common::advice::storage::Storage;
-use crate::engines::common::advice::version::{ANY, Versions};
-use crate::engines::common::advice::{Adviser, Syntax};
 use crate::model::axis::METHOD;
 use crate::model::systems::System;
 use crate::model::workloads::commit::{self, FileState};

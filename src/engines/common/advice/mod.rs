@@ -1,14 +1,14 @@
 //! What every engine's advice is made with: a sheet of settings, contests, prices and calls.
 
-pub(crate) mod bugs;
+mod bugs;
 pub(crate) mod calls;
-pub(crate) mod contest;
-pub(crate) mod finished;
+mod contest;
+mod finished;
 mod price;
-pub(crate) mod setting;
-pub(crate) mod sheet;
-pub(crate) mod storage;
-pub(crate) mod version;
+mod setting;
+mod sheet;
+mod storage;
+mod version;
 
 use std::collections::BTreeMap;
 
@@ -19,12 +19,16 @@ use crate::model::record::Record;
 use crate::model::systems::System;
 use crate::support::failure::{Failure, Result};
 use crate::support::text;
-use bugs::KnownBug;
-use calls::{Calls, Values};
-use finished::Advice;
-use sheet::Sheet;
-use storage::Storage;
-use version::Versions;
+pub(crate) use bugs::KnownBug;
+pub(crate) use calls::{
+    Calls, DirectorySync, NameChange, OtherBuilds, Then, USUAL_SYSTEMS, Values,
+};
+pub(crate) use contest::{Decision, Pattern};
+pub(crate) use finished::Advice;
+pub(crate) use setting::{Applies, Setting};
+pub(crate) use sheet::Sheet;
+pub(crate) use storage::Storage;
+pub(crate) use version::{ANY, Release, Versions, list as list_versions};
 
 /// How an engine's settings are chosen and written.
 pub(crate) struct Adviser {

@@ -12,8 +12,7 @@ use serde::Serialize;
 pub(crate) use rules::Remedy;
 pub(crate) use storage::Place;
 
-use super::advice::Target;
-use super::advice::finished::Advice;
+use super::advice::{Advice, Target};
 use crate::model::config::{Config, Origin, Unseen, View};
 use crate::model::gate::{Evidence, Grade, Outcome};
 use crate::model::record::{Durability, Record, Safety};

@@ -1,10 +1,8 @@
 //! What MySQL and MariaDB share: the settings without which InnoDB is not durable.
 
-use crate::engines::common::advice::Syntax;
-use crate::engines::common::advice::calls::{DirectorySync, NameChange, Then};
-use crate::engines::common::advice::contest::Pattern;
-use crate::engines::common::advice::setting::{Applies::*, Setting};
-use crate::engines::common::advice::sheet::Sheet;
+use crate::engines::common::advice::{
+    Applies::*, DirectorySync, NameChange, Pattern, Setting, Sheet, Syntax, Then,
+};
 use crate::model::record::Feature;
 use crate::support::units;
 use crate::{Answer, Method};

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::engines::common::advice::calls::Flaw;
-use crate::engines::common::advice::storage::Storage;
+use crate::engines::common::advice::{Storage, calls::Flaw};
 use crate::judge::verdict::DurabilityRule;
 use crate::measure::host::other_systems::synthetic::{self, Machine};
 use crate::model::promise::Reach;
