@@ -11,7 +11,7 @@ fn posix_form(name: &str, before: &str, more: &str) -> String {
 }
 
 #[test]
-#[cfg(target_pointer_width = "64")]
+#[cfg_attr(target_pointer_width = "32", ignore = "an int is as wide as a pointer")]
 fn a_standard_is_obeyed_wherever_it_is_asked_for() {
     let bench = Bench::new();
     bench.write("standard.h", "#define _XOPEN_SOURCE 600\n");
