@@ -92,7 +92,9 @@ fn storage_that_cannot_be_read_is_neither_a_pass_nor_a_count_of_losses() {
     };
     let acks = write_on(&drive, &[]).after(5).kill();
     drive.order("remount");
-    assert_exit(&drive.shell("ls -lR $MNT && $CTL cut"), 0);
+    // Read-only, or the journal's next commit would fail and take the whole filesystem down.
+    let script = "mount -o remount,ro $MNT && ls -lR $MNT && $CTL cut";
+    assert_exit(&drive.shell(script), 0);
     let output = verify(drive.syncprobe(), &drive.mnt, &acks, &["--json"]);
     assert_exit(&output, 3);
     assert_eq!(json(&output)["outcome"], "unreadable");
