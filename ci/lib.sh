@@ -76,7 +76,7 @@ conda_create() {
     command -v micromamba >/dev/null || die "micromamba is needed to install $*"
     say "installing $*"
     rm -rf "$prefix"
-    micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@"
+    flock "$TOOLS/micromamba.lock" micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@"
 }
 
 # built_syncprobe: builds the program as it is released, and prints its path.
