@@ -96,7 +96,7 @@ impl<'a> Comparisons<'a> {
     }
 
     /// What a record stores: each cell against the baseline of its family, and each baseline
-    /// against the first of its workload.
+    /// against that of a like pattern.
     pub fn with_baselines(&self) -> Vec<Comparison> {
         let cells = &self.record.cells;
         let is_measured = |index: usize| cells[index].status == Status::Measured;

@@ -77,7 +77,8 @@ pub(crate) fn pairs_among(count: usize) -> usize {
     count * count.saturating_sub(1) / 2
 }
 
-/// Each cell with its family's baseline, and each baseline with the first of its workload.
+/// Each cell with its family's baseline. Each baseline with the first before it whose pattern
+/// differs in one axis, or else with the first of its workload.
 pub(crate) fn pairings(
     cells: &[Cell],
     default: Method,
@@ -91,26 +92,68 @@ pub(crate) fn pairings(
     };
     let mut baselines: BTreeMap<&Name<Workload>, Vec<usize>> = BTreeMap::new();
     let mut pairings = Vec::new();
-    let mut pair_up = |members: &[usize], baseline: usize| {
-        let others = members.iter().filter(|&&cell| cell != baseline);
+    for family in families(cells, include) {
+        let Some(baseline) = family.iter().copied().min_by_key(rank) else {
+            continue;
+        };
+        let others = family.iter().filter(|&&cell| cell != baseline);
         pairings.extend(others.map(|&cell| Pairing {
             cell,
             baseline,
-            rivals: members.len() - 1,
+            rivals: family.len() - 1,
         }));
-    };
-    for family in families(cells, include) {
-        if let Some(baseline) = family.iter().copied().min_by_key(rank) {
-            pair_up(&family, baseline);
-            baselines
-                .entry(&cells[baseline].workload)
-                .or_default()
-                .push(baseline);
-        }
+        (baselines.entry(&cells[baseline].workload).or_default()).push(baseline);
     }
     for members in baselines.values() {
-        pair_up(members, members[0]);
+        pairings.extend(with_the_nearest(cells, members));
     }
     pairings.sort_by_key(|pairing| pairing.cell);
     pairings
+}
+
+/// Pairs each of one workload's `baselines` but the first with an earlier one.
+fn with_the_nearest(cells: &[Cell], baselines: &[usize]) -> Vec<Pairing> {
+    let mut first_with: BTreeMap<Params, usize> = BTreeMap::new();
+    let mut pairings = Vec::new();
+    for (place, &cell) in baselines.iter().enumerate() {
+        let main_axis = cells[cell].workload.descriptor().main_axis();
+        let pattern = cells[cell].params.clone().without_value(main_axis);
+        let but_for = |(axis, _)| pattern.clone().without_value(axis);
+        let alike =
+            (pattern.iter().map(but_for)).map(|rest| *first_with.entry(rest).or_insert(place));
+        let nearest = alike.min().filter(|&earlier| earlier < place).unwrap_or(0);
+        pairings.extend((place > 0).then_some(Pairing {
+            cell,
+            baseline: baselines[nearest],
+            rivals: baselines.len() - 1,
+        }));
+    }
+    pairings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_baseline_is_compared_with_the_first_whose_pattern_differs_in_one_axis() {
+        let cell = |(size, direct, writes): (u64, bool, u64)| {
+            let params = (commit::DESCRIPTOR
+                .usual()
+                .with(commit::METHOD, Method::Fsync))
+            .with(commit::SIZE, size)
+            .with(commit::DIRECT, direct)
+            .with(commit::WRITES, writes);
+            Cell::new(Workload::Commit, params)
+        };
+        let patterns = [
+            (8192, false, 1),
+            (512, false, 1),
+            (512, true, 1),
+            (64, true, 4),
+        ];
+        let pairs = pairings(&patterns.map(cell), Method::Fsync, |_| true);
+        let pairs = Vec::from_iter(pairs.iter().map(|it| (it.cell, it.baseline)));
+        assert_eq!(pairs, [(1, 0), (2, 1), (3, 0)]);
+    }
 }

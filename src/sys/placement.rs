@@ -1,0 +1,41 @@
+//! Which processor a thread runs on, and the kernel's clock tick. Only Linux is asked.
+
+use std::time::Duration;
+
+/// The commonest on Linux.
+const USUAL_TICK: Duration = Duration::from_millis(4);
+
+cfg_if::cfg_if! {
+    if #[cfg(target_os = "linux")] {
+        use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+        use rustix::time::{ClockId, clock_getres};
+
+        /// Those that the calling thread may run on. Empty if that is not known.
+        pub(crate) fn allowed_processors() -> Vec<usize> {
+            let allowed = sched_getaffinity(None).unwrap_or_default();
+            Vec::from_iter((0..CpuSet::MAX_CPU).filter(|&number| allowed.is_set(number)))
+        }
+
+        /// Confines the calling thread to these. If that is refused, it runs where it did.
+        pub(crate) fn run_on(processors: &[usize]) {
+            let mut set = CpuSet::new();
+            processors.iter().for_each(|&number| set.set(number));
+            let _ = sched_setaffinity(None, &set);
+        }
+
+        /// How often the timestamp of a file that is being written changes.
+        pub(crate) fn timestamp_tick() -> Duration {
+            clock_getres(ClockId::RealtimeCoarse).try_into().unwrap_or(USUAL_TICK)
+        }
+    } else {
+        pub(crate) fn allowed_processors() -> Vec<usize> {
+            Vec::new()
+        }
+
+        pub(crate) fn run_on(_processors: &[usize]) {}
+
+        pub(crate) fn timestamp_tick() -> Duration {
+            USUAL_TICK
+        }
+    }
+}
