@@ -113,8 +113,7 @@ pub(crate) fn best<'a>(
     let mut winners = challenges.iter().copied().filter(|it| it.wins);
     winners.find(|winner| {
         let speed = comparisons.between(winner.rival, fastest.rival);
-        let is_within_noise = winner.speed.ratio * NOISE_BAND >= fastest.speed.ratio;
-        is_within_noise && speed.is_some_and(|speed| speed.outcome != Outcome::Slower)
+        speed.is_some_and(|speed| speed.ratio * NOISE_BAND >= 1.0)
     })
 }
 
