@@ -8,6 +8,10 @@ use super::{mean, median};
 pub(crate) const NOISE_BAND: f64 = 1.05;
 /// A gap that is certainly beyond this factor needs few rounds: where a file lies cannot make it.
 const LARGE_GAP: f64 = 1.25;
+/// Fewer rounds than this see too few files and moments to show how much those differ. Their 95%
+/// interval is therefore drawn as a 99% one.
+const LONG_SERIES: usize = 24;
+const RISK_IN_A_SHORT_SERIES: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -64,6 +68,11 @@ impl Ratio {
             && (self.strict_interval).is_none_or(|(_, high)| high > NOISE_BAND)
     }
 
+    /// Whether the ratio itself is, however sure of it the run is.
+    pub fn is_within_noise(&self) -> bool {
+        self.ratio.max(1.0 / self.ratio) < NOISE_BAND
+    }
+
     pub fn is_large_gap(&self) -> bool {
         self.strict_interval.is_some_and(is_beyond_a_large_gap)
     }
@@ -91,7 +100,9 @@ pub(crate) fn compare(ratios: impl IntoIterator<Item = f64>, rivals: usize) -> O
     let by_ranks = median::interval(&logs, risk).map(from_logs);
     let strict_interval = by_ranks.or_else(|| large_gap(&logs, risk));
     // Neighbouring rounds share their files, and whatever state the machine is in.
-    let interval = (median::interval_of_series(&in_order, 0.05).map(from_logs))
+    let with_risk = |risk| median::interval_of_series(&in_order, risk).map(from_logs);
+    let interval = (with_risk(RISK_IN_A_SHORT_SERIES).filter(|_| logs.len() < LONG_SERIES))
+        .or_else(|| with_risk(0.05))
         .or_else(|| strict_interval.and(large_gap(&logs, 0.05)));
     let (least, most) = strict_interval.unwrap_or((0.0, f64::INFINITY));
     Some(Ratio {

@@ -1,6 +1,6 @@
 //! How a ratio of speeds is said, wherever it is shown.
 
-use super::compare::{NOISE_BAND, Outcome, Ratio};
+use super::compare::{Outcome, Ratio};
 use crate::support::units;
 
 /// `12% faster`, `2.0× slower`, `tied`, `perhaps 8% faster` or `not clearly different`.
@@ -8,7 +8,7 @@ pub(crate) fn in_words(speed: &Ratio) -> String {
     match speed.outcome {
         Outcome::Faster | Outcome::Slower => gap_in_words(speed.ratio),
         Outcome::Tied => "tied".to_owned(),
-        Outcome::Unsettled if is_noise(speed.ratio) => "not clearly different".to_owned(),
+        Outcome::Unsettled if speed.is_within_noise() => "not clearly different".to_owned(),
         Outcome::Unsettled => format!("perhaps {}", gap_in_words(speed.ratio)),
     }
 }
@@ -17,7 +17,7 @@ pub(crate) fn in_words(speed: &Ratio) -> String {
 pub(crate) fn relation_in_words(speed: &Ratio) -> String {
     match speed.outcome {
         Outcome::Tied => "as fast as".to_owned(),
-        Outcome::Unsettled if is_noise(speed.ratio) => format!("{} from", in_words(speed)),
+        Outcome::Unsettled if speed.is_within_noise() => format!("{} from", in_words(speed)),
         _ => format!("{} than", in_words(speed)),
     }
 }
@@ -28,8 +28,4 @@ pub(crate) fn gap_in_words(ratio: f64) -> String {
         true => format!("{} faster", units::gap(ratio)),
         false => format!("{} slower", units::gap(1.0 / ratio)),
     }
-}
-
-fn is_noise(ratio: f64) -> bool {
-    ratio.max(1.0 / ratio) < NOISE_BAND
 }

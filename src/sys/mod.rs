@@ -11,6 +11,8 @@ pub(crate) mod child;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 pub(crate) mod mounting;
 mod optional_syncs;
+#[cfg(feature = "cli")]
+pub(crate) mod placement;
 
 #[cfg(all(test, feature = "cli"))]
 mod tests;

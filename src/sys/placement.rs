@@ -1,5 +1,7 @@
-//! Which processor a thread runs on, and the kernel's clock tick. Only Linux is asked.
+//! Where and when the kernel does a run's work: on which processor, in which part of a filesystem,
+//! and by which clock tick. Only Linux is asked.
 
+use std::path::Path;
 use std::time::Duration;
 
 /// The commonest on Linux.
@@ -7,6 +9,7 @@ const USUAL_TICK: Duration = Duration::from_millis(4);
 
 cfg_if::cfg_if! {
     if #[cfg(target_os = "linux")] {
+        use rustix::fs::{IFlags, ioctl_getflags, ioctl_setflags};
         use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
         use rustix::time::{ClockId, clock_getres};
 
@@ -23,6 +26,12 @@ cfg_if::cfg_if! {
             let _ = sched_setaffinity(None, &set);
         }
 
+        /// Has ext4 put each new directory of `dir` in a part of its own, as `chattr +T` does.
+        pub(crate) fn spread_subdirectories(dir: &Path) -> std::io::Result<()> {
+            let dir = std::fs::File::open(dir)?;
+            Ok(ioctl_setflags(&dir, ioctl_getflags(&dir)? | IFlags::TOPDIR)?)
+        }
+
         /// How often the timestamp of a file that is being written changes.
         pub(crate) fn timestamp_tick() -> Duration {
             clock_getres(ClockId::RealtimeCoarse).try_into().unwrap_or(USUAL_TICK)
@@ -33,6 +42,10 @@ cfg_if::cfg_if! {
         }
 
         pub(crate) fn run_on(_processors: &[usize]) {}
+
+        pub(crate) fn spread_subdirectories(_dir: &Path) -> std::io::Result<()> {
+            Err(super::absent("ext4"))
+        }
 
         pub(crate) fn timestamp_tick() -> Duration {
             USUAL_TICK

@@ -20,8 +20,9 @@ pub(crate) type OfEngines<'a> = &'a [(&'static str, &'static str)];
 // These two keys are for the built-in matrices alone, and are not printed.
 /// In an engine's group: `default` and `full` have it too, with the values in this table.
 const SHARE_KEY: &str = "also_in_default";
-/// In a general matrix, the group that has only this key stands for all those groups.
+/// In a general matrix, the group with this key stands for all those groups. It gives their `log_size`.
 const INCLUDE_KEY: &str = "from_engines";
+const LOG_SIZE_KEY: &str = "log_size";
 
 pub(crate) fn names(engines: OfEngines<'_>) -> Vec<&'static str> {
     Vec::from_iter(GENERAL.iter().chain(engines).map(|(name, _)| *name))
@@ -39,8 +40,9 @@ pub(crate) fn text(name: &str, engines: OfEngines<'_>) -> Result<String> {
     for (start, group) in groups(source).iter().rev() {
         if let Some(line) = line_of(group, SHARE_KEY) {
             text.replace_range(line.start - 1..line.end, "");
-        } else if let Some(line) = line_of(group, INCLUDE_KEY) {
-            text.replace_range(*start..line.end, shared_groups(engines).trim_end());
+        } else if let Some(line) = line_of(group, INCLUDE_KEY).and(line_of(group, LOG_SIZE_KEY)) {
+            let shared = shared_groups(engines, &source[line.clone()]);
+            text.replace_range(*start..line.end, shared.trim_end());
         }
     }
     Ok(text)
@@ -64,21 +66,23 @@ fn line_of(table: &DeTable<'_>, key: &str) -> Option<Range<usize>> {
     Some(key.span().start..value.span().end)
 }
 
-fn shared_groups(engines: OfEngines<'_>) -> String {
+fn shared_groups(engines: OfEngines<'_>, log_size: &str) -> String {
     let mut text = String::new();
     for (engine, source) in engines {
         for (_, group) in groups(source) {
             let Some(changes) = group.get(SHARE_KEY).and_then(|it| it.get_ref().as_table()) else {
                 continue;
             };
-            let mut keys = Vec::from_iter(group.keys().filter(|key| key.get_ref() != SHARE_KEY));
+            let mut keys = Vec::from_iter(group.keys());
+            keys.retain(|key| ![SHARE_KEY, LOG_SIZE_KEY].contains(&&**key.get_ref()));
             keys.sort_by_key(|key| key.span().start);
             let line = |key: &str| line_of(changes, key).or(line_of(&group, key));
             let lines = keys
                 .iter()
                 .filter_map(|key| Some(&source[line(key.get_ref())?]));
             let lines = Vec::from_iter(lines).join("\n");
-            text += &format!("# From `syncprobe matrix {engine}`.\n[[group]]\n{lines}\n\n");
+            text +=
+                &format!("# From `syncprobe matrix {engine}`.\n[[group]]\n{lines}\n{log_size}\n\n");
         }
     }
     text
@@ -93,8 +97,8 @@ mod tests {
     #[test]
     fn a_shared_group_takes_the_values_in_its_table_which_is_not_printed() {
         let own = "[[group]]\nb = [1, 2]\na = 2\nalso_in_default = { b = 1 }\n\n[[group]]\nc = 3\n";
-        let shared = "# From `syncprobe matrix x`.\n[[group]]\nb = 1\na = 2\n\n";
-        assert_eq!(shared_groups(&[("x", own)]), shared);
+        let shared = "# From `syncprobe matrix x`.\n[[group]]\nb = 1\na = 2\nlog_size = 9\n\n";
+        assert_eq!(shared_groups(&[("x", own)], "log_size = 9"), shared);
         let printed = "[[group]]\nb = [1, 2]\na = 2\n\n[[group]]\nc = 3\n";
         assert_eq!(text("x", &[("x", own)]).unwrap(), printed);
     }
@@ -103,10 +107,15 @@ mod tests {
     fn the_general_matrices_have_the_shared_cells_and_each_is_an_engines_own() {
         let engines = crate::engines::matrices();
         let of_engines = Vec::from_iter(engines.iter().flat_map(|(name, _)| matrix(name).cells));
-        let shared = parse(&shared_groups(&engines), "shared").unwrap().cells;
+        let shared = shared_groups(&engines, "log_size = '4MiB'");
+        let shared = parse(&shared, "shared").unwrap().cells;
         for cells in [of_engines, matrix("default").cells, matrix("full").cells] {
             for cell in &shared {
-                assert!(cells.iter().any(|it| it.params == cell.params), "{cell:?}");
+                let pattern = cell.params.clone().without_value(LOG_SIZE_KEY);
+                assert!(
+                    cells.iter().any(|it| it.params.includes(&pattern)),
+                    "{cell:?}"
+                );
             }
         }
     }

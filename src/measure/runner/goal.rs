@@ -11,11 +11,16 @@ use crate::stats::{Outcome, Ratio};
 /// A close call is not left sooner, so that it has seen several sets of files.
 pub(super) const LEAST_ROUNDS: u32 = 24;
 /// Where a file lies on the drive cannot make a large gap, so that takes only these.
-const LEAST_ROUNDS_FOR_A_LARGE_GAP: u32 = 8;
+pub(super) const LEAST_ROUNDS_FOR_A_LARGE_GAP: u32 = 8;
 /// Three lucky files in a row can make a small gap, so an answer that rests on one is given more.
 const LEAST_ROUNDS_TO_RELY_ON_A_SMALL_GAP: u32 = 56;
+/// A gap that is still within the noise band by then is unlikely ever to displace a default.
+const MOST_ROUNDS_TO_SHOW_A_TIE: u32 = 96;
 /// However slow one of the verdict's methods is, `check --baseline` needs a median of it.
 const LEAST_OPERATIONS_OF_A_LEADER: u64 = 24;
+/// A p99 takes this many, which a leader gets if they take no longer than the time below.
+const OPERATIONS_FOR_A_P99: u64 = 500;
+const MOST_NS_FOR_A_P99: u64 = 100_000_000;
 
 /// A directory's place in the run, and a cell's among that directory's.
 pub(super) type CellId = (usize, usize);
@@ -37,6 +42,29 @@ impl Pair {
     }
 }
 
+/// The cells that are running, and how they are compared. That seldom changes from round to round.
+#[derive(Default)]
+pub(super) struct Field {
+    running: BTreeSet<CellId>,
+    pairs: Vec<Pair>,
+}
+
+impl Field {
+    pub fn update(&mut self, directories: &[Directory<'_>], running: BTreeSet<CellId>) {
+        if running == self.running {
+            return;
+        }
+        self.pairs.clear();
+        for (place, directory) in directories.iter().enumerate() {
+            let is_running = |index: usize| running.contains(&(place, index));
+            let cells = &directory.ledger.lock().record.cells;
+            let pairings = families::pairings(cells, crate::DEFAULT_METHOD, is_running);
+            (self.pairs).extend(pairings.iter().map(|each| Pair::within(place, each)));
+        }
+        self.running = running;
+    }
+}
+
 pub(super) enum Goal {
     /// Every comparison among the leaders is settled, those between directories included.
     Verdict,
@@ -53,7 +81,7 @@ impl Goal {
     pub fn cells_needed(
         &self,
         directories: &[Directory<'_>],
-        running: &BTreeSet<CellId>,
+        Field { running, pairs }: &Field,
         rounds: u32,
     ) -> BTreeSet<CellId> {
         let ledgers: Vec<_> = directories.iter().map(|each| each.ledger.lock()).collect();
@@ -79,7 +107,7 @@ impl Goal {
             Goal::Operations(_) => running.clone(),
             Goal::Answers(ref pairs) => lacking(pairs, &|speed| match speed.outcome {
                 Outcome::Tied => true,
-                Outcome::Unsettled => speed.rounds >= MAX_ROUNDS,
+                Outcome::Unsettled => speed.rounds >= MAX_ROUNDS || is_too_close_to_matter(speed),
                 Outcome::Faster | Outcome::Slower => {
                     speed.is_large_gap() || speed.rounds >= LEAST_ROUNDS_TO_RELY_ON_A_SMALL_GAP
                 }
@@ -88,28 +116,25 @@ impl Goal {
             Goal::Figures(_, most) if rounds >= most => BTreeSet::new(),
             _ if rounds < LEAST_ROUNDS_FOR_A_LARGE_GAP => running.clone(),
             Goal::Verdict => {
-                let mut pairs = pairs_within(&recorded, running);
-                pairs.extend(pairs_between(&pairs));
+                let pairs = [pairs.clone(), pairs_between(pairs)].concat();
                 // What may be chosen has its own figures shown, which take more than a few rounds.
                 let is_enough = |speed: &Ratio| {
-                    is_clear(speed) && (speed.ratio < 1.0 || rounds >= LEAST_ROUNDS)
+                    is_too_close_to_matter(speed)
+                        || (is_clear(speed) && (speed.ratio < 1.0 || rounds >= LEAST_ROUNDS))
                 };
                 let mut needed = lacking(&pairs, &is_enough);
-                let has_too_few = |&&id: &&CellId| cell(id).ops < LEAST_OPERATIONS_OF_A_LEADER;
-                needed.extend(running.iter().filter(has_too_few));
+                needed.extend(running.iter().filter(|&&id| has_too_few_to_lead(cell(id))));
                 needed.extend(unpaired(running, &pairs));
                 needed
             }
             Goal::Figures(Until::Precise, _) => {
-                let pairs = pairs_within(&recorded, running);
-                let mut needed = lacking(&pairs, &|speed| {
-                    speed.is_precise() && rounds >= LEAST_ROUNDS
-                });
-                needed.extend(unpaired(running, &pairs));
+                let mut needed =
+                    lacking(pairs, &|speed| speed.is_precise() && rounds >= LEAST_ROUNDS);
+                needed.extend(unpaired(running, pairs));
                 needed
             }
             Goal::Figures(Until::Settled, _) => {
-                let mut needed = lacking(&pairs_within(&recorded, running), &is_clear);
+                let mut needed = lacking(pairs, &is_clear);
                 needed.extend(without_a_rival(&recorded, running));
                 needed
             }
@@ -117,14 +142,14 @@ impl Goal {
     }
 }
 
-fn pairs_within(recorded: &[&[Cell]], running: &BTreeSet<CellId>) -> Vec<Pair> {
-    let mut pairs = Vec::new();
-    for (directory, cells) in recorded.iter().enumerate() {
-        let is_running = |index: usize| running.contains(&(directory, index));
-        let pairings = families::pairings(cells, crate::DEFAULT_METHOD, is_running);
-        pairs.extend(pairings.iter().map(|each| Pair::within(directory, each)));
-    }
-    pairs
+fn is_too_close_to_matter(speed: &Ratio) -> bool {
+    speed.is_within_noise() && speed.rounds >= MOST_ROUNDS_TO_SHOW_A_TIE
+}
+
+fn has_too_few_to_lead(cell: &Cell) -> bool {
+    let ns: u64 = cell.samples.iter().map(|sample| sample.ns).sum();
+    let is_p99_in_reach = ns.saturating_mul(OPERATIONS_FOR_A_P99) <= MOST_NS_FOR_A_P99 * cell.ops;
+    cell.ops < LEAST_OPERATIONS_OF_A_LEADER || (cell.ops < OPERATIONS_FOR_A_P99 && is_p99_in_reach)
 }
 
 /// Each directory's baseline against each other's.

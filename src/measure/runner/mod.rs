@@ -10,6 +10,7 @@ mod ledger;
 pub(crate) mod linked;
 mod pace;
 mod plan;
+mod processors;
 mod progress;
 mod renewal;
 mod rounds;
@@ -17,6 +18,7 @@ mod running_cell;
 pub(crate) mod scratch;
 #[cfg(test)]
 mod simulation;
+mod slice_length;
 mod stages;
 mod subjects;
 
@@ -41,6 +43,7 @@ use crate::sys;
 use budget::{Budget, RealWorld, Usage};
 use directory::Directory;
 use ledger::SharedLedger;
+use processors::Processors;
 use progress::Progress;
 use rounds::Rounds;
 use scratch::Scratch;
@@ -103,6 +106,7 @@ pub(crate) fn measure(
         matrix: &job.matrix,
         progress: &Progress::new(job.matrix.time),
         shuffler: fastrand::Rng::with_seed(job.seed),
+        processors: Processors::allowed(),
         next_round: 0,
         unbroken: job.unbroken,
         guide: &*guide,

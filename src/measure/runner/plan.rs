@@ -10,7 +10,7 @@ use crate::measure::matrix::{Matrix, Until};
 use crate::measure::workloads::Requirements;
 use crate::model::families;
 use crate::model::record::{Host, MAX_ROUNDS};
-use crate::model::workloads::{MainQuestion, Workload};
+use crate::model::workloads::{Descriptor, MainQuestion, Workload};
 use crate::support::units::MIB;
 
 /// A workload that needs more than either is split into stages, between families.
@@ -39,6 +39,8 @@ pub(super) struct Stage {
     pub cells: Vec<usize>,
     /// Those that answer the main question, and are measured first. The first is the baseline.
     pub leaders: Vec<usize>,
+    /// Whether its workload has one.
+    pub has_main_question: bool,
     share: f64,
 }
 
@@ -85,12 +87,17 @@ impl Plan {
                 MainQuestion::FirstFamily => families.first().cloned().unwrap_or_default(),
                 MainQuestion::None => Vec::new(),
             };
-            plan.add_stages(families, leaders, descriptor.share_of_time);
+            plan.add_stages(families, leaders, descriptor);
         }
         plan
     }
 
-    fn add_stages(&mut self, families: Vec<Vec<usize>>, mut leaders: Vec<usize>, share: f64) {
+    fn add_stages(
+        &mut self,
+        families: Vec<Vec<usize>>,
+        mut leaders: Vec<usize>,
+        workload: &Descriptor,
+    ) {
         let count: usize = families.iter().map(Vec::len).sum();
         let mut groups: Vec<Vec<usize>> = Vec::new();
         for family in families {
@@ -105,7 +112,8 @@ impl Plan {
             }
         }
         self.stages.extend(groups.into_iter().map(|cells| Stage {
-            share: share * cells.len() as f64 / count as f64,
+            has_main_question: workload.main_question != MainQuestion::None,
+            share: workload.share_of_time * cells.len() as f64 / count as f64,
             leaders: std::mem::take(&mut leaders),
             cells,
         }));

@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::Unbroken;
 use super::budget::{Budget, Usage};
 use super::directory::Directory;
-use super::goal::{Goal, LEAST_ROUNDS, Pair};
+use super::goal::{Field, Goal, LEAST_ROUNDS, LEAST_ROUNDS_FOR_A_LARGE_GAP, Pair};
 use super::guide::Guide;
+use super::processors::Processors;
 use super::progress::Progress;
 use super::renewal::Renewal;
 use super::running_cell::RunningCell;
@@ -19,21 +20,22 @@ use crate::model::promise;
 use crate::model::record::{Ending, Status};
 use crate::support::units::MIB;
 
-const LONGEST_SLICE: Duration = Duration::from_millis(3);
-const SHORTEST_SLICE: Duration = Duration::from_millis(1);
 const UNBROKEN_SLICE: Duration = Duration::from_millis(200);
 pub(super) const MOST_SLICE_BYTES: u64 = MIB;
 
 /// The leaders may take time from the other cells to get this many.
 pub(super) const ESSENTIAL_ROUNDS: u32 = 14;
-/// Spare rounds may last as long as the rest of their stage did, or this share of its allowance.
-const SHARE_FOR_SPARE_ROUNDS: f64 = 0.125;
+/// Spare rounds may last a third as long as the rest of their stage did, or this share of the run's time.
+const SHARE_FOR_SPARE_ROUNDS: f64 = 1.0 / 500.0;
+/// After this share of a stage's allowance, a `settled` matrix measures on only for its answers.
+const SHARE_FOR_FIGURES: f64 = 0.125;
 
 pub(super) struct Rounds<'a> {
     pub directories: &'a [Directory<'a>],
     pub matrix: &'a Matrix,
     pub progress: &'a Progress,
     pub shuffler: fastrand::Rng,
+    pub processors: Processors,
     /// Numbers continue from stage to stage, so that slices of different stages are never paired.
     pub next_round: u32,
     pub unbroken: Option<Unbroken>,
@@ -79,8 +81,7 @@ impl Rounds<'_> {
 
         if matches!(goal, Goal::Figures(Until::Settled, _)) {
             let now = self.budget().used().time;
-            let allowance = end.time.saturating_sub(start);
-            let spare = (now - start).max(allowance.mul_f64(SHARE_FOR_SPARE_ROUNDS));
+            let spare = ((now - start) / 3).max(self.limit().time.mul_f64(SHARE_FOR_SPARE_ROUNDS));
             let time = end.time.min(now + spare);
             self.spare_rounds(&mut running, work_dirs, Usage { time, ..end });
         }
@@ -117,10 +118,22 @@ impl Rounds<'_> {
     ) {
         let budget = &self.directories[0].budget;
         let final_limit = budget.part_way(self.limit(), 0.9);
-        let slice = slice_for(goal, budget.until(end), cells.len().max(1));
+        let allowed = budget.until(end);
+        let slice_bytes = bytes_for_a_slice(allowed.bytes, cells.len().max(1));
+        let enough_for_figures = budget.part_way(end, SHARE_FOR_FIGURES).time;
+        let mut field = Field::default();
         for round in 0.. {
-            let running = cells.iter().map(RunningCell::id).collect();
-            let needed = goal.cells_needed(self.directories, &running, round);
+            if matches!(goal, Goal::Figures(Until::Settled, _))
+                && round >= LEAST_ROUNDS_FOR_A_LARGE_GAP
+                && budget.used().time >= enough_for_figures
+            {
+                break;
+            }
+            field.update(
+                self.directories,
+                cells.iter().map(RunningCell::id).collect(),
+            );
+            let needed = goal.cells_needed(self.directories, &field, round);
             for cell in cells.iter_mut() {
                 cell.is_needed = needed.contains(&cell.id());
             }
@@ -154,7 +167,22 @@ impl Rounds<'_> {
             }
             self.shuffler.shuffle(cells);
             self.for_each_cell(cells, work_dirs, |directory, cell, work_dir| {
-                self.turn(directory, cell, work_dir, slice).map(drop)
+                let slice = match goal {
+                    Goal::Operations(_) => Usage {
+                        time: UNBROKEN_SLICE.min(allowed.time / 40),
+                        bytes: MOST_SLICE_BYTES,
+                    },
+                    _ => Usage {
+                        time: cell.slice_length(),
+                        bytes: slice_bytes,
+                    },
+                };
+                let takes_each_processor = cell.requirements.takes_each_processor;
+                let mut turn = || self.turn(directory, cell, work_dir, slice).map(drop);
+                match takes_each_processor {
+                    true => self.processors.in_turn(self.next_round, turn),
+                    false => turn(),
+                }
             });
             self.next_round += 1;
         }
@@ -245,17 +273,7 @@ fn cost_of_a_round(cells: &[RunningCell]) -> Usage {
     }
 }
 
-/// The most time and bytes for one slice: less when the budget is tight, so that rounds are many.
-fn slice_for(goal: &Goal, allowed: Usage, cells: usize) -> Usage {
-    let slices = cells as u32 * 10 * LEAST_ROUNDS;
-    match goal {
-        Goal::Operations(_) => Usage {
-            time: UNBROKEN_SLICE.min(allowed.time / 40),
-            bytes: MOST_SLICE_BYTES,
-        },
-        _ => Usage {
-            time: (allowed.time / slices).clamp(SHORTEST_SLICE, LONGEST_SLICE),
-            bytes: (allowed.bytes / u64::from(slices / 4)).min(MOST_SLICE_BYTES),
-        },
-    }
+/// Fewer when the budget is tight, so that rounds are many.
+fn bytes_for_a_slice(allowed: u64, cells: usize) -> u64 {
+    (allowed / (cells as u64 * u64::from(LEAST_ROUNDS))).min(MOST_SLICE_BYTES)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::budget::{Budget, SYNCS_TO_PREPARE, Usage};
 use super::goal::CellId;
 use super::ledger::Observation;
+use super::slice_length::SliceLength;
 use crate::measure::fault::Fault;
 use crate::measure::host::Counter;
 use crate::measure::work_dir::WorkDir;
@@ -13,13 +14,13 @@ use crate::support::{pauses, watchdog};
 use crate::sys;
 
 const MOST_SLICE_OPS: u64 = 4096;
+/// Two batches, and an untimed operation.
+const MOST_UNIFORM_OPS: u64 = 2 * BATCH + 1;
 /// Below this, reading the clock would be a noticeable part of an operation.
 const BATCH_BELOW_NS: u64 = 3000;
 const BATCH: u64 = 16;
-/// An operation longer than a kernel's clock tick is the same after a pause as in a series.
-const UNTIMED_FIRST_OP_BELOW_NS: u64 = 4_000_000;
 /// Keep a warm-up this long as a sample, since repeating it would cost too much time.
-const LONG_WARM_UP: Duration = Duration::from_millis(250);
+const LONG_WARM_UP: Duration = Duration::from_millis(50);
 /// A slice that syncs nothing may leave no more than can be written in this time.
 const LONGEST_SETTLING: Duration = Duration::from_millis(50);
 
@@ -43,6 +44,9 @@ pub(super) struct RunningCell {
     warm: bool,
     /// The mean of the last slice.
     op_ns: Option<u64>,
+    /// That of its fastest slice.
+    best_ops_per_s: Option<f64>,
+    slice_length: SliceLength,
 }
 
 impl RunningCell {
@@ -59,6 +63,8 @@ impl RunningCell {
             subject,
             warm: false,
             op_ns: None,
+            best_ops_per_s: None,
+            slice_length: SliceLength::new(sys::placement::timestamp_tick()),
         }
     }
 
@@ -68,6 +74,27 @@ impl RunningCell {
 
     pub fn least_bytes(&self) -> u64 {
         self.requirements.least_ops * self.requirements.bytes_per_op
+    }
+
+    pub fn slice_length(&self) -> Duration {
+        // A leader's p99 takes many operations, and short slices spend many on being untimed.
+        (self.slice_length).of_a_cell(self.requirements.has_uniform_ops && !self.leads)
+    }
+
+    /// More than it will do in `time`, but not so many that it makes room for them in vain.
+    fn most_ops_in(&self, time: Duration) -> u64 {
+        let expected = |rate: f64| (2.0 * rate * time.as_secs_f64()) as u64 + 2;
+        let most = match self.requirements.has_uniform_ops && !self.is_unbroken {
+            true => MOST_UNIFORM_OPS,
+            false => MOST_SLICE_OPS,
+        };
+        (self.best_ops_per_s.map_or(most, expected)).min(most)
+    }
+
+    fn has_untimed_first_op(&self) -> bool {
+        self.requirements.needs_untimed_first_op
+            && !self.is_unbroken
+            && self.is_faster_than(self.slice_length.tick_ns())
     }
 
     fn is_faster_than(&self, ns: u64) -> bool {
@@ -99,7 +126,8 @@ impl RunningCell {
             budget.expect_to_remove(self.requirements.bytes_to_prepare);
         }
         self.requirements = self.subject.requirements();
-        self.warm = false;
+        // An untimed first operation is warm-up enough for new files.
+        self.warm = self.has_untimed_first_op();
         Ok(())
     }
 
@@ -141,7 +169,6 @@ impl RunningCell {
             bytes_per_op,
             least_ops,
             waits_in,
-            needs_untimed_first_op,
             ..
         } = self.requirements;
         let affordable = budget.bytes_per_s() * LONGEST_SETTLING.max(most.time).as_secs_f64();
@@ -149,7 +176,7 @@ impl RunningCell {
         let ops = bytes.checked_div(bytes_per_op).unwrap_or(u64::MAX);
         let mut quota = Quota {
             time: most.time,
-            ops: ops.min(MOST_SLICE_OPS).max(least_ops),
+            ops: ops.min(self.most_ops_in(most.time)).max(least_ops),
             batch: if self.is_faster_than(BATCH_BELOW_NS) {
                 BATCH
             } else {
@@ -167,14 +194,12 @@ impl RunningCell {
                 fault
             }
         };
-        if needs_untimed_first_op
-            && !self.is_unbroken
-            && self.is_faster_than(UNTIMED_FIRST_OP_BELOW_NS)
-            && quota.ops > 1
-        {
-            watchdog::during(waits_in, || self.subject.slice(work_dir, quota.once()))
-                .map_err(reclassify)?;
-            budget.count(bytes_per_op);
+        let mut first_op = None;
+        if self.has_untimed_first_op() && quota.ops > 1 {
+            let first = watchdog::during(waits_in, || self.subject.lead_in(work_dir, quota.once()));
+            let (timed, parts) = first.map_err(reclassify)?;
+            first_op = Some((timed.ns, parts));
+            budget.count(bytes_per_op / parts);
             quota.ops -= 1;
         }
         let written = budget.used().bytes;
@@ -199,6 +224,11 @@ impl RunningCell {
             .map(|lap| lap.ns)
             .sum::<u64>()
             .checked_div(timed.ops());
+        if let Some(((first_ns, parts), later_ns)) = first_op.zip(self.op_ns) {
+            self.slice_length.note_first_op(first_ns, later_ns / parts);
+        }
+        let rate = timed.ops() as f64 * 1e9 / timed.ns.max(1) as f64;
+        self.best_ops_per_s = Some(rate.max(self.best_ops_per_s.unwrap_or(0.0)));
         Ok(Observation {
             timed,
             user: after.0.saturating_sub(before.0),

@@ -123,6 +123,18 @@ impl Scratch {
         Ok(work)
     }
 
+    /// The same for ext4, in a part of the filesystem that has seen no recent work. Without a
+    /// journal, creating a file gets up to ten times slower where many have just been removed.
+    pub fn fresh_work_dir_apart(&self) -> io::Result<PathBuf> {
+        let parent = self.fresh_work_dir()?;
+        // Only a hint.
+        let _ = sys::placement::spread_subdirectories(&parent);
+        // The name decides which part.
+        let work = parent.join(format!("{:08x}", fastrand::u32(..)));
+        fs::create_dir(&work)?;
+        Ok(work)
+    }
+
     /// If DIR has been renamed, finds the scratch directory again or says that it is left.
     fn follow_any_move(&mut self) {
         let Some(marker) = self.marker.as_ref().filter(|_| !self.root.exists()) else {

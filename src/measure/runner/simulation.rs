@@ -208,6 +208,7 @@ fn simulate_matrix(drive: Drive, matrix: &Matrix, costs: &[f64], limit: Usage) -
         matrix,
         progress: &Progress::Silent,
         shuffler: fastrand::Rng::with_seed(seed),
+        processors: Default::default(),
         next_round: 0,
         unbroken: drive.unbroken,
         guide: &Judging::new("unused".as_ref(), |_, _| Ok(())),

@@ -41,7 +41,12 @@ pub(super) fn run(rounds: &mut Rounds<'_>, scratches: &[Scratch], subjects: &dyn
             work_dirs.push(plan.as_ref().and_then(|plan| {
                 directory.attempt(|| {
                     directory.budget.spend(0)?;
-                    let path = scratches[place].fresh_work_dir();
+                    let is_on_ext4 = directory.ledger.lock().record.host.filesystem == "ext4";
+                    // Commits stay beside the directory that the verdict is about.
+                    let path = match is_on_ext4 && !longest.stages[stage].has_main_question {
+                        true => scratches[place].fresh_work_dir_apart(),
+                        false => scratches[place].fresh_work_dir(),
+                    };
                     let path = path.blame("clearing the scratch directory")?;
                     cells.extend(start_cells(rounds, place, plan, stage, subjects)?);
                     let seed = rounds.shuffler.u64(..);

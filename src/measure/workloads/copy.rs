@@ -182,6 +182,7 @@ impl Subject for CopyTree {
             shared_space: Some((self.shared_name(), bytes)),
             bytes_per_op: bytes,
             least_ops: 1,
+            takes_each_processor: true,
             ..Requirements::default()
         }
     }

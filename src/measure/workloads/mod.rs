@@ -26,6 +26,11 @@ pub(crate) trait Subject {
         Ok(())
     }
 
+    /// The untimed first operation of a slice. One part of it may do, and then it says of how many.
+    fn lead_in(&mut self, work_dir: &mut WorkDir<'_>, once: Quota) -> Result<(Timed, u64), Fault> {
+        Ok((self.slice(work_dir, once)?, 1))
+    }
+
     fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault>;
 
     /// Checks the slice's work and cleans up after it, so that the next cell does not pay.
@@ -55,6 +60,10 @@ pub(crate) struct Requirements {
     pub least_ops: u64,
     /// Whether the first operation after a pause is unlike those that follow it.
     pub needs_untimed_first_op: bool,
+    /// Whether each operation does the same work, so that a few stand for all.
+    pub has_uniform_ops: bool,
+    /// Whether its rounds take the processors in turn. Only for a cell that starts no threads.
+    pub takes_each_processor: bool,
     /// Whether it keeps the same blocks until it is prepared again.
     pub renewable: bool,
 }

@@ -17,9 +17,11 @@ use crate::model::workloads::read::{self, Cache, Order, ReadCall, Values};
 use crate::support::units::MIB;
 use crate::sys::{self, Advice};
 
-const HOT_LENGTH: u64 = 16 * MIB;
+const HOT_LENGTH: u64 = 4 * MIB;
 /// Room for read-ahead to get up to speed.
-const COLD_LENGTH: u64 = 64 * MIB;
+const COLD_LENGTH: u64 = 16 * MIB;
+/// A file is longer than those if it must be to hold a block for each reader, and this many.
+const LEAST_BLOCKS: u64 = 16;
 /// How many blocks ahead `willneed` asks for.
 const PREFETCH: usize = 16;
 /// The share of a file that may stay cached in a cold cell.
@@ -113,12 +115,14 @@ pub(super) fn subject(values: Values, host: &Host) -> Result<Read, Fault> {
 impl Read {
     /// Cells that only read can share a file, so that its place on the drive affects them all
     /// alike.
-    fn shared_file(&self) -> (&'static str, u64) {
-        if self.cold {
-            ("read-cold", COLD_LENGTH)
-        } else {
-            ("read-hot", HOT_LENGTH)
-        }
+    fn shared_file(&self) -> (String, u64) {
+        let (name, usual) = match self.cold {
+            true => ("read-cold", COLD_LENGTH),
+            false => ("read-hot", HOT_LENGTH),
+        };
+        let blocks = self.reader_count.max(LEAST_BLOCKS);
+        let length = usual.max((blocks * self.size as u64).next_power_of_two());
+        (format!("{name}-{}", length / MIB), length)
     }
 
     fn call_name(&self) -> &'static str {
@@ -264,7 +268,8 @@ impl Subject for Read {
             calls,
             waits_in: self.call_name(),
             notes: notes.into_iter().flatten().map(str::to_owned).collect(),
-            shared_space: Some((name.to_owned(), length)),
+            shared_space: Some((name, length)),
+            takes_each_processor: self.reader_count == 1,
             least_ops: self.reader_count
                 * if self.advice == Some(Advice::WillNeed) {
                     PREFETCH as u64
@@ -277,17 +282,12 @@ impl Subject for Read {
 
     fn prepare(&mut self, work_dir: &mut WorkDir<'_>) -> Result<(), Fault> {
         let (name, length) = self.shared_file();
-        self.path = work_dir.shared(name, |work_dir, path| build(work_dir, path, length))?;
+        self.path = work_dir.shared(&name, |work_dir, path| build(work_dir, path, length))?;
         Ok(())
     }
 
     fn ready(&mut self, work_dir: &mut WorkDir<'_>, quota: &mut Quota) -> Result<(), Fault> {
         let blocks = self.shared_file().1 / self.size as u64;
-        if blocks < self.reader_count {
-            return Err(Fault::unsupported(
-                "the file has fewer blocks of this size than there are readers",
-            ));
-        }
         if self.cold {
             self.make_cold()
         } else {
@@ -400,7 +400,7 @@ mod tests {
             let offsets = read.choose_offsets(count, 2048, &mut fastrand::Rng::with_seed(count));
             let distinct: std::collections::BTreeSet<u64> = offsets.into_iter().collect();
             assert_eq!(distinct.len() as u64, count);
-            assert!(distinct.last().unwrap() + 8192 <= HOT_LENGTH);
+            assert!(*distinct.last().unwrap() < 2048 * 8192);
         }
     }
 }

@@ -91,6 +91,7 @@ impl Subject for Replace {
             bytes_to_prepare: self.size,
             bytes_per_op: self.size,
             least_ops: 1,
+            takes_each_processor: true,
             ..Requirements::default()
         }
     }

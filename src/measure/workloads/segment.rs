@@ -92,6 +92,7 @@ impl Subject for Segment {
             bytes_to_prepare: if recycles { self.size } else { 0 },
             bytes_per_op: passes * self.size,
             least_ops: 1,
+            takes_each_processor: true,
             ..Requirements::default()
         }
     }

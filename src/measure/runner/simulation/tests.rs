@@ -50,7 +50,7 @@ fn neither_do_they_in_a_few_very_noisy_rounds() {
 #[test]
 fn a_tenfold_gap_is_settled_by_the_sixth_round_nine_times_in_ten() {
     let is_found = |drive| {
-        let record = simulate(drive, [10.0, 1.0, 10.0, 10.0, 10.0], few_rounds(6));
+        let record = simulate(drive, [1.0, 0.1, 1.0, 1.0, 1.0], few_rounds(6));
         assert!(record.cells.iter().all(|cell| cell.samples.len() <= 6));
         names(&record, Method::Fsync)
     };

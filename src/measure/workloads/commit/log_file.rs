@@ -100,7 +100,12 @@ impl LogFile {
     }
 
     /// The loop of a writer that has this log to itself.
-    pub fn commit_alone(&mut self, payload: &mut Payload, quota: Quota) -> Result<Timed, Fault> {
+    pub fn commit_alone(
+        &mut self,
+        payload: &mut Payload,
+        quota: Quota,
+        writes: u64,
+    ) -> Result<Timed, Fault> {
         let Handle::Own(committer) = &mut self.handle else {
             unreachable!("`ready` opens every log");
         };
@@ -115,9 +120,9 @@ impl LogFile {
         watchdog::beat();
         timing::repeat(quota, |split: &mut Split| {
             let start = pattern.offset(self.commits);
-            for part in 0..pattern.writes {
+            for part in 0..writes {
                 let data = payload.next(pattern.size as usize);
-                let (offset, is_last) = (start + part * pattern.size, part + 1 == pattern.writes);
+                let (offset, is_last) = (start + part * pattern.size, part + 1 == writes);
                 write(committer, pattern.call, data, offset, is_last).blame(write_call)?;
             }
             self.commits += 1;

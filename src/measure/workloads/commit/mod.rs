@@ -10,7 +10,7 @@ use crate::measure::files::call_of;
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
 use crate::model::record::Host;
-use crate::model::workloads::commit::{self, FileState, Values};
+use crate::model::workloads::commit::{self, FileState, Values, WriteCall};
 use log_file::LogFile;
 use pattern::Pattern;
 
@@ -66,6 +66,7 @@ impl Subject for Commit {
             // A file's timestamp changes once a clock tick. After a pause it always has, so the
             // first fsync pays for a journal commit that most of its successors do not.
             needs_untimed_first_op: pattern.writers == 1,
+            has_uniform_ops: zero_filled && pattern.writers == 1,
             // A growing file too: its inode, and the region that it grows into, stay where they are.
             renewable: true,
             ..Requirements::default()
@@ -98,6 +99,24 @@ impl Subject for Commit {
         self.logs.iter_mut().try_for_each(LogFile::open)
     }
 
+    fn lead_in(&mut self, work_dir: &mut WorkDir<'_>, once: Quota) -> Result<(Timed, u64), Fault> {
+        let Pattern {
+            method,
+            state,
+            writes,
+            size,
+            call,
+            ..
+        } = self.pattern;
+        // Otherwise the writes that were left out would leave a hole, or shift those that follow.
+        let may_skip = state == FileState::ZeroFilled && call != WriteCall::Write;
+        if writes == 1 || !method.syncs_each_write() || !may_skip {
+            return Ok((self.slice(work_dir, once)?, 1));
+        }
+        let payload = &mut work_dir.payloads(1, size as usize)[0];
+        Ok((self.logs[0].commit_alone(payload, once, 1)?, writes))
+    }
+
     fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
         let pattern = self.pattern;
         let payloads = work_dir.payloads(pattern.writers as usize, pattern.size as usize);
@@ -106,7 +125,7 @@ impl Subject for Commit {
         }
         let writers = self.logs.iter_mut().zip(payloads).collect();
         timing::side_by_side(writers, quota, |(log, payload), share| {
-            log.commit_alone(payload, share)
+            log.commit_alone(payload, share, pattern.writes)
         })
     }
 
