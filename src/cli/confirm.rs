@@ -67,6 +67,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         move |mut records, out| store::save(&mut concluded(records.remove(0)), out)
     });
     let mut record = concluded(confirm::measure(job, programs, &clients, Arc::new(guide))?);
-    publish::publish(&mut record, out.path(), args.json)?;
+    publish::publish(
+        &mut record,
+        out.path(),
+        publish::Printed::Summary.unless_json(args.json),
+    )?;
     runner::exit_status(&record)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::guide::Judging;
-use super::publish;
+use super::publish::{self, Printed};
 use crate::engines;
 use crate::measure::runner::{self, Command, Job, Plan, Workloads};
 use crate::measure::{host, matrix};
@@ -35,6 +35,9 @@ pub(super) struct Args {
     /// Repeat the order of an earlier run's rounds
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Also print each workload's conclusion, the clients, every note and the path of a commit
+    #[arg(short, long)]
+    verbose: bool,
     /// Print the record in place of the summary
     #[arg(long)]
     json: bool,
@@ -95,7 +98,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         store::save(&mut judged(records.remove(0)), out)
     });
     let mut record = judged(runner::measure(&[job], Workloads, Arc::new(guide))?.remove(0));
-    publish::publish(&mut record, out.path(), args.json)?;
+    let printed = if args.verbose {
+        Printed::Summary
+    } else {
+        Printed::Brief
+    };
+    publish::publish(&mut record, out.path(), printed.unless_json(args.json))?;
     runner::exit_status(&record)
 }
 

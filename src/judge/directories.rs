@@ -27,6 +27,8 @@ pub(crate) struct Entry<'a> {
     pub takes_part: bool,
     /// Its speed over the reference's.
     pub speed: Option<Ratio>,
+    /// What its rates are multiplied by to be shown beside the reference's, so that `speed` follows.
+    scale: f64,
 }
 
 #[derive(Clone, PartialEq)]
@@ -69,6 +71,7 @@ impl<'a> Ranking<'a> {
                     Safety::Unsafe => false,
                 },
                 speed: None,
+                scale: 1.0,
             }
         };
         let mut entries: Vec<Entry> = records.iter().map(entry).collect();
@@ -89,7 +92,12 @@ impl<'a> Ranking<'a> {
 
         let reference = unbeaten.first().copied().unwrap_or(0);
         for place in (0..entries.len()).filter(|&place| place != reference) {
-            entries[place].speed = entries[place].against(&entries[reference], rivals);
+            let speed = entries[place].against(&entries[reference], rivals);
+            let scale = |speed: Ratio| {
+                Some(entries[reference].rate()? * speed.ratio / entries[place].rate()?)
+            };
+            let scale = speed.filter(|it| !it.has_too_few_rounds()).and_then(scale);
+            (entries[place].speed, entries[place].scale) = (speed, scale.unwrap_or(1.0));
         }
         Ranking {
             entries,
@@ -125,8 +133,13 @@ impl<'a> Ranking<'a> {
 }
 
 impl Entry<'_> {
-    pub fn ops_per_s(&self) -> Option<f64> {
-        self.cell?.ops_per_s
+    /// Of the usual commit.
+    pub fn rate(&self) -> Option<f64> {
+        self.rate_of(self.cell?)
+    }
+
+    pub fn rate_of(&self, cell: &Cell) -> Option<f64> {
+        Some(cell.rate()? * self.scale)
     }
 
     /// A gap that the run cannot vouch for is unsettled, however it looks.

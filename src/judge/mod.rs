@@ -5,6 +5,8 @@ pub(crate) mod check;
 pub(crate) mod clients;
 pub(crate) mod comparisons;
 pub(crate) mod directories;
+pub(crate) mod patterns;
 pub(crate) mod power_cuts;
+pub(crate) mod typical;
 pub(crate) mod verdict;
 pub(crate) mod winner;

@@ -16,7 +16,8 @@ const FORMAT: u32 = 1;
 pub(crate) fn comparison_json(records: &[Record], results: &[PathBuf]) -> String {
     let ranking = Ranking::of(records);
     let dirs = |places: &[usize]| Vec::from_iter(places.iter().map(|&it| &records[it].label));
-    let margin = ranking.runner_up().map(|(place, speed)| {
+    let margin = ranking.runner_up().filter(|it| !it.1.has_too_few_rounds());
+    let margin = margin.map(|(place, speed)| {
         json!({
             "dir": records[ranking.reference].label,
             "over": records[place].label,
@@ -48,10 +49,11 @@ fn directory((entry, results): (&Entry, &PathBuf)) -> Value {
         "dir": entry.record.label,
         "safety": entry.record.verdict.safety,
         "method": entry.record.verdict.method,
-        "ops_per_s": entry.ops_per_s(),
+        "typical_ns": entry.rate().map(|rate| 1e9 / rate),
+        "ops_per_s": entry.cell.and_then(|cell| cell.ops_per_s),
         "p50_ns": latency.map(|latency| latency.p50),
         "p99_ns": latency.and_then(|latency| latency.p99),
-        "speed": entry.speed,
+        "speed": entry.speed.filter(|speed| !speed.has_too_few_rounds()),
         "shared_log": by_clients.collect::<Vec<_>>(),
         "results": results.display().to_string(),
     })

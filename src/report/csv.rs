@@ -6,7 +6,7 @@ use super::{content, wording};
 use crate::model::axis::Value;
 use crate::model::record::{Cell, Record, Safety};
 use crate::model::workloads::Workload;
-use crate::stats::{Latency, Ratio};
+use crate::stats::{Latency, Ratio, as_a_label};
 use crate::support::failure::{Failure, Result};
 use crate::support::text::one_line;
 
@@ -124,6 +124,7 @@ fn cell_columns(cell: Option<&Cell>) -> Row {
         ("notes", text(&cell.notes.join(". "))),
         ("ops", number(ops)),
         ("ops_per_s", number(cell.ops_per_s)),
+        ("typical_ns", number(cell.typical_ns)),
         (
             "mean_ns",
             latency(|latency| Some(latency.mean).filter(|&ns| ns > 0)),
@@ -163,6 +164,7 @@ fn phases() -> Vec<&'static str> {
 
 fn comparison_columns(against: Option<(&Cell, Ratio)>) -> Row {
     let (baseline, speed) = against.unzip();
+    let told = speed.filter(|speed| !speed.has_too_few_rounds());
     let (low, high) = speed.and_then(|speed| speed.interval).unzip();
     let outcome = speed.map(|speed| format!("{:?}", speed.outcome).to_lowercase());
     titled([
@@ -170,10 +172,18 @@ fn comparison_columns(against: Option<(&Cell, Ratio)>) -> Row {
             "baseline",
             text(&baseline.map(super::family::main_value).unwrap_or_default()),
         ),
-        ("speed", number(speed.map(|speed| speed.ratio))),
+        (
+            "baseline_typical_ns",
+            number(baseline.and_then(|it| it.typical_ns)),
+        ),
+        ("speed", number(told.map(|speed| speed.ratio))),
         ("speed_low", number(low)),
         ("speed_high", number(high)),
         ("rounds", number(speed.map(|speed| speed.rounds))),
         ("outcome", outcome.unwrap_or_default()),
+        (
+            "in_words",
+            speed.as_ref().map(as_a_label).unwrap_or_default(),
+        ),
     ])
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::wording::{self, joined, rate};
+use super::wording::joined;
 use crate::model::axis::{METHOD, Value};
 use crate::model::families;
 use crate::model::name::Name;
@@ -11,7 +11,7 @@ use crate::model::promise::{Reach, promise};
 use crate::model::record::{Cell, Durability, Record, Status};
 use crate::model::systems::System;
 use crate::model::workloads::{Workload, commit};
-use crate::stats::{Outcome, Ratio, in_words};
+use crate::stats::{Outcome, Ratio, TOO_FEW, in_words};
 use crate::support::units::counted;
 
 /// By workload. No list is empty.
@@ -36,10 +36,8 @@ pub(super) struct Member<'a> {
     /// Its value on the main axis.
     pub name: String,
     pub is_baseline: bool,
-    /// The stored comparison with the baseline.
+    /// The stored comparison with the baseline, unless it had too few rounds.
     pub speed: Option<Ratio>,
-    /// Speed as a multiple of the baseline's: from `speed`, or else from the two rates.
-    pub pace: Option<f64>,
 }
 
 /// Only cells of the same standing may be ranked against each other.
@@ -125,26 +123,25 @@ impl<'a> Family<'a> {
         let baseline = stored
             .or_else(|| places.iter().copied().find(is_default))
             .unwrap_or(places[0]);
-        let baseline_rate = rate(&record.cells[baseline]);
         let member = |&place: &usize| {
             let cell = &record.cells[place];
             let speed = against
                 .get(&place)
                 .filter(|(other, _)| *other == baseline && place != baseline)
                 .map(|(_, speed)| *speed)
-                .filter(|speed| (1e-12..1e12).contains(&speed.ratio));
-            let by_rates = || Some(rate(cell)? / baseline_rate?);
+                .filter(|speed| {
+                    (1e-12..1e12).contains(&speed.ratio) && !speed.has_too_few_rounds()
+                });
             Member {
                 cell,
                 name: main_value(cell),
                 is_baseline: place == baseline,
                 speed,
-                pace: speed.map(|speed| speed.ratio).or_else(by_rates),
             }
         };
         let mut members: Vec<Member> = places.iter().map(member).collect();
         members.sort_by(|a, b| {
-            let faster = b.pace.unwrap_or(0.0).total_cmp(&a.pace.unwrap_or(0.0));
+            let faster = b.pace().unwrap_or(0.0).total_cmp(&a.pace().unwrap_or(0.0));
             (a.standing(), a.tier())
                 .cmp(&(b.standing(), b.tier()))
                 .then(faster)
@@ -222,10 +219,9 @@ impl<'a> Family<'a> {
         Some(from + &counted(most as usize, "round"))
     }
 
-    pub fn has_intervals(&self) -> bool {
-        self.members
-            .iter()
-            .any(|member| member.speed.is_some_and(|speed| speed.interval.is_some()))
+    /// Whether any member had rounds enough beside the baseline.
+    pub fn has_speeds(&self) -> bool {
+        self.members.iter().any(|member| member.speed.is_some())
     }
 
     pub fn member(&self, name: &str) -> Option<&Member<'a>> {
@@ -268,11 +264,16 @@ impl Member<'_> {
         match self.speed.map(|speed| speed.outcome) {
             _ if self.is_baseline => 1,
             Some(Outcome::Faster) => 0,
-            None if self.pace.is_some_and(|pace| pace > 1.0) => 0,
             Some(Outcome::Tied) => 2,
             Some(Outcome::Unsettled) => 3,
-            Some(Outcome::Slower) | None => 4,
+            Some(Outcome::Slower) => 4,
+            None => 5,
         }
+    }
+
+    /// Its speed as a multiple of the baseline's.
+    pub fn pace(&self) -> Option<f64> {
+        (self.speed.map(|speed| speed.ratio)).or(self.is_baseline.then_some(1.0))
     }
 
     /// How it compares with its baseline, in words.
@@ -280,7 +281,7 @@ impl Member<'_> {
         match &self.speed {
             Some(speed) => in_words(speed),
             None if self.is_baseline => "baseline".to_owned(),
-            None => self.pace.map(wording::by_rates).unwrap_or_default(),
+            None => TOO_FEW.to_owned(),
         }
     }
 

@@ -34,9 +34,15 @@ fn block(block: &Block) -> String {
         Block::Text(text) | Block::Aside(text) => escaped(text),
         Block::Facts(list) => facts("", list, escaped),
         Block::Findings(notices) => joined(notices.iter().map(notice), "\n"),
-        Block::Settings(cards) => joined(cards.iter().map(card), "\n\n"),
+        Block::List(items) => joined(items.iter().map(|it| format!("- {}", escaped(it))), "\n"),
+        Block::Settings(engines) => {
+            let cards = engines
+                .iter()
+                .flat_map(|it| it.cards.iter().map(|each| card(it.title, each)));
+            joined(cards, "\n\n")
+        }
         Block::Command(words) => fenced(&[words.join(" ")]),
-        Block::Table(table) => self::table(table),
+        Block::Table(table) | Block::ChartedTable { table, .. } => self::table(table),
         Block::Chart(_) => String::new(),
         // The title is inside HTML, where Markdown's escapes mean nothing.
         Block::Fold { title, blocks, .. } => format!(
@@ -56,6 +62,7 @@ fn verdict(banner: &Banner) -> String {
     joined(
         [
             format!("**{safety}:** {}", prose(&banner.sentence)),
+            prose(&banner.more),
             joined(tiles, "\n"),
         ],
         "\n\n",
@@ -79,8 +86,9 @@ fn notice(notice: &Notice) -> String {
     joined([head, facts("  ", &notice.facts, prose)], "\n")
 }
 
-fn card(card: &Card) -> String {
-    let head = format!("**{}:** {}", escaped(&card.title), prose(&card.summary));
+fn card(engine: &str, card: &Card) -> String {
+    let title = joined([engine, &card.title], " on ");
+    let head = format!("**{}:** {}", escaped(&title), prose(&card.summary));
     match card.lines.as_slice() {
         [] => head,
         lines => format!("{head}\n\n{}", fenced(lines)),

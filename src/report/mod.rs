@@ -29,6 +29,7 @@ mod wording;
 use crate::model::record::Record;
 use crate::support::failure::Result;
 use crate::support::text::WIDTH;
+use content::Need;
 
 pub(crate) use audit::audit;
 pub(crate) use check::{CheckFormat, CheckResult, running_check, unfinished_check};
@@ -81,7 +82,30 @@ pub(crate) fn comparison_summary(records: &[Record]) -> String {
     text::blocks(&content::comparison_summary(records), WIDTH)
 }
 
-/// What a measuring command prints: 80 columns wide.
+/// All that a measuring command can print: 80 columns wide.
 pub(crate) fn summary(record: &Record) -> String {
-    text::blocks(&content::summary(record), WIDTH)
+    summary_within(record, usize::MAX)
+}
+
+/// As much of that as fits in `lines`, and whatever must never be left out.
+pub(crate) fn summary_within(record: &Record, lines: usize) -> String {
+    let parts = content::summary(record);
+    let draw = |kept: &[bool]| {
+        let kept = parts.iter().zip(kept).filter(|(_, is_kept)| **is_kept);
+        text::blocks(kept.flat_map(|(part, _)| &part.blocks), WIDTH)
+    };
+    let mut kept = vec![true; parts.len()];
+    let whole = draw(&kept);
+    if whole.lines().count() <= lines {
+        return whole;
+    }
+    let mut optional =
+        Vec::from_iter((0..parts.len()).filter(|&it| parts[it].need != Need::Always));
+    optional.iter().for_each(|&place| kept[place] = false);
+    optional.sort_by_key(|&place| parts[place].need);
+    for place in optional {
+        kept[place] = true;
+        kept[place] = draw(&kept).lines().count() <= lines;
+    }
+    draw(&kept)
 }

@@ -37,16 +37,24 @@ pub(super) enum Block {
         answers: Vec<String>,
     },
     Text(String),
+    /// Sentences that each stand alone.
+    List(Vec<String>),
     /// How to read the block before.
     Aside(String),
     Facts(Vec<Fact>),
     Findings(Vec<Notice>),
-    Settings(Vec<Card>),
+    /// One is open at a time, where the format can do that.
+    Settings(Vec<Engine>),
     /// The words of a command, each already quoted for a shell.
     Command(Vec<String>),
     Table(Table),
     /// Only HTML draws it, so its figures must also stand in a table.
     Chart(Chart),
+    /// HTML draws the chart and folds the table away. The other formats show the table.
+    ChartedTable {
+        chart: Chart,
+        table: Table,
+    },
     /// Closed until the reader asks, where the format can do that.
     Fold {
         title: String,
@@ -61,12 +69,14 @@ pub(super) struct Banner {
     /// `None` if no directory was judged.
     pub safety: Option<Safety>,
     pub sentence: String,
+    /// What else a reader who goes no further should know. May be empty.
+    pub more: String,
     pub tiles: Vec<Tile>,
 }
 
 #[derive(Serialize)]
 pub(super) struct Tile {
-    pub label: &'static str,
+    pub label: String,
     pub value: String,
     pub detail: String,
 }
@@ -84,9 +94,16 @@ pub(super) struct Notice {
     pub facts: Vec<Fact>,
 }
 
-/// One engine's settings.
+#[derive(Serialize)]
+pub(super) struct Engine {
+    pub title: &'static str,
+    pub cards: Vec<Card>,
+}
+
+/// One piece of advice for an engine.
 #[derive(Serialize)]
 pub(super) struct Card {
+    /// The records that get it. Empty on the page of one record.
     pub title: String,
     pub summary: String,
     /// The engine takes these as they are.

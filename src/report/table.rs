@@ -64,8 +64,12 @@ pub(super) enum Tone {
     Danger,
     /// Not durable, so outside the comparison.
     Apart,
+    /// The matrix did not ask for it.
+    NotAsked,
+    NotMeasured,
     Best,
-    /// Not clearly slower than the best.
+    Faster,
+    /// Not clearly different from the baseline.
     Level,
     Slow,
     Slower,
@@ -73,7 +77,7 @@ pub(super) enum Tone {
 }
 
 impl Tone {
-    /// For a time that is `multiple` times the best.
+    /// For a time that is `multiple` times the baseline's.
     pub fn heat(multiple: f64) -> Tone {
         match multiple {
             ..1.15 => Tone::Level,

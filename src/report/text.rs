@@ -21,8 +21,19 @@ pub(super) fn page(page: &Page, width: usize) -> String {
     joined(parts, "\n")
 }
 
-pub(super) fn blocks(blocks: &[Block], width: usize) -> String {
-    joined(blocks.iter().map(|each| block(each, width)), "\n")
+pub(super) fn blocks<'a>(blocks: impl IntoIterator<Item = &'a Block>, width: usize) -> String {
+    let (mut text, mut follows_findings) = (String::new(), false);
+    for each in blocks {
+        let (drawn, is_findings) = (block(each, width), matches!(each, Block::Findings(_)));
+        if drawn.is_empty() {
+            continue;
+        }
+        if !(text.is_empty() || follows_findings && is_findings) {
+            text.push('\n');
+        }
+        (text, follows_findings) = (text + &drawn, is_findings);
+    }
+    text
 }
 
 fn block(block: &Block, width: usize) -> String {
@@ -36,8 +47,15 @@ fn block(block: &Block, width: usize) -> String {
         Block::Headline(text) | Block::Text(text) | Block::Aside(text) => wrap("", text, width),
         Block::Facts(list) => facts("", list, width),
         Block::Findings(notices) => notices.iter().map(|each| notice(each, width)).collect(),
-        Block::Settings(cards) => joined(cards.iter().map(|each| card(each, width)), "\n"),
+        Block::List(items) => items.iter().map(|item| wrap("* ", item, width)).collect(),
+        Block::Settings(engines) => {
+            let cards = engines
+                .iter()
+                .flat_map(|it| it.cards.iter().map(|each| card(it.title, each, width)));
+            joined(cards, "\n")
+        }
         Block::Command(words) => command(words, width),
+        Block::ChartedTable { table, .. } => text_table::table(table, width),
         Block::Table(table) if !table.is_overview => text_table::table(table, width),
         Block::Table(_) | Block::Chart(_) => String::new(),
         Block::Fold { title, blocks, .. } => match self::blocks(blocks, width) {
@@ -64,13 +82,14 @@ fn underlined(title: &str, rule: char, width: usize) -> String {
 fn verdict(banner: &Banner, width: usize) -> String {
     let lead = format!("{}: ", banner.lead());
     let tiles = banner.tiles.iter().map(|tile| Fact {
-        label: tile.label.to_owned(),
+        label: tile.label.clone(),
         text: match tile.detail.as_str() {
             "" => tile.value.clone(),
             detail => format!("{} ({detail})", tile.value),
         },
     });
-    wrap(&lead, &banner.sentence, width) + &facts(GUTTER, &tiles.collect::<Vec<_>>(), width)
+    wrap(&lead, &joined([&banner.sentence, &banner.more], " "), width)
+        + &facts(GUTTER, &tiles.collect::<Vec<_>>(), width)
 }
 
 fn facts(indent: &str, facts: &[Fact], width: usize) -> String {
@@ -99,9 +118,17 @@ fn notice(notice: &Notice, width: usize) -> String {
     wrap(&lead, &notice.message, width) + &facts(GUTTER, &notice.facts, width)
 }
 
-fn card(card: &Card, width: usize) -> String {
+fn card(engine: &str, card: &Card, width: usize) -> String {
     let lines = card.lines.iter().map(|line| wrap("    ", line, width));
-    wrap("", &format!("{}: {}", card.title, card.summary), width) + &lines.collect::<String>()
+    wrap(
+        "",
+        &format!(
+            "{}: {}",
+            joined([engine, &card.title], " on "),
+            card.summary
+        ),
+        width,
+    ) + &lines.collect::<String>()
 }
 
 /// Broken only between words, so that it can still be pasted into a shell.

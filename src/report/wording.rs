@@ -43,27 +43,21 @@ pub(super) fn rate_title(workload: &Descriptor) -> String {
     format!("{} a second", capitalised(workload.operations))
 }
 
-/// Operations a second, if the record gives a figure that can be drawn.
-pub(super) fn rate(cell: &Cell) -> Option<f64> {
-    cell.ops_per_s.filter(|rate| (1e-9..1e15).contains(rate))
+/// The one figure that stands for a cell: its rate, `9,212/s`, or its time, `58.1 ms`.
+pub(super) fn headline(cell: &Cell) -> Option<String> {
+    match cell.workload.descriptor().headline {
+        Headline::Time => cell.time_ns().map(units::nanos),
+        Headline::Rate => cell.rate().map(per_second),
+    }
 }
 
-/// The one figure that stands for a cell: its rate, `9,212/s`, or its median time, `58.1 ms`.
-pub(super) fn headline(cell: &Cell) -> Option<String> {
-    let rate = rate(cell)?;
-    Some(match cell.workload.descriptor().headline {
-        Headline::Time => units::nanos(
-            cell.latency_ns
-                .as_ref()
-                .map_or(1e9 / rate, |it| it.p50 as f64),
-        ),
-        Headline::Rate => format!("{}/s", units::three_figures(rate)),
-    })
+pub(super) fn per_second(rate: f64) -> String {
+    format!("{}/s", units::three_figures(rate))
 }
 
 /// `22% to 33% slower`, `2% slower to 3% faster`. Empty when there were too few rounds.
 pub(super) fn interval(speed: &Ratio) -> String {
-    match speed.interval {
+    match (speed.interval).filter(|&(low, high)| 0.0 < low && low <= high) {
         None => String::new(),
         Some((low, high)) if low >= 1.0 => format!("{} to {}", units::gap(low), gap_in_words(high)),
         Some((low, high)) if high < 1.0 => {
@@ -79,11 +73,6 @@ pub(super) fn with_interval(text: &str, speed: &Ratio) -> String {
         none if none.is_empty() => text.to_owned(),
         interval => format!("{text} (95% interval: {interval})"),
     }
-}
-
-/// For two that were not timed side by side, so that nothing says how sure the gap is.
-pub(super) fn by_rates(ratio: f64) -> String {
-    format!("about {}", gap_in_words(ratio))
 }
 
 /// The phases that any of the cells timed, in the order in which they happen.

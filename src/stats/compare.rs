@@ -68,6 +68,11 @@ impl Ratio {
             && (self.strict_interval).is_none_or(|(_, high)| high > NOISE_BAND)
     }
 
+    /// Then its ratio is not shown, since a single stall could have made it.
+    pub fn has_too_few_rounds(&self) -> bool {
+        self.interval.is_none() && self.outcome == Outcome::Unsettled
+    }
+
     /// Whether the ratio itself is, however sure of it the run is.
     pub fn is_within_noise(&self) -> bool {
         self.ratio.max(1.0 / self.ratio) < NOISE_BAND

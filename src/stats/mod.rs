@@ -9,4 +9,4 @@ mod words;
 pub(crate) use compare::{NOISE_BAND, Outcome, Ratio, compare};
 pub(crate) use latency::{Latencies, Latency};
 pub(crate) use median::{binomial_rank, median, median_interval};
-pub(crate) use words::{gap_in_words, in_words, relation_in_words};
+pub(crate) use words::{TOO_FEW, as_a_label, gap_in_words, in_words, relation_in_words};

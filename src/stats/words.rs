@@ -3,11 +3,22 @@
 use super::compare::{Outcome, Ratio};
 use crate::support::units;
 
+pub(crate) const TOO_FEW: &str = "too few to tell";
+
+/// For a table: as [`in_words`], but it need not follow "is".
+pub(crate) fn as_a_label(speed: &Ratio) -> String {
+    match speed.has_too_few_rounds() {
+        true => TOO_FEW.to_owned(),
+        false => in_words(speed),
+    }
+}
+
 /// `12% faster`, `2.0× slower`, `tied`, `perhaps 8% faster` or `not clearly different`.
 pub(crate) fn in_words(speed: &Ratio) -> String {
     match speed.outcome {
         Outcome::Faster | Outcome::Slower => gap_in_words(speed.ratio),
         Outcome::Tied => "tied".to_owned(),
+        _ if speed.has_too_few_rounds() => format!("not shown to differ ({TOO_FEW})"),
         Outcome::Unsettled if speed.is_within_noise() => "not clearly different".to_owned(),
         Outcome::Unsettled => format!("perhaps {}", gap_in_words(speed.ratio)),
     }
@@ -17,7 +28,9 @@ pub(crate) fn in_words(speed: &Ratio) -> String {
 pub(crate) fn relation_in_words(speed: &Ratio) -> String {
     match speed.outcome {
         Outcome::Tied => "as fast as".to_owned(),
-        Outcome::Unsettled if speed.is_within_noise() => format!("{} from", in_words(speed)),
+        Outcome::Unsettled if speed.is_within_noise() || speed.has_too_few_rounds() => {
+            format!("{} from", in_words(speed))
+        }
         _ => format!("{} than", in_words(speed)),
     }
 }

@@ -34,6 +34,9 @@ fn the_keyboard_copies_a_card_with_the_title_of_its_section() {
         ("mariadb.cnf", "[mysqld]\ninnodb_"),
         ("rocksdb.ini", "[DBOptions]\nuse_fsync"),
     ] {
+        browser.evaluate(&format!(
+            "document.querySelector('[aria-label=\"Copy {file}\"]').closest('.engine').open = true"
+        ));
         let has_reached_it = (0..30).any(|_| {
             press(&mut browser, "Tab", 9, "");
             browser.evaluate("document.activeElement.ariaLabel") == format!("Copy {file}")
@@ -50,24 +53,29 @@ fn the_keyboard_copies_a_card_with_the_title_of_its_section() {
 }
 
 #[test]
-fn opening_the_evidence_moves_no_card_sideways_and_not_its_own() {
+fn one_engines_settings_are_open_at_a_time() {
     if !has_tool("chromium") {
         return;
     }
     let (_desk, mut browser) = open(&[records::minimal()], 1280);
-    let moved = browser.evaluate(
-        "var cards = [...document.querySelectorAll('.engine')];
-        var places = (opened) => JSON.stringify(cards.map((card, place) => {
-            const box = card.querySelector('summary').getBoundingClientRect();
-            return [box.left, box.width, place <= opened ? box.top : 0];
-        }));
-        cards.map((card, opened) => {
-            const before = places(opened);
-            card.querySelector('details').open = true;
-            return places(opened) != before;
-        })",
+    let opened = browser.evaluate(
+        "var engines = [...document.querySelectorAll('.engine')];
+        var opened = () => engines.flatMap((engine, place) => engine.open ? [place] : []);
+        [opened(), (engines[3].querySelector('summary').click(), opened())]",
     );
-    assert_eq!(moved, json!(vec![false; 6]));
+    assert_eq!(opened, json!([[0], [3]]));
+}
+
+#[test]
+fn the_chart_of_methods_is_on_the_first_screen() {
+    if !has_tool("chromium") {
+        return;
+    }
+    let (_desk, mut browser) = open(&[Desk::new().real_record(&["--time", "2s"])], 1280);
+    let bottom = browser.evaluate(
+        "document.querySelector('#methods .strips:last-of-type').getBoundingClientRect().bottom",
+    );
+    assert!(bottom.as_f64().unwrap() <= 800.0, "{bottom}");
 }
 
 #[test]
@@ -76,11 +84,11 @@ fn the_names_of_a_long_tables_columns_stay_in_view() {
         return;
     }
     let (_desk, mut browser) = open(&[records::measured(48, 8)], 1280);
-    for width in [1280, 390] {
+    for (width, table) in [(1280, ".tiled"), (390, ".tall.wide table")] {
         browser.emulate(width, "screen", "light");
+        browser.evaluate(&format!("var table = document.querySelector('{table}')"));
         let seen = browser.evaluate(
             "document.querySelectorAll('details').forEach(fold => fold.open = true);
-            var table = document.querySelector('details .tiled');
             table.rows[table.rows.length - 1].scrollIntoView({ block: 'end' });
             var box = table.rows[0].cells[1].getBoundingClientRect();
             [table.offsetHeight > innerHeight, box.top >= 0 && box.bottom < innerHeight]",
@@ -97,7 +105,7 @@ fn a_phone_shows_which_merged_record_is_unsafe_without_scrolling_sideways() {
     let records = [records::minimal(), records::sample("made-up/unsafe.json")];
     let (_desk, mut browser) = open(&records, 390);
     let seen = browser.evaluate(
-        "var table = document.querySelector('table');
+        "var table = document.querySelector('#verdicts table');
         [table.querySelector('.danger').innerText, table.offsetWidth <= innerWidth]",
     );
     assert_eq!(seen, json!(["unsafe", true]));

@@ -1,6 +1,9 @@
 // Opens every fold, and gives the first few places where text overlaps or cannot be read whole.
 (() => {
-  document.querySelectorAll("details").forEach((fold) => (fold.open = true));
+  for (const fold of document.querySelectorAll("details")) {
+    fold.removeAttribute("name");
+    fold.open = true;
+  }
   const page = document.documentElement;
   const faults = page.scrollWidth > page.clientWidth ? ["the page is wider than the window"] : [];
 
@@ -11,6 +14,8 @@
     const node = walker.currentNode;
     const text = node.data.trim().slice(0, 40);
     if (!text || !node.parentElement.checkVisibility()) continue;
+    const points = parseFloat(getComputedStyle(node.parentElement).fontSize) * 0.75;
+    if (matchMedia("print").matches && points < 8) faults.push(`"${text}" is under 8 pt`);
     let scroller = null;
     const limits = [];
     for (let part = node.parentElement; part !== page && !scroller; part = part.parentElement) {
@@ -30,6 +35,21 @@
       }
       lines.push({ text, box, scroller });
     }
+  }
+
+  // Wherever a wide table comes to rest, each of its cells is in full view or out of it.
+  for (const scroller of document.querySelectorAll(".scroll")) {
+    if (scroller.scrollWidth <= scroller.clientWidth + 1) continue;
+    const hint = scroller.parentElement.querySelector(".sideways");
+    if (!hint?.checkVisibility()) faults.push("a table does not say that it scrolls");
+    for (const left of [0, 37, 130, 1e4]) {
+      scroller.scrollTo({ left });
+      const [names, ...columns] = [...scroller.querySelector("tr").cells].map((it) => it.getBoundingClientRect());
+      const edges = [names.right, scroller.getBoundingClientRect().left + scroller.clientWidth];
+      const straddles = (box) => edges.some((edge) => box.left < edge - 2 && box.right > edge + 2);
+      if (columns.some(straddles)) faults.push(`a column is half hidden at ${left}`);
+    }
+    scroller.scrollTo({ left: 0 });
   }
 
   // The boxes of neighbouring lines touch where their letters do not, so only their middles count.

@@ -106,6 +106,10 @@ fn each_kind_of_fault_is_noticed() {
             "is cut off",
         ),
         ("<p style='width: 2000px'>wide", "wider than the window"),
+        (
+            "<div class=scroll style='overflow: auto'><table width=900><tr><td>a<td>15.1 ms</table></div>",
+            "half hidden",
+        ),
     ] {
         browser.open(&desk.save("faulty.html", page));
         let found = browser.evaluate(FAULTS).to_string();

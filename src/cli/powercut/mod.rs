@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use super::publish::publish;
+use super::publish::{Printed, publish};
 use crate::judge::power_cuts::Survival;
 use crate::measure::runner;
 use crate::powercut::rig::{Filesystem, Rig};
@@ -121,6 +121,10 @@ fn simulate(args: SimulateArgs) -> Result<Exit> {
         .expect("a simulation records its cuts");
     let survival = Survival::of_simulation(cuts, record.run.ended);
     record.verdict = simulation::verdict(cuts, record.run.ended, survival);
-    publish(&mut record, out.path(), args.json)?;
+    publish(
+        &mut record,
+        out.path(),
+        Printed::Summary.unless_json(args.json),
+    )?;
     failure.map_or(Ok(survival.outcome().exit()), Err)
 }

@@ -123,7 +123,8 @@ impl<'a> Tuned<'a> {
     /// Transactions a second, with the delay and without it.
     pub fn rates(&self) -> String {
         self.for_each_count(|tuned, defaults| {
-            let [tuned, defaults] = [tuned, defaults].map(|it| units::three_figures(it.ops_per_s));
+            let [tuned, defaults] =
+                [tuned.rate_beside(Some(defaults)), defaults.ops_per_s].map(units::three_figures);
             Some(format!(
                 "it makes {tuned} transactions a second, against {defaults}"
             ))

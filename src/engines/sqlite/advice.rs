@@ -114,11 +114,8 @@ fn frames() -> Pattern {
 
 /// Without a full stop. A sync of a file that has grown is the slowest kind.
 fn one_more_sync(sheet: &Sheet, method: Method) -> String {
-    let time = (sheet.cost_to_append(method)).map_or(String::new(), |cost| {
-        format!(
-            ", and a sync takes up to {} here",
-            units::nanos(cost.median_ns)
-        )
+    let time = (sheet.cost_to_append(method)).map_or(String::new(), |ns| {
+        format!(", and a sync takes up to {} here", units::nanos(ns))
     });
     let [usual, one_more] = count_syncs(sheet.storage);
     format!("{one_more} syncs where the defaults make {usual}{time}")
@@ -176,11 +173,8 @@ fn write_ahead_log(sheet: &mut Sheet, method: Method) {
     }
     // Two of the syncs saved follow an overwrite. That of the directory can be free.
     let overwrite = sheet.cost_of(&Pattern::commit("commits"), method);
-    let saving = overwrite.map_or(String::new(), |cost| {
-        format!(
-            ", which saves {} or more here",
-            units::nanos(2.0 * cost.median_ns)
-        )
+    let saving = overwrite.map_or(String::new(), |ns| {
+        format!(", which saves {} or more here", units::nanos(2.0 * ns))
     });
     let [usual, _] = count_syncs(sheet.storage);
     let setting = Setting::new("journal_mode", "DELETE", Once).to("WAL").because(format!(

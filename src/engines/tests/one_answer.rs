@@ -232,10 +232,8 @@ fn a_comparison_is_settled_everywhere_or_nowhere() {
             .cell(Workload::Commit, log(FileState::Append), 200.0)
             .edit(|record| record.cells[1].samples.truncate(rounds))
             .judged();
-        let in_conclusion = !record.verdict.conclusions[0]
-            .answers
-            .join(" ")
-            .contains("perhaps");
+        let in_conclusion =
+            (record.verdict.conclusions[0].answers.join(" ")).contains("log is 2.0× slower");
         let in_settings = advice(&record, "generic")["details"]
             .to_string()
             .contains("a growing log is 2.0× slower");

@@ -103,4 +103,5 @@ fn compare(record: &mut Record) {
     if let Some(control) = &mut record.control {
         control.against_original = of_control;
     }
+    crate::judge::typical::enter(record);
 }

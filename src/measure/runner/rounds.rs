@@ -119,7 +119,7 @@ impl Rounds<'_> {
         let budget = &self.directories[0].budget;
         let final_limit = budget.part_way(self.limit(), 0.9);
         let allowed = budget.until(end);
-        let slice_bytes = bytes_for_a_slice(allowed.bytes, cells.len().max(1));
+        let slice_bytes = bytes_for_a_slice(goal, allowed.bytes, cells.len().max(1));
         let enough_for_figures = budget.part_way(end, SHARE_FOR_FIGURES).time;
         let mut field = Field::default();
         for round in 0.. {
@@ -274,6 +274,10 @@ fn cost_of_a_round(cells: &[RunningCell]) -> Usage {
 }
 
 /// Fewer when the budget is tight, so that rounds are many.
-fn bytes_for_a_slice(allowed: u64, cells: usize) -> u64 {
-    (allowed / (cells as u64 * u64::from(LEAST_ROUNDS))).min(MOST_SLICE_BYTES)
+fn bytes_for_a_slice(goal: &Goal, allowed: u64, cells: usize) -> u64 {
+    let rounds = match *goal {
+        Goal::Figures(_, most) => most.clamp(1, LEAST_ROUNDS),
+        _ => LEAST_ROUNDS,
+    };
+    (allowed / (cells as u64 * u64::from(rounds))).min(MOST_SLICE_BYTES)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::name::Name;
 use crate::model::params::Params;
-use crate::model::workloads::Workload;
+use crate::model::workloads::{Workload, commit, read};
 use crate::stats::{self, Latency, Ratio};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,6 +36,11 @@ pub(crate) struct Cell {
     /// All operations over all the time that they took.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ops_per_s: Option<f64>,
+    /// The time for each operation in a typical round, which is the figure that reports show. It is
+    /// its baseline's divided by the `ratio` between them. With no baseline, or too few rounds for
+    /// an interval, it is that of the median round.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typical_ns: Option<f64>,
     /// Of a whole operation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latency_ns: Option<Latency>,
@@ -134,12 +139,44 @@ impl Cell {
         }
     }
 
+    /// What `typical_ns` is when no baseline has a say.
+    pub fn own_typical_ns(&self) -> Option<f64> {
+        let of_rounds = stats::median(self.samples.iter().map(|it| 1e9 / it.ops_per_s()));
+        let times = [
+            of_rounds,
+            self.typical_ns,
+            self.ops_per_s.map(|rate| 1e9 / rate),
+        ];
+        times.into_iter().flatten().find(is_a_time)
+    }
+
+    /// Operations a second in a typical round.
+    pub fn rate(&self) -> Option<f64> {
+        let ns = (self.typical_ns.filter(is_a_time)).or_else(|| self.own_typical_ns())?;
+        Some(1e9 / ns)
+    }
+
+    /// How long an operation lasts at that rate. Each thread always has one under way.
+    pub fn time_ns(&self) -> Option<f64> {
+        let threads = self
+            .params
+            .get(commit::WRITERS)
+            .or(self.params.get(read::READERS));
+        let rate = self.rate().filter(|_| self.workload != Workload::Pgbench)?;
+        Some(threads.unwrap_or(1) as f64 * 1e9 / rate)
+    }
+
     /// This cell's speed over `baseline`'s, if they shared any round.
     /// `rivals` is how many such comparisons could name a winner. Whatever is shown to the user
     /// comes through `judge::comparisons`, which decides that number.
     pub fn against(&self, baseline: &Cell, rivals: usize) -> Option<Ratio> {
         paired(&self.samples, &baseline.samples, rivals)
     }
+}
+
+/// A record can hold any number.
+fn is_a_time(ns: &f64) -> bool {
+    (1e-6..1e18).contains(ns)
 }
 
 pub(crate) fn paired(samples: &[Sample], baseline: &[Sample], rivals: usize) -> Option<Ratio> {

@@ -67,6 +67,13 @@ impl Delay {
 }
 
 impl Series {
+    /// Transactions a second, such that its ratio to the rate of the `defaults` is the one measured
+    /// side by side.
+    pub fn rate_beside(&self, defaults: Option<&Series>) -> f64 {
+        let speed = self.against_defaults.filter(|it| !it.has_too_few_rounds());
+        (speed.zip(defaults)).map_or(self.ops_per_s, |(speed, it)| it.ops_per_s * speed.ratio)
+    }
+
     pub fn find(all: &[Series], clients: u32, delay: Delay) -> Option<&Series> {
         all.iter()
             .find(|series| series.clients == clients && series.delay == delay)

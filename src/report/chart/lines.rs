@@ -7,7 +7,7 @@ use super::{Chart, Drawing};
 use crate::model::axis::{AnyAxis, Value};
 use crate::model::record::Sample;
 use crate::report::family::{Family, Member, Standing};
-use crate::report::wording::{self, rate};
+use crate::report::wording;
 use crate::stats;
 use crate::support::units;
 
@@ -63,10 +63,12 @@ pub(in crate::report) fn over_axis(
         let point = |&(value, family): &(u64, &Family)| {
             let cell = family.member(&member.name)?.cell;
             let rates = || cell.samples.iter().map(Sample::ops_per_s);
+            let y = cell.rate()?;
+            let scale = y / stats::median(rates()).unwrap_or(y);
             Some(Point {
                 x: value as f64,
-                y: stats::median(rates()).or(rate(cell))?,
-                interval: stats::median_interval(rates()),
+                y,
+                interval: stats::median_interval(rates().map(|rate| rate * scale)),
             })
         };
         families.iter().filter_map(point).collect()
@@ -85,7 +87,7 @@ pub(in crate::report) fn over_axis(
             axis.title
         ),
         caption: format!(
-            "Higher is faster. Each point is the median round, with its 95% interval \
+            "Higher is faster. Each point is a typical round, with its 95% interval \
              where there were six rounds or more.{}",
             standing_note(lead)
         ),

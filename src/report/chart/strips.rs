@@ -101,12 +101,13 @@ pub(in crate::report) fn speeds(family: &Family, chosen: Option<&str>) -> Option
     // What is not durable gets no bar beside what is, or it would be the longest.
     let best = family.contenders().first()?.standing();
     let has_bar = |member: &&Member| {
-        !member.promises_nothing()
+        family.has_speeds()
+            && !member.promises_nothing()
             && (member.standing() != Standing::NotDurable || best == Standing::NotDurable)
     };
     let interval = |member: &Member| member.speed?.interval;
     let drawn = family.members.iter().filter(has_bar);
-    let ends = drawn.filter_map(|member| Some(reach(member.pace?, interval(member))));
+    let ends = drawn.filter_map(|member| Some(reach(member.pace()?, interval(member))));
     let scale = Scale::linear(ends.chain([NOISE_BAND]));
     let groups = groups(family, chosen, |member| {
         let drawn = Some(member).filter(has_bar);
@@ -117,7 +118,7 @@ pub(in crate::report) fn speeds(family: &Family, chosen: Option<&str>) -> Option
                 .speed
                 .is_some_and(|speed| speed.outcome == Outcome::Unsettled),
             bar: drawn
-                .and(member.pace)
+                .and(member.pace())
                 .map(|pace| Span::new(&scale, 0.0, pace)),
             whisker: drawn
                 .and_then(interval)
@@ -125,7 +126,7 @@ pub(in crate::report) fn speeds(family: &Family, chosen: Option<&str>) -> Option
             ..Strip::default()
         })
     });
-    speed_chart(&family.baseline, groups, &scale, family.has_intervals())
+    speed_chart(&family.baseline, groups, &scale, family.has_speeds())
 }
 
 /// Something other than a family's member, and its speed.
@@ -137,6 +138,7 @@ pub(in crate::report) struct Bar {
     pub pace: Option<f64>,
     pub interval: Option<(f64, f64)>,
     pub is_chosen: bool,
+    pub is_unsettled: bool,
 }
 
 /// As [`speeds`], for those.
@@ -145,13 +147,14 @@ pub(in crate::report) fn bars(baseline: &str, bars: Vec<Bar>) -> Option<Chart> {
         .iter()
         .filter_map(|bar| Some(reach(bar.pace?, bar.interval)));
     let scale = Scale::linear(ends.chain([NOISE_BAND]));
-    let has_intervals = bars.iter().any(|bar| bar.interval.is_some());
+    let has_speeds = bars.iter().any(|bar| bar.interval.is_some());
     let strip = |bar: Bar| Strip {
         name: bar.name,
         chosen: bar.is_chosen,
+        unsettled: bar.is_unsettled,
         value: bar.value,
         detail: bar.detail,
-        bar: bar.pace.map(|pace| Span::new(&scale, 0.0, pace)),
+        bar: (bar.pace.filter(|_| has_speeds)).map(|pace| Span::new(&scale, 0.0, pace)),
         whisker: bar.interval.map(|(low, high)| Span::new(&scale, low, high)),
         ..Strip::default()
     };
@@ -161,7 +164,7 @@ pub(in crate::report) fn bars(baseline: &str, bars: Vec<Bar>) -> Option<Chart> {
         strips: bars.into_iter().map(strip).collect(),
     };
     let groups = Vec::from_iter(Some(group).filter(|group| group.strips.len() > 1));
-    speed_chart(baseline, groups, &scale, has_intervals)
+    speed_chart(baseline, groups, &scale, has_speeds)
 }
 
 /// How far the axis must go. One very wide interval must not make every bar short.
@@ -173,7 +176,7 @@ fn speed_chart(
     baseline: &str,
     groups: Vec<Group>,
     scale: &Scale,
-    has_intervals: bool,
+    has_speeds: bool,
 ) -> Option<Chart> {
     let strips = Strips {
         groups,
@@ -181,16 +184,14 @@ fn speed_chart(
         band: Some(Span::new(scale, 1.0 / NOISE_BAND, NOISE_BAND)),
         ..Strips::default()
     };
-    let whiskers = if has_intervals {
-        "The black line is the range that the true speed lies in, with 95% confidence."
-    } else {
-        "There were too few rounds for intervals."
+    let caption = match has_speeds {
+        true => format!(
+            "Longer is faster. The black line is the 95% interval. A difference inside the shaded \
+             band, {} either way, is noise.",
+            units::gap(NOISE_BAND)
+        ),
+        false => "There were too few rounds to compare them. Give the run more --time.".to_owned(),
     };
-    let caption = format!(
-        "Longer is faster. {whiskers} \
-         A difference inside the shaded band, {} either way, is noise.",
-        units::gap(NOISE_BAND)
-    );
     chart(format!("Speed against {baseline}"), caption, strips)
 }
 
@@ -223,7 +224,7 @@ pub(in crate::report) fn latencies(family: &Family, chosen: Option<&str>) -> Opt
         "How long one {} takes",
         family.workload.descriptor().operation
     );
-    let caption = "Further left is faster, on a logarithmic scale. The solid line is the median, \
+    let caption = "Every operation is here, from whatever round. Further left is faster, on a logarithmic scale. The solid line is the median, \
                    and the dotted line the 99th percentile. Low bars are drawn taller than their \
                    share, so that rare slow operations show.";
     chart(title, caption.to_owned(), strips)
@@ -252,7 +253,7 @@ fn outline(latency: &Latency, scale: &Scale) -> Option<String> {
     Some(latency.histogram.iter().map(column).collect())
 }
 
-/// The median time of each member's operation, split into its phases.
+/// The typical time of each member's operation, shared out as its phases' medians are.
 pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
     let mut legend = wording::phases(
         family.workload.descriptor(),
@@ -261,10 +262,10 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
     legend.truncate(PHASE_STYLES);
     let times = |member: &Member| -> Vec<f64> {
         let median = |name: &String| member.cell.phases_ns.get(name).map(|phase| phase.p50);
-        legend
-            .iter()
-            .map(|name| median(name).unwrap_or(0) as f64)
-            .collect()
+        let medians = legend.iter().map(|name| median(name).unwrap_or(0) as f64);
+        let whole = member.cell.time_ns().zip(positive(medians.clone().sum()));
+        let scale = whole.map_or(0.0, |(typical, sum)| typical / sum);
+        medians.map(|ns| ns * scale).collect()
     };
     let totals = family
         .members
@@ -296,6 +297,6 @@ pub(in crate::report) fn phases(family: &Family) -> Option<Chart> {
         "Where one {} spends its time",
         family.workload.descriptor().operation
     );
-    let caption = "Shorter is faster. The phases run from left to right, and each is a median.";
+    let caption = "Shorter is faster. The phases run from left to right.";
     chart(title, caption.to_owned(), strips)
 }

@@ -77,7 +77,7 @@ fn headline(record: &Record, cell: &Cell) -> String {
     } else {
         ""
     };
-    let rate = units::three_figures(cell.ops_per_s.unwrap_or(0.0));
+    let rate = units::three_figures(cell.rate().unwrap_or(0.0));
     format!(
         "{commit} takes {} with {method} ({rate} a second){caveat}.",
         typical(cell)
@@ -87,7 +87,7 @@ fn headline(record: &Record, cell: &Cell) -> String {
 fn by_clients(record: &Record) -> Option<String> {
     let cells = clients::shared_log(record);
     let figure = |cell: &&Cell| {
-        let rate = units::three_figures(cell.ops_per_s.unwrap_or(0.0));
+        let rate = units::three_figures(cell.rate().unwrap_or(0.0));
         format!(
             "{rate} with {}",
             units::counted(cell.params.number(commit::WRITERS) as usize, "client")

@@ -1,6 +1,6 @@
 //! What the `copy` cells say.
 
-use super::{Answer, contrast, median_ns, nearest, relation, typical, varied};
+use super::{Answer, contrast, nearest, relation, typical, typical_ns, varied};
 use crate::judge::comparisons::Comparisons;
 use crate::judge::winner::{self, Challenge};
 use crate::model::params::Params;
@@ -58,7 +58,7 @@ fn hinted(comparisons: &Comparisons, each: &Cell) -> Option<Answer> {
     // The one that the settings would take, or if neither wins, the quicker.
     let (best, call) = match winner::best(comparisons, &challenges) {
         Some(winner) => measured.find(|(cell, _)| cell.params == winner.rival.params)?,
-        None => measured.min_by(|a, b| median_ns(a.0).total_cmp(&median_ns(b.0)))?,
+        None => measured.min_by(|a, b| typical_ns(a.0).total_cmp(&typical_ns(b.0)))?,
     };
     let relation = relation(comparisons, best, each)?;
     relation.stated_in(format!(

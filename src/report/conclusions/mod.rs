@@ -11,10 +11,12 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::judge::comparisons::Comparisons;
+use crate::judge::patterns;
+use crate::judge::typical;
 use crate::model::axis::{Axis, AxisValue};
 use crate::model::families::Pairing;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Conclusion, Record};
+use crate::model::record::{Cell, Comparison, Conclusion, Record};
 use crate::model::workloads::Workload;
 use crate::stats::{Ratio, relation_in_words};
 use crate::support::units;
@@ -87,12 +89,40 @@ pub(crate) fn of(record: &Record) -> Vec<Conclusion> {
     Workload::IN_MATRICES.iter().filter_map(conclude).collect()
 }
 
+/// Enters a stored record's typical times.
+///
+/// Earlier releases stated ratios from a single round, and beside figures from other rounds. Where
+/// that shows in a stored record, the workload's conclusion is worked out again.
+pub(crate) fn bring_figures_up_to_date(record: &mut Record) {
+    const MOST_DISAGREEMENT: f64 = 1.25;
+    let unsound = |it: &Comparison| {
+        let (cell, baseline) = (record.cells.get(it.cell)?, record.cells.get(it.baseline)?);
+        let off = cell.ops_per_s? / baseline.ops_per_s? / it.speed.ratio;
+        let is_unsound = it.speed.has_too_few_rounds() || off.max(1.0 / off) > MOST_DISAGREEMENT;
+        let is_earlier = cell.typical_ns.is_none() && !cell.samples.is_empty();
+        (is_earlier && is_unsound).then(|| cell.workload.clone())
+    };
+    let workloads = BTreeSet::from_iter(record.comparisons.iter().filter_map(unsound));
+    typical::enter(record);
+    if workloads.is_empty() {
+        return;
+    }
+    for today in (of(record).into_iter()).filter(|it| workloads.contains(&it.workload)) {
+        let mut stored = record.verdict.conclusions.iter_mut();
+        if let Some(stored) = stored.find(|it| it.workload == today.workload) {
+            *stored = today;
+        }
+    }
+}
+
 pub(crate) fn comparisons_relied_on(record: &Record) -> BTreeSet<Pairing> {
     let comparisons = Comparisons::of(record);
     let all = Workload::ALL
         .iter()
         .flat_map(|&it| answers(it, &comparisons));
-    all.filter_map(|answer| answer.rests_on).collect()
+    let upsets = patterns::upsets(&comparisons).into_iter();
+    let upsets = upsets.filter_map(|it| comparisons.pairing(it.winners[0], it.beaten));
+    (all.filter_map(|answer| answer.rests_on).chain(upsets)).collect()
 }
 
 /// The measured cell nearest the usual among those that have the `wanted` parameters.
@@ -147,12 +177,10 @@ fn contrast<T: AxisValue>(
     relation.stated_in(format!("{subject} is {relation} {object}."))
 }
 
-fn median_ns(cell: &Cell) -> f64 {
-    cell.latency_ns
-        .as_ref()
-        .map_or(0.0, |latency| latency.p50 as f64)
+fn typical_ns(cell: &Cell) -> f64 {
+    cell.time_ns().unwrap_or(0.0)
 }
 
 fn typical(cell: &Cell) -> String {
-    units::nanos(median_ns(cell))
+    units::nanos(typical_ns(cell))
 }

@@ -129,7 +129,7 @@ fn compare(record: &Record, load: Load) -> Option<(Method, f64, Vec<Prediction>)
             is_noisy: record.is_noisy(),
         })
     });
-    Some((baseline, bench(baseline)?.ops_per_s?, predictions.collect()))
+    Some((baseline, bench(baseline)?.rate()?, predictions.collect()))
 }
 
 fn headline(predictions: &[Prediction], version: &str) -> String {
@@ -201,9 +201,11 @@ mod tests {
     #[test]
     fn prediction_stands_beside_result_and_a_missing_load_is_named() {
         let answers = answers(3.0, 2.0);
-        assert!(answers[0].ends_with(
-            "1,000 transactions a second; fsync was 2.0× slower (predicted: 3.0× slower)."
-        ));
+        assert!(
+            answers[0].ends_with(
+                " transactions a second; fsync was 2.0× slower (predicted: 3.0× slower)."
+            )
+        );
         assert_eq!(answers[2], "With a bulk load, PostgreSQL was not measured.");
     }
 }

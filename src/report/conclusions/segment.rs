@@ -1,10 +1,10 @@
 //! What the `segment` cells say.
 
-use super::{Answer, contrast, median_ns, nearest, relation, varied};
+use super::{Answer, contrast, nearest, relation, typical_ns, varied};
 use crate::judge::comparisons::Comparisons;
 use crate::model::axis::METHOD;
 use crate::model::params::Params;
-use crate::model::record::{Cell, Trial};
+use crate::model::record::{Cell, Safety, Trial};
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, FileState};
 use crate::model::workloads::segment::{self, Preparation};
@@ -25,12 +25,13 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<Answer>> {
         .find_map(|call| varied(record, zeroed, segment::PREPARE, call));
     let mut answers = Vec::new();
     if let Some(preallocated) = preallocated {
+        let unmeasured = "Which is better for a log was not measured: that takes commits into both \
+                          kinds of file, as in `--matrix default`.";
+        let advice = for_a_log(comparisons, preallocated, zeroed);
         answers.extend([
-            Some(for_a_log(comparisons, preallocated, zeroed).unwrap_or_else(|| {
-                "Which is better for a log was not measured: that takes commits into both kinds \
-                 of file, as in `--matrix default`."
-                    .to_owned().into()
-            })),
+            // No log should be kept in an unsafe directory.
+            (advice.or_else(|| Some(unmeasured.to_owned().into())))
+                .filter(|_| record.verdict.safety != Safety::Unsafe),
             whole_life(comparisons, preallocated, zeroed),
             phases(preallocated, zeroed).map(Answer::from),
         ]);
@@ -102,7 +103,7 @@ fn for_a_log(comparisons: &Comparisons, preallocated: &Cell, zeroed: &Cell) -> O
             .max(1);
     let relation = relation(comparisons, first, over)?;
     let speed = relation.speed;
-    let extra = median_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
+    let extra = typical_ns(over) * (1.0 / speed.ratio - 1.0) * commits as f64;
     let size = units::size(size);
     let choice = match speed.outcome {
         _ if saving <= 0.0 => {

@@ -42,6 +42,10 @@ const OTHER_CALLS: [Row; 6] = [
     ("", Tried::Other(Feature::SyncDir)),
 ];
 
+pub(super) fn main_calls() -> [&'static str; 6] {
+    MAIN_CALLS.map(|(probe, _)| probe)
+}
+
 pub(super) fn blocks(record: &Record) -> Vec<Block> {
     let is_known = |&(probe, tried): &Row| {
         record.build.capabilities.contains_key(probe) || trial(record, tried).is_some()
@@ -94,7 +98,7 @@ fn table(record: &Record, groups: &[(&str, Vec<Row>)]) -> Option<Block> {
     ];
     let mut table = Table::new("", titles.map(Column::words)).stacking();
     table.key = "Declared: the C headers have it. Links: the C library has it, which applies only \
-                 to a function."
+                 to a function. Only a way to sync has a durability."
         .to_owned();
     let rule = DurabilityRule::as_recorded(record);
     for (title, rows) in groups.iter().filter(|(_, rows)| !rows.is_empty()) {

@@ -7,7 +7,6 @@ use crate::model::record::Record;
 use crate::model::workloads::commit;
 use crate::report::family::Standing;
 use crate::report::table::{Column, Entry, Table};
-use crate::report::wording::rate;
 use crate::support::units;
 
 /// `None` if no shared log was measured.
@@ -19,7 +18,7 @@ pub(super) fn table(record: &Record) -> Option<Table> {
         first.params.text(METHOD),
         units::size(first.params.number(commit::SIZE))
     );
-    let titles = ["Commits a second", "Median", "p99", "Commits a flush"];
+    let titles = ["Commits a second", "Time", "p99", "Commits a flush"];
     let columns = [Column::words("Clients")].into_iter();
     let mut table = Table::new(caption, columns.chain(titles.map(Column::figures)));
     let standing = Standing::of(first);
@@ -31,8 +30,8 @@ pub(super) fn table(record: &Record) -> Option<Table> {
         let flushes = cell.flushes.filter(|&flushes| flushes > 0);
         table.row([
             Entry::new(cell.params.number(commit::WRITERS)),
-            Entry::maybe(rate(cell).map(units::three_figures)),
-            time(latency.map(|latency| latency.p50)),
+            Entry::maybe(cell.rate().map(units::three_figures)),
+            Entry::maybe(cell.time_ns().map(units::nanos)),
             time(latency.and_then(|latency| latency.p99)),
             Entry::maybe(flushes.map(|flushes| format!("{:.1}", cell.ops as f64 / flushes as f64))),
         ]);

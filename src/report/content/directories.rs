@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::figures::time;
+use super::platforms::Named;
 use super::summary::notice;
 use super::{machine, merged, verdict};
 use crate::judge::clients;
@@ -12,16 +13,15 @@ use crate::model::workloads::commit;
 use crate::report::chart::{self, Bar};
 use crate::report::page::{Banner, Block, Notice, Page, Section};
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, rate};
-use crate::stats::{Outcome, in_words, relation_in_words};
+use crate::report::wording;
+use crate::stats::{Outcome, TOO_FEW, as_a_label, relation_in_words};
 use crate::support::failure::Result;
 use crate::support::text::listed;
 use crate::support::units::{self, counted};
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
     let (ranking, names) = (Ranking::of(records), merged::names(records));
-    let named: Vec<super::platforms::Named> =
-        names.iter().map(String::as_str).zip(records).collect();
+    let named: Vec<Named> = names.iter().map(String::as_str).zip(records).collect();
     let mut findings = shared_storage(&ranking, &names);
     findings.extend(merged::findings(&named));
     let mut speed = Vec::from_iter(speeds(&ranking, &names));
@@ -31,8 +31,8 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
     let sections = [
         Section::new("Speed", speed),
         Section::new("Findings", findings),
-        Section::new("What to set", merged::settings(&named)?),
         Section::new("The storage", storage),
+        Section::new("What to do", what_to_do(&ranking, &names, &named)?),
     ];
     let first = &records[0];
     let byline = [
@@ -45,7 +45,7 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
         byline: byline.into_iter().filter(|part| !part.is_empty()).collect(),
         opening: vec![
             banner(&ranking, &names),
-            Block::Table(figures(&ranking, &names)),
+            Block::Table(figures(&ranking, &names).stacking()),
         ],
         sections: sections.into_iter().flatten().collect(),
     })
@@ -80,18 +80,65 @@ fn banner(ranking: &Ranking, names: &[String]) -> Block {
         safety: Some(first.map_or(Safety::Unsafe, |&it| {
             ranking.entries[it].record.verdict.safety
         })),
-        sentence: sentence(ranking, names),
+        sentence: finding(ranking, names),
+        more: next_step(ranking, names),
         tiles: Vec::new(),
     })
 }
 
-/// The answer, in words.
+/// The answer in words, which ends in what to do.
 pub(in crate::report) fn sentence(ranking: &Ranking, names: &[String]) -> String {
+    format!("{} {}", finding(ranking, names), next_step(ranking, names))
+}
+
+fn next_step(ranking: &Ranking, names: &[String]) -> String {
+    let choice = |&place: &usize| {
+        let method = verdict::method(ranking.entries[place].record);
+        format!("{} with {method}", names[place])
+    };
+    let is_shown = |&place: &usize| {
+        (ranking.entries[place].speed).is_some_and(|speed| speed.outcome == Outcome::Tied)
+    };
+    match ranking.unbeaten.as_slice() {
+        [] => {
+            "Apply the remedy of each finding, or try another volume, and compare again.".to_owned()
+        }
+        [best] => format!("Apply the settings for {} from the report.", names[*best]),
+        [_, others @ ..] => {
+            let choices = Vec::from_iter(ranking.tied().iter().map(choice)).join(", or ");
+            let or_else = match others.iter().all(is_shown) {
+                true => "",
+                false => " To settle it, compare again with more --time or on a quieter machine.",
+            };
+            format!("Use whichever suits you: {choices}.{or_else}")
+        }
+    }
+}
+
+/// The step to take, and the settings of the directories that it names.
+fn what_to_do(ranking: &Ranking, names: &[String], named: &[Named]) -> Result<Vec<Block>> {
+    let step = match ranking.unbeaten[..] {
+        [best] => format!(
+            "Put the log in {}, commit with {}, and give your engine these settings.",
+            names[best],
+            verdict::method(ranking.entries[best].record)
+        ),
+        _ => next_step(ranking, names),
+    };
+    let unbeaten = Vec::from_iter(ranking.unbeaten.iter().map(|&place| named[place]));
+    Ok([Block::Headline(step)]
+        .into_iter()
+        .chain(merged::settings(&unbeaten)?)
+        .collect())
+}
+
+fn finding(ranking: &Ranking, names: &[String]) -> String {
     let Some(&first) = ranking.unbeaten.first() else {
         return "None of these directories is safe for a log.".to_owned();
     };
     let leader = &ranking.entries[first];
-    let margin = ranking.runner_up().map(|(place, speed)| {
+    let margin = ranking.runner_up().filter(|it| !it.1.has_too_few_rounds());
+    let margin = margin.map(|(place, speed)| {
         let margin = format!("is {} {}", relation_in_words(&speed), names[place]);
         wording::with_interval(&margin, &speed)
     });
@@ -113,8 +160,14 @@ pub(in crate::report) fn sentence(ranking: &Ranking, names: &[String]) -> String
     let mut others = ranking.unbeaten[1..]
         .iter()
         .map(|&it| ranking.entries[it].speed);
-    let lead = if others.clone().any(|speed| speed.is_none()) {
-        format!("The run ended before it had compared {}", listed(&tied))
+    let lead = if others
+        .clone()
+        .any(|speed| speed.is_none_or(|it| it.has_too_few_rounds()))
+    {
+        format!(
+            "The run ended before it had compared {}: its rounds were {TOO_FEW}",
+            listed(&tied)
+        )
     } else if others.all(|speed| speed.is_some_and(|speed| speed.outcome == Outcome::Tied)) {
         format!("A tie: {} are within 5% of each other", listed(&tied))
     } else {
@@ -129,10 +182,9 @@ fn standing(ranking: &Ranking, place: usize) -> String {
     match entry.speed {
         _ if entry.record.verdict.safety == Safety::Unsafe => "unsafe".to_owned(),
         _ if !entry.takes_part => "less safe".to_owned(),
-        _ if ranking.tied().contains(&place) => "tied".to_owned(),
-        _ if place == ranking.reference => "best".to_owned(),
-        Some(speed) if speed.outcome == Outcome::Slower => in_words(&speed),
-        _ => "slower".to_owned(),
+        _ if ranking.unbeaten == [place] => "best".to_owned(),
+        _ if place == ranking.reference => "baseline".to_owned(),
+        speed => speed.as_ref().map_or(TOO_FEW.to_owned(), as_a_label),
     }
 }
 
@@ -142,7 +194,7 @@ fn figures(ranking: &Ranking, names: &[String]) -> Table {
         Column::words("Safety"),
         Column::words("Method"),
         Column::figures("Rate"),
-        Column::figures("Median"),
+        Column::figures("Time"),
         Column::figures("p99"),
         Column::words("Outcome"),
     ];
@@ -159,8 +211,8 @@ fn figures(ranking: &Ranking, names: &[String]) -> Table {
             Entry::new(name),
             wording::safety(entry.record.verdict.safety),
             Entry::toned(Tone::Name, method),
-            Entry::maybe(entry.cell.and_then(wording::headline)),
-            time(latency.map(|latency| latency.p50)),
+            Entry::maybe(entry.rate().map(wording::per_second)),
+            Entry::maybe(entry.rate().map(|rate| units::nanos(1e9 / rate))),
             time(latency.and_then(|latency| latency.p99)),
             Entry::new(standing(ranking, place)),
         ]);
@@ -174,10 +226,12 @@ fn speeds(ranking: &Ranking, names: &[String]) -> Option<Block> {
         let is_reference = place == ranking.reference;
         Some(Bar {
             name: names[place].clone(),
-            value: wording::headline(entry.cell?)?,
+            value: wording::per_second(entry.rate()?),
             detail: standing(ranking, place),
-            pace: entry
+            is_unsettled: entry
                 .speed
+                .is_some_and(|it| it.outcome == Outcome::Unsettled),
+            pace: (entry.speed.filter(|speed| !speed.has_too_few_rounds()))
                 .map(|speed| speed.ratio)
                 .or(is_reference.then_some(1.0)),
             interval: entry.speed.and_then(|speed| speed.interval),
@@ -193,8 +247,12 @@ fn speeds(ranking: &Ranking, names: &[String]) -> Option<Block> {
 }
 
 fn by_clients(ranking: &Ranking, names: &[String]) -> Option<Table> {
-    let records = ranking.entries.iter().map(|entry| entry.record);
-    let series: Vec<_> = records.clone().map(clients::shared_log).collect();
+    let series = Vec::from_iter(
+        ranking
+            .entries
+            .iter()
+            .map(|it| clients::shared_log(it.record)),
+    );
     let cells = series.iter().flatten();
     let counts: BTreeSet<u64> = cells
         .map(|cell| cell.params.number(commit::WRITERS))
@@ -206,14 +264,17 @@ fn by_clients(ranking: &Ranking, names: &[String]) -> Option<Table> {
         "Commits a second when clients share one log",
         [Column::words("Directory")].into_iter().chain(titles),
     );
-    for ((name, cells), record) in names.iter().zip(&series).zip(records) {
+    for ((name, cells), entry) in names.iter().zip(&series).zip(&ranking.entries) {
         let figure = |&count: &u64| {
             let cell = cells
                 .iter()
                 .find(|cell| cell.params.has(commit::WRITERS, count));
-            Entry::maybe(cell.and_then(|cell| rate(cell)).map(units::three_figures))
+            Entry::maybe(
+                cell.and_then(|cell| entry.rate_of(cell))
+                    .map(units::three_figures),
+            )
         };
-        let is_unsafe = record.verdict.safety == Safety::Unsafe;
+        let is_unsafe = entry.record.verdict.safety == Safety::Unsafe;
         let name = Entry::new(name).detail(if is_unsafe { "unsafe" } else { "" });
         table.row([name].into_iter().chain(counts.iter().map(figure)));
     }

@@ -1,107 +1,114 @@
 //! Tables of what was measured.
 
-use crate::model::name::Name;
 use crate::model::record::Cell;
-use crate::model::workloads::{Headline, Workload};
-use crate::report::family::{Family, Member, Standing, main_value};
+use crate::model::workloads::Headline;
+use crate::report::family::{Family, Member, Standing, main_value, positive};
 use crate::report::table::{Column, Entry, Table, Tone};
-use crate::report::wording::{self, joined, rate};
-use crate::stats::{Latency, relation_in_words};
+use crate::report::wording::{self, joined};
+use crate::stats::relation_in_words;
 use crate::support::units;
 
-/// Every figure of every member, under what sets its family apart from `lead`.
-/// A column that no cell has a figure for is left out.
-pub(super) fn full(lead: &Family, families: &[Family]) -> Table {
-    let members = families.iter().flat_map(|family| &family.members);
-    let phases = wording::phases(
-        lead.workload.descriptor(),
-        members.map(|member| member.cell),
-    );
-    let mut columns = leading_columns(lead.workload);
-    columns.extend(
-        phases
-            .iter()
-            .map(|phase| Column::figures(format!("Median {}", phase.replace('-', " ")))),
-    );
-    columns.extend(["User CPU", "System CPU", "Flushes each"].map(Column::figures));
-
-    let mut table = Table::new("", columns);
-    for family in families {
-        add_family(&mut table, family, &title(family, lead), |cell| {
-            let medians = phases
-                .iter()
-                .map(|phase| time(cell.phases_ns.get(phase).map(|phase| phase.p50)));
-            let flushes = cell
-                .flushes
-                .filter(|_| cell.ops > 0 && cell.durability.is_some());
-
-            let costs = [
-                time(cell.cpu_ns.map(|cpu| cpu.user)),
-                time(cell.cpu_ns.map(|cpu| cpu.system)),
-                Entry::maybe(flushes.map(|flushes| per_operation(flushes, cell.ops))),
-            ];
-            medians.chain(costs).collect()
-        });
-    }
-    table.without_blank_columns()
+/// The figures that the comparisons follow from, under what sets each family apart from `lead`.
+pub(super) fn speeds(lead: &Family, families: &[Family]) -> Table {
+    speeds_under(lead, families, |family| title(family, lead))
 }
 
-/// The few figures that fit a terminal. The first family leads.
+/// The same, as it fits a terminal. The first family leads.
 pub(super) fn brief(families: &[Family]) -> Table {
     let lead = &families[0];
-    let caption = joined([lead.workload.title(), lead.unusual()], ": ");
-    let mut table = Table::new(caption, leading_columns(lead.workload));
-    for family in families {
-        add_family(&mut table, family, &family.unlike(lead), |_| Vec::new());
-    }
+    let mut table = speeds_under(lead, families, |family| family.unlike(lead));
+    table.caption = joined([lead.workload.title(), lead.unusual()], ": ");
     for row in table.groups.iter_mut().flat_map(|group| &mut group.rows) {
         row.iter_mut().for_each(|entry| entry.detail.clear());
     }
-    table.without_blank_columns()
+    table
 }
 
-fn leading_columns(workload: &Name<Workload>) -> Vec<Column> {
-    vec![
-        Column::words(wording::capitalised(workload.descriptor().main_axis())),
+fn speeds_under(lead: &Family, families: &[Family], title: impl Fn(&Family) -> String) -> Table {
+    let shows_rate = lead.workload.descriptor().headline == Headline::Rate;
+    let columns = [
         Column::figures("Rate"),
+        Column::figures("Time"),
         Column::words("Speed"),
-        Column::figures("Median"),
         Column::figures("p99"),
-    ]
+    ];
+    table(lead, families, columns.into(), title, |family, member| {
+        let cell = member.cell;
+        vec![
+            Entry::maybe(wording::headline(cell).filter(|_| shows_rate)),
+            Entry::maybe(cell.time_ns().map(units::nanos)),
+            speed(member, family),
+            time(cell.latency_ns.as_ref().and_then(|latency| latency.p99)),
+        ]
+    })
 }
 
-fn add_family(
-    table: &mut Table,
-    family: &Family,
-    pattern: &str,
-    more: impl Fn(&Cell) -> Vec<Entry>,
-) {
-    let shows_rate = family.workload.descriptor().headline == Headline::Rate;
-    let patterns = [pattern].into_iter().chain(std::iter::repeat(""));
-    for (pattern, (standing, members)) in patterns.zip(family.by_standing()) {
-        table.group(
-            joined([pattern, standing.title()], " · "),
-            standing == Standing::NotDurable,
-        );
-        for member in members {
-            let cell = member.cell;
-            let percentile =
-                |pick: fn(&Latency) -> Option<u64>| time(cell.latency_ns.as_ref().and_then(pick));
-            let leading = [
-                table.noted(Entry::toned(Tone::Name, &member.name), &cell.notes),
-                Entry::maybe(wording::headline(cell).filter(|_| shows_rate)),
-                speed(member, family),
-                percentile(|latency| Some(latency.p50)),
-                percentile(|latency| latency.p99),
-            ];
-            table.row(leading.into_iter().chain(more(cell)));
+/// Figures over all of each cell's operations. They come from different rounds, so no comparison
+/// stands beside them.
+pub(super) fn of_all_operations(families: &[Family]) -> Table {
+    let (lead, members) = (&families[0], families.iter().flat_map(|it| &it.members));
+    let phases = wording::phases(lead.workload.descriptor(), members.map(|it| it.cell));
+    let of_phases = phases
+        .iter()
+        .map(|it| format!("Median {}", it.replace('-', " ")));
+    let titles = (["Timed", "A second", "Median"]
+        .map(str::to_owned)
+        .into_iter())
+    .chain(of_phases)
+    .chain(["User CPU", "System CPU", "Flushes each"].map(str::to_owned));
+    let columns = titles.map(Column::figures).collect();
+    let pattern = |family: &Family| wording::capitalised(&family.unlike(lead));
+    let mut table = table(lead, families, columns, pattern, |_, member| {
+        let cell = member.cell;
+        let whole = [
+            Entry::new(units::count(cell.ops)),
+            Entry::maybe(cell.ops_per_s.and_then(positive).map(units::three_figures)),
+            time(cell.latency_ns.as_ref().map(|latency| latency.p50)),
+        ];
+        let medians = (phases.iter()).map(|it| time(cell.phases_ns.get(it).map(|phase| phase.p50)));
+        let flushes = (cell.flushes).filter(|_| cell.ops > 0 && cell.durability.is_some());
+        let costs = [
+            time(cell.cpu_ns.map(|cpu| cpu.user)),
+            time(cell.cpu_ns.map(|cpu| cpu.system)),
+            Entry::maybe(flushes.map(|flushes| per_operation(flushes, cell.ops))),
+        ];
+        whole.into_iter().chain(medians).chain(costs).collect()
+    });
+    table.key = "These take in every stall, and the cases ran for different stretches of the run. \
+                 Do not rank the cases by them."
+        .to_owned();
+    table
+}
+
+/// A row for each member. A column that none has a figure for is left out.
+fn table(
+    lead: &Family,
+    families: &[Family],
+    columns: Vec<Column>,
+    title: impl Fn(&Family) -> String,
+    entries: impl Fn(&Family, &Member) -> Vec<Entry>,
+) -> Table {
+    let names = Column::words(wording::capitalised(lead.workload.descriptor().main_axis()));
+    let mut table = Table::new("", [names].into_iter().chain(columns));
+    for family in families {
+        let patterns = [title(family)]
+            .into_iter()
+            .chain(std::iter::repeat(String::new()));
+        for (pattern, (standing, members)) in patterns.zip(family.by_standing()) {
+            let title = joined([&pattern, standing.title()], " · ");
+            table.group(title, standing == Standing::NotDurable);
+            for member in members {
+                let name = table.noted(Entry::toned(Tone::Name, &member.name), &member.cell.notes);
+                table.row([name].into_iter().chain(entries(family, member)));
+            }
         }
     }
+    table.without_blank_columns()
 }
 
 /// Against the baseline, with its 95% interval.
 fn speed(member: &Member, family: &Family) -> Entry {
-    if family.members.len() < 2 || rate(member.cell).is_none() {
+    if family.members.len() < 2 {
         return Entry::default();
     }
     let interval = member.speed.as_ref().map(wording::interval);

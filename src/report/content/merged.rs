@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::figures::time;
 use super::platforms::Named;
-use super::{gathered, heat, machine, platforms, verdict};
+use super::{gathered, headline, machine, platforms, tiles, verdict, workload};
 use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
 use crate::model::record::{Feature, Kind, Record, Safety, Severity};
 use crate::model::workloads::{Workload, commit};
-use crate::report::family::{self, Family, Member, Standing};
-use crate::report::page::{Banner, Block, Card, Notice, Page, Section, facts};
+use crate::report::family;
+use crate::report::page::{Block, Card, Engine, Notice, Page, Section, facts};
 use crate::report::settings;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording::{self, joined};
@@ -31,10 +31,12 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
         .filter(|it| it.1.kind != Kind::Platform)
         .collect();
     let sections = [
-        Section::new("What to set", settings(&named)?),
-        Section::new("Findings", findings(&named)),
+        Section::new("Capabilities", platforms::main_calls(&named)),
         Section::new("Methods", methods(&named)),
-        Section::new("Capabilities", platforms::blocks(&named)),
+        Section::new("Verdicts", vec![Block::Table(verdicts(&named))]),
+        Section::new("Findings", findings(&named)),
+        Section::new("What to set", settings(&named)?),
+        Section::new("Every capability", platforms::blocks(&named)),
         Section::new(
             "The machines",
             match measured.as_slice() {
@@ -49,7 +51,7 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
             counted(records.len(), "record"),
             counted(targets.len(), "platform"),
         ],
-        opening: vec![banner(records), Block::Table(verdicts(&named))],
+        opening: vec![headline::banner(&named)],
         sections: sections.into_iter().flatten().collect(),
     })
 }
@@ -65,30 +67,6 @@ pub(in crate::report) fn names(records: &[Record]) -> Vec<String> {
             .unwrap_or_default()
     };
     records.iter().map(wording::name).map(unused).collect()
-}
-
-fn banner(records: &[Record]) -> Block {
-    let count = |safety| {
-        let matching = records.iter().filter(|it| wording::safety_of(it) == safety);
-        matching.count()
-    };
-    let tally = [
-        (Some(Safety::Unsafe), "unsafe"),
-        (Some(Safety::Warning), "with a warning"),
-        (Some(Safety::Ok), "ok"),
-        (None, "with no directory measured"),
-    ];
-    let mut tally = tally.into_iter().filter(|(safety, _)| count(*safety) > 0);
-    let parts = (tally.clone()).map(|(safety, words)| format!("{} {words}", count(safety)));
-    Block::Verdict(Banner {
-        safety: tally.next().and_then(|(worst, _)| worst),
-        sentence: format!(
-            "Of {}: {}.",
-            counted(records.len(), "record"),
-            joined(parts, ", ")
-        ),
-        tiles: Vec::new(),
-    })
 }
 
 fn verdicts(records: &[Named]) -> Table {
@@ -146,7 +124,7 @@ fn commit_figures(record: &Record) -> [Entry; 2] {
         None => Entry::new("too few commits"),
         ns => time(ns),
     };
-    let rate = Entry::maybe(wording::rate(cell).map(units::three_figures));
+    let rate = Entry::maybe(cell.rate().map(units::three_figures));
     [rate.detail(remark), p99]
 }
 
@@ -163,23 +141,20 @@ pub(super) fn settings(records: &[Named]) -> Result<Vec<Block>> {
                 }),
         );
     }
-    let mut blocks = Vec::new();
-    for (title, advice) in gathered(all) {
-        let cards = gathered(advice).into_iter();
-        let cards = cards.map(|((file_name, lines, summary), names)| Card {
-            title: joined(names, ", "),
-            summary,
-            lines,
-            file_name,
-            file: String::new(),
-        });
-        let cards = Block::Settings(cards.collect());
-        match blocks.is_empty() {
-            true => blocks.extend([Block::Heading(title.to_owned()), cards]),
-            false => blocks.push(Block::fold(title, vec![cards])),
-        }
-    }
-    Ok(blocks)
+    let card = |((file_name, lines, summary), names): (_, Vec<&str>)| Card {
+        title: joined(names, ", "),
+        summary,
+        lines,
+        file_name,
+        file: String::new(),
+    };
+    let engines = Vec::from_iter(gathered(all).into_iter().map(|(title, advice)| Engine {
+        title,
+        cards: gathered(advice).into_iter().map(card).collect(),
+    }));
+    Ok(Vec::from_iter(
+        (!engines.is_empty()).then_some(Block::Settings(engines)),
+    ))
 }
 
 /// Each finding once, with the records that have it.
@@ -224,61 +199,38 @@ pub(super) fn findings(records: &[Named]) -> Vec<Block> {
 }
 
 fn methods(records: &[Named]) -> Vec<Block> {
-    let titles = Method::ALL.iter().map(Column::words);
+    let commits = Name::Known(Workload::Commit);
+    let rows = Vec::from_iter(records.iter().filter_map(|&(name, record)| {
+        let mut all = family::families(record).remove(&commits)?;
+        Some((name, record, all.swap_remove(0)))
+    }));
+    let mut names = Vec::from_iter(Method::ALL.iter().map(Method::to_string));
+    names.retain(|name| {
+        let mut members = rows.iter().filter_map(|(.., family)| family.member(name));
+        members.any(|member| !member.promises_nothing())
+    });
+    let titles = names.iter().map(Column::figures);
     let mut table = Table::new("", [Column::words("Record")].into_iter().chain(titles)).tiled();
-    for (name, record) in records {
-        let families = family::families(record);
-        let Some(family) = families
-            .get(&Name::Known(Workload::Commit))
-            .map(|all| &all[0])
-        else {
-            continue;
-        };
-        let pattern = if family.decides_verdict {
-            String::new()
-        } else {
-            family.unusual()
-        };
-        let comparisons = Comparisons::of(record);
-        let entries = Method::ALL.iter().map(|method| {
-            let member = family.member(method.name());
-            member.map_or_else(Entry::default, |member| {
-                method_tile(&comparisons, family, member)
-            })
-        });
+    for (name, record, family) in &rows {
+        let (comparisons, gaps) = (Comparisons::of(record), tiles::Gaps::of(record, &commits));
+        let mut row = tiles::row(&mut table, &comparisons, &gaps, family, &names);
+        let is_chosen = |name: &String| workload::chosen(record, family) == Some(name);
+        if let Some(place) = names.iter().position(is_chosen) {
+            row[place].detail = joined([&row[place].detail, "chosen"], ", ");
+        }
+        let about = [
+            machine::system(&record.host),
+            record.host.filesystem.clone(),
+            family.unusual(),
+        ];
         table.row(
-            [Entry::new(name).detail(pattern)]
+            [Entry::new(name).detail(joined(about, ", "))]
                 .into_iter()
-                .chain(entries),
+                .chain(row),
         );
     }
-    if table.is_empty() {
-        return Vec::new();
-    }
-    table.key = heat::key("equally durable method in its row") + " A blank was not measured.";
-    let key = "How the methods compare on each machine. Read along a row, never down a column.";
-    vec![
-        Block::Text(key.to_owned()),
-        Block::Table(table.without_blank_columns()),
-    ]
-}
-
-fn method_tile(comparisons: &Comparisons, family: &Family, member: &Member) -> Entry {
-    let chosen = family.decides_verdict && verdict::method(comparisons.record) == member.name;
-    let chosen = if chosen { "chosen" } else { "" };
-    let rank = heat::Best::of(comparisons, family).and_then(|best| best.rank(member.cell));
-    match (member.standing(), rank) {
-        // On unsafe storage, such as many a CI runner's, the methods can still be compared.
-        (Standing::NotDurable, Some(rank)) if !member.promises_nothing() => {
-            Entry::toned(Tone::Apart, rank.text).detail("not durable")
-        }
-        (Standing::NotDurable, _) => Entry::toned(Tone::Apart, "not durable"),
-        (Standing::Unknown, Some(rank)) => {
-            Entry::toned(Tone::Apart, rank.text).detail("may not be durable")
-        }
-        (Standing::Unknown, None) => Entry::toned(Tone::Apart, "may not be durable"),
-        (_, rank) => rank.unwrap_or_default().detail(chosen),
-    }
+    table.key = format!("One client's commits a second. {}", tiles::KEY);
+    Vec::from_iter((!table.is_empty() && !names.is_empty()).then_some(Block::Table(table)))
 }
 
 /// Each record's verdict and main answers in its own words, and what its directory refused.

@@ -5,14 +5,16 @@ mod clients;
 mod directories;
 mod effects;
 mod figures;
-mod heat;
+mod headline;
 mod machine;
 mod merged;
+mod methods;
 mod path;
 mod platforms;
 mod power_cuts;
 mod prediction;
 mod summary;
+mod tiles;
 mod tuning;
 mod verdict;
 mod workload;
@@ -31,7 +33,7 @@ use crate::support::failure::Result;
 pub(super) use directories::{sentence as comparison_sentence, summary as comparison_summary};
 pub(super) use merged::names;
 pub(super) use path::brief as brief_path;
-pub(super) use summary::summary;
+pub(super) use summary::{Need, summary};
 
 pub(super) fn page(records: &[Record]) -> Result<Page> {
     match records {
@@ -44,10 +46,22 @@ pub(super) fn page(records: &[Record]) -> Result<Page> {
 fn single(record: &Record) -> Result<Page> {
     let families = family::families(record);
     let settings = settings::for_every_engine(record)?;
-    let mut sections = vec![
-        Section::new("What to set", verdict::settings(settings)),
-        Section::new("Findings", verdict::findings(record)),
-        Section::new("The path of a commit", path::blocks(record)),
+    let commits = (families.get(&Name::Known(Workload::Commit))).map_or(&[][..], Vec::as_slice);
+    let section = |name: &Name<Workload>| {
+        Section::new(name.title(), workload::blocks(record, name, &families))
+    };
+    let (in_postgres, others): (Vec<_>, Vec<_>) =
+        (family::workloads(record).into_iter()).partition(|&name| *name == Workload::Pgbench);
+    let mut opening = vec![verdict::banner_with_more(record, &families)];
+    if record.verdict.safety != Safety::Unsafe {
+        opening.splice(0..0, verdict::result_in_postgres(record));
+    }
+
+    let mut sections = Vec::from_iter(in_postgres.into_iter().map(section));
+    sections.extend([
+        (commits.first()).and_then(|usual| {
+            Section::new("Methods", methods::at_the_usual_pattern(record, usual))
+        }),
         match &record.power_cuts {
             Some(cuts) => Section::new("Power cuts", power_cuts::blocks(cuts)),
             None if record.kind == Kind::Platform => {
@@ -55,26 +69,18 @@ fn single(record: &Record) -> Result<Page> {
             }
             None => Section::new("What works here", capabilities::blocks(record)),
         },
+        Section::new("Methods by pattern", methods::by_pattern(record, commits)),
+    ]);
+    let mut advice = [
+        Section::new("What to set", verdict::settings(record, settings)),
+        Section::new("Findings", verdict::findings(record)),
     ];
-    let mut opening = vec![verdict::banner(record, &families)];
-    let (in_postgres, others): (Vec<_>, Vec<_>) =
-        (family::workloads(record).into_iter()).partition(|&name| *name == Workload::Pgbench);
-    let section = |name: &Name<Workload>| {
-        Section::new(name.title(), workload::blocks(record, name, &families))
-    };
     // No setting answers a doubt about the storage, so the findings then come first.
-    let has_doubts = record.verdict.safety != Safety::Ok;
-    if has_doubts {
-        sections.swap(0, 1);
+    if record.verdict.safety != Safety::Ok {
+        advice.reverse();
     }
-    if record.verdict.safety != Safety::Unsafe {
-        opening.splice(0..0, verdict::result_in_postgres(record));
-    }
-    let after_settings = 1 + usize::from(has_doubts);
-    sections.splice(
-        after_settings..after_settings,
-        in_postgres.into_iter().map(section),
-    );
+    sections.extend(advice);
+    sections.push(Section::new("The path of a commit", path::blocks(record)));
     sections.extend(others.into_iter().map(section));
     if record.kind != Kind::Platform {
         sections.push(Section::new("The machine", machine::blocks(record)));

@@ -14,8 +14,26 @@ pub(super) type Named<'a> = (&'a str, &'a Record);
 /// As many as fit across a sheet of paper.
 const PLATFORMS_IN_A_TABLE: usize = 10;
 
-/// Records with the same target and the same answers share a column.
-pub(super) fn blocks(records: &[Named]) -> Vec<Block> {
+/// A row for each platform, with the calls that people come to look up.
+pub(super) fn main_calls(records: &[Named]) -> Vec<Block> {
+    let (titles, builds) = distinct(records);
+    let calls = capabilities::main_calls();
+    let columns = ["Platform"]
+        .into_iter()
+        .chain(calls)
+        .chain(["Default method"]);
+    let mut table = Table::new("", columns.map(Column::words)).tiled();
+    for (title, build) in titles.iter().zip(builds) {
+        let mut row = vec![Entry::new(title)];
+        row.extend(calls.map(|call| tile(&mut table, build, call)));
+        row.push(Entry::toned(Tone::Name, &build.default_method));
+        table.row(row);
+    }
+    vec![Block::Table(table)]
+}
+
+/// Records with the same target and the same answers are one platform. Each has a title.
+fn distinct<'a>(records: &[Named<'a>]) -> (Vec<String>, Vec<&'a Build>) {
     let key = |build: &Build| {
         let answers = build
             .capabilities
@@ -25,7 +43,7 @@ pub(super) fn blocks(records: &[Named]) -> Vec<Block> {
     };
     let keyed = records
         .iter()
-        .map(|(name, record)| (key(&record.build), (*name, &record.build)));
+        .map(|&(name, record)| (key(&record.build), (name, &record.build)));
     let (names, builds): (Vec<&str>, Vec<&Build>) =
         gathered(keyed).into_iter().map(|(_, same)| same[0]).unzip();
     // One target can have two sets of answers, as with an old and a new C library.
@@ -36,7 +54,12 @@ pub(super) fn blocks(records: &[Named]) -> Vec<Block> {
             _ => format!("{} ({name})", build.target),
         }
     };
-    let titles: Vec<String> = names.into_iter().zip(&builds).map(title).collect();
+    (names.into_iter().zip(&builds).map(title).collect(), builds)
+}
+
+/// A column for each platform, and a row for each capability in which they differ.
+pub(super) fn blocks(records: &[Named]) -> Vec<Block> {
+    let (titles, builds) = distinct(records);
     let probed: BTreeSet<&String> = builds
         .iter()
         .flat_map(|build| build.capabilities.keys())
@@ -92,16 +115,18 @@ fn capability_table(names: &[&String], builds: &[&Build], titles: &[String]) -> 
     let mut table = Table::new("", columns).tiled();
     for name in names {
         let mut row = vec![Entry::toned(Tone::Name, name)];
-        for build in builds {
-            row.push(match build.capabilities.get(*name) {
-                Some(found) => table.noted(capabilities::support(found), &found.reason),
-                None => table.noted(
-                    wording::answer(Answer::Unknown),
-                    ["it was not probed for there"],
-                ),
-            });
-        }
+        row.extend(builds.iter().map(|build| tile(&mut table, build, name)));
         table.row(row);
     }
     table
+}
+
+fn tile(table: &mut Table, build: &Build, capability: &str) -> Entry {
+    match build.capabilities.get(capability) {
+        Some(found) => table.noted(capabilities::support(found), &found.reason),
+        None => table.noted(
+            wording::answer(Answer::Unknown),
+            ["it was not probed for there"],
+        ),
+    }
 }

@@ -1,22 +1,19 @@
 //! What the commit workload predicted, beside what PostgreSQL did.
 
-use crate::judge::comparisons::Comparisons;
 use crate::model::name::Name;
-use crate::model::record::Record;
 use crate::model::workloads::pgbench::{self, Load};
 use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Families, Family};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::wording;
-use crate::stats::in_words;
 use crate::support::units::counted;
 
 /// `confirm` has a handful of loads and methods; only a damaged record has more than this.
 const MOST: usize = 16;
 
 /// Empty unless the record has both. A bulk load is predicted by commits of several writes.
-pub(super) fn tables(record: &Record, families: &Families) -> Vec<Block> {
+pub(super) fn tables(families: &Families) -> Vec<Block> {
     let (Some(loads), Some(commits)) = (
         families.get(&Name::Known(Workload::Pgbench)),
         families.get(&Name::Known(Workload::Commit)),
@@ -30,15 +27,14 @@ pub(super) fn tables(record: &Record, families: &Families) -> Vec<Block> {
     let several_writes = commits
         .iter()
         .find(|family| family.params.number(commit::WRITES) > 1);
-    let comparisons = Comparisons::of(record);
     [(family::deciding(families), small), (several_writes, bulk)]
         .into_iter()
-        .filter_map(|(predicted, loads)| table(&comparisons, predicted?, &loads))
+        .filter_map(|(predicted, loads)| table(predicted?, &loads))
         .map(Block::Table)
         .collect()
 }
 
-fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Option<Table> {
+fn table(predicted: &Family, loads: &[&Family]) -> Option<Table> {
     let title = |load: &&Family| format!("pgbench: {}", load.described());
     let writes = counted(predicted.params.number(commit::WRITES) as usize, "write");
     let caption = format!("Bare commits of {writes}, and PostgreSQL's transactions");
@@ -51,9 +47,7 @@ fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Op
     let first = loads.first()?;
     for member in first.members.iter().take(MOST) {
         let results = [predicted].into_iter().chain(loads.iter().copied());
-        let entries = results.map(|family| {
-            result(comparisons, family, &member.name, &first.baseline).unwrap_or_default()
-        });
+        let entries = results.map(|family| result(family, &member.name).unwrap_or_default());
         table.row(
             [Entry::toned(Tone::Name, &member.name)]
                 .into_iter()
@@ -64,19 +58,7 @@ fn table(comparisons: &Comparisons, predicted: &Family, loads: &[&Family]) -> Op
     Some(table)
 }
 
-/// A short run can leave a family without its usual baseline, and every column needs the same one.
-fn result(comparisons: &Comparisons, family: &Family, name: &str, baseline: &str) -> Option<Entry> {
+fn result(family: &Family, name: &str) -> Option<Entry> {
     let member = family.member(name)?;
-    let rebased = || comparisons.between(member.cell, family.member(baseline)?.cell);
-    let speed = if family.baseline == baseline {
-        member.speed
-    } else {
-        rebased()
-    };
-    let outcome = if name == baseline {
-        "baseline".to_owned()
-    } else {
-        speed.as_ref().map(in_words).unwrap_or_default()
-    };
-    Some(Entry::new(wording::headline(member.cell)?).detail(outcome))
+    Some(Entry::new(wording::headline(member.cell)?).detail(member.outcome()))
 }

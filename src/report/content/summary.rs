@@ -1,6 +1,6 @@
 //! The screenful that a measuring command prints.
 
-use super::{clients, figures, machine, path, power_cuts, prediction, verdict};
+use super::{clients, figures, machine, methods, path, power_cuts, prediction, verdict};
 use crate::model::name::Name;
 use crate::model::record::{Finding, Record, Severity};
 use crate::model::workloads::{MainQuestion, Workload};
@@ -12,21 +12,42 @@ use crate::report::wording::{capitalised, joined};
 /// A matrix with no more cells than this is shown whole.
 const CELLS_ON_A_SCREEN: usize = 20;
 
-pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
+/// Which parts are kept when not all fit, the first before the rest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::report) enum Need {
+    Always,
+    Settings,
+    Upset,
+    Note,
+    Conclusions,
+    Clients,
+    Path,
+}
+
+pub(in crate::report) struct Part {
+    pub need: Need,
+    pub blocks: Vec<Block>,
+}
+
+pub(in crate::report) fn summary(record: &Record) -> Vec<Part> {
     let families = family::families(record);
     let place = [
         machine::system(&record.host),
         record.host.filesystem.clone(),
         record.run.dir.clone(),
     ];
-    let mut blocks = vec![Block::Text(joined(place, ", "))];
-    blocks.extend(verdict::result_in_postgres(record));
-    blocks.extend(record.power_cuts.iter().flat_map(power_cuts::brief));
-    match prediction::tables(record, &families) {
-        none if none.is_empty() => blocks.extend(tables(&families)),
-        predicted => blocks.extend(predicted),
+    let mut results = vec![Block::Text(joined(place, ", "))];
+    results.extend(verdict::result_in_postgres(record));
+    results.extend(record.power_cuts.iter().flat_map(power_cuts::brief));
+    match prediction::tables(&families) {
+        none if none.is_empty() => results.extend(tables(&families)),
+        predicted => results.extend(predicted),
     }
-    blocks.extend(clients::table(record).map(Block::Table));
+    // Lines are scarce.
+    if let [Block::Text(place), Block::Table(first), ..] = &mut results[..] {
+        first.caption = joined([&*place, &first.caption], ". ");
+        results.remove(0);
+    }
     let conclusions =
         (record.verdict.conclusions.iter()).filter(|found| found.workload != Workload::Pgbench);
     let answers = facts(conclusions.filter_map(|found| {
@@ -35,17 +56,34 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Block> {
             found.answers.first()?.clone(),
         ))
     }));
-    blocks.push(Block::Facts(answers));
-    blocks.extend(path::brief(record));
-    if !record.verdict.findings.is_empty() {
-        blocks.push(Block::Findings(
-            record.verdict.findings.iter().map(notice).collect(),
-        ));
-    }
-    blocks.push(settings(record));
+    let part = |need, blocks| Part { need, blocks };
+    let mut parts = vec![
+        part(Need::Always, results),
+        part(
+            Need::Upset,
+            Vec::from_iter(methods::greatest_upset(record).map(Block::Text)),
+        ),
+        part(
+            Need::Clients,
+            Vec::from_iter(clients::table(record).map(Block::Table)),
+        ),
+        part(Need::Conclusions, vec![Block::Facts(answers)]),
+        part(Need::Path, path::brief(record)),
+    ];
+    parts.extend(record.verdict.findings.iter().map(|finding| {
+        let need = match finding.severity {
+            Severity::Note => Need::Note,
+            Severity::Unsafe | Severity::Warning => Need::Always,
+        };
+        part(need, vec![Block::Findings(vec![notice(finding)])])
+    }));
+    parts.push(part(Need::Settings, vec![settings(record)]));
     // Last, so that it is on the screen when the command ends.
-    blocks.push(verdict::banner(record, &families));
-    blocks
+    parts.push(part(
+        Need::Always,
+        vec![Block::Verdict(verdict::banner(record, &families))],
+    ));
+    parts
 }
 
 /// Every cell of a small matrix. Of a large one, the main family of commits, or of each workload.

@@ -5,7 +5,7 @@ use crate::engines::postgres::tuning::{Tuned, count_clients, named};
 use crate::model::record::{Delay, Record, Series};
 use crate::report::page::Block;
 use crate::report::table::{Column, Entry, Table};
-use crate::stats::{Ratio, in_words};
+use crate::stats::{Ratio, as_a_label};
 use crate::support::units::{self, counted};
 
 /// The search has some tens of rows; only a damaged record has more than this.
@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 200;
 pub(super) fn check(record: &Record) -> Option<Block> {
     let tuned = Tuned::of(record)?;
     let rows = (tuned.results.iter()).flat_map(|at| [Some(at.defaults), at.tuned]);
-    let mut table = table(rows.flatten(), in_words)?;
+    let mut table = table(rows.flatten(), &tuned.tuning.check, as_a_label)?;
     table.caption = format!("pgbench -N with wal_sync_method = {}", tuned.tuning.method);
     let spared: Vec<u32> = (tuned.results.iter().filter(|at| at.tuned.is_none()))
         .map(|at| at.clients)
@@ -31,9 +31,9 @@ pub(super) fn check(record: &Record) -> Option<Block> {
 }
 
 pub(super) fn search(record: &Record) -> Option<Block> {
-    let series = record.tuning.as_ref()?.search.iter().take(MOST_ROWS);
-    let speed = |speed: &_| format!("{}, in {}", in_words(speed), rounds(speed));
-    let mut table = table(series, speed)?;
+    let all = &record.tuning.as_ref()?.search;
+    let speed = |speed: &_| format!("{}, in {}", as_a_label(speed), rounds(speed));
+    let mut table = table(all.iter().take(MOST_ROWS), all, speed)?;
     table.key = "These rounds only chose a candidate, and the best of many is likely to have been \
                  lucky. Its result comes from fresh rounds."
         .to_owned();
@@ -46,6 +46,7 @@ fn rounds(speed: &Ratio) -> String {
 
 fn table<'a>(
     rows: impl Iterator<Item = &'a Series>,
+    all: &[Series],
     speed: impl Fn(&Ratio) -> String,
 ) -> Option<Table> {
     let titles = [
@@ -60,11 +61,12 @@ fn table<'a>(
     let mut table = Table::new("", columns.chain(titles.map(Column::figures)));
     for series in rows {
         let latency = series.latency_ns.as_ref();
+        let defaults = Series::find(all, series.clients, Delay::DEFAULT);
         table.row([
             Entry::new(series.clients),
             Entry::new(series.delay.commit_delay),
             Entry::new(series.delay.commit_siblings),
-            Entry::new(units::three_figures(series.ops_per_s)),
+            Entry::new(units::three_figures(series.rate_beside(defaults))),
             time(latency.map(|latency| latency.p50)),
             time(latency.and_then(|latency| latency.p99)),
             match series.delay {

@@ -1,31 +1,47 @@
 //! The top of a report: the verdict, the settings and the findings.
 
-use super::tuning;
+use super::{methods, tuning};
+use crate::judge::clients;
 use crate::model::record::{Cell, Durability, Finding, Kind, Record, Safety, Severity};
-use crate::model::workloads::Workload;
+use crate::model::workloads::{Workload, commit};
 use crate::report::family::{self, Families};
-use crate::report::page::{Banner, Block, Card, Notice, Tile, facts};
+use crate::report::page::{Banner, Block, Card, Engine, Notice, Tile, facts};
 use crate::report::settings::Settings;
-use crate::report::wording::{self, joined, rate};
+use crate::report::wording::{self, joined};
 use crate::support::units;
 
-pub(super) fn banner(record: &Record, families: &Families) -> Block {
+/// With the remedy for what is worst, and where another method wins.
+pub(super) fn banner_with_more(record: &Record, families: &Families) -> Block {
+    let worst = (record.verdict.findings.first()).filter(|it| it.severity != Severity::Note);
+    let more = [
+        worst.map(|it| it.remedy.clone()),
+        methods::greatest_upset(record),
+    ];
+    Block::Verdict(Banner {
+        more: joined(more.into_iter().flatten(), " "),
+        ..banner(record, families)
+    })
+}
+
+pub(super) fn banner(record: &Record, families: &Families) -> Banner {
     let mut tiles = Vec::new();
     // A simulation says nothing of any directory.
     if record.kind != Kind::PowerCuts {
         tiles.extend((record.kind != Kind::Platform).then(|| directory_tile(record)));
         tiles.extend(commit_tile(record, families));
+        tiles.extend(clients_tile(record));
         tiles.push(Tile {
-            label: "Platform default",
+            label: "Platform default".to_owned(),
             value: record.build.default_method.clone(),
             detail: format!("for {}", record.build.target),
         });
     }
-    Block::Verdict(Banner {
+    Banner {
         safety: wording::safety_of(record),
         sentence: sentence(record),
+        more: String::new(),
         tiles,
-    })
+    }
 }
 
 /// What `confirm` was run to find out, with the figures that decided it if it tuned.
@@ -90,7 +106,7 @@ fn directory_tile(record: &Record) -> Tile {
             other => wording::durability(other).text,
         });
     Tile {
-        label: "This directory",
+        label: "This directory".to_owned(),
         value: method(record).to_owned(),
         detail: joined([durability.unwrap_or_default(), rivals(record)], "; "),
     }
@@ -103,33 +119,50 @@ pub(super) fn usual_commit<'a>(families: &Families<'a>, method: &str) -> Option<
 
 fn commit_tile(record: &Record, families: &Families) -> Option<Tile> {
     let cell = usual_commit(families, method(record))?;
-    let latency = cell.latency_ns.as_ref();
-    let percentiles = [
-        ("median", latency.map(|latency| latency.p50)),
-        ("p99", latency.and_then(|latency| latency.p99)),
-    ];
-    let shown = percentiles
-        .into_iter()
-        .filter_map(|(name, ns)| Some(format!("{name} {}", units::nanos(ns? as f64))));
+    let time = cell
+        .time_ns()
+        .map(|ns| format!("{} each", units::nanos(ns)));
+    let p99 = (cell.latency_ns.as_ref()).and_then(|latency| latency.p99);
+    let p99 = p99.map(|ns| format!("p99 {}", units::nanos(ns as f64)));
     Some(Tile {
-        label: "Commits a second",
-        value: units::three_figures(rate(cell)?),
-        detail: joined(shown, ", "),
+        label: "Commits a second".to_owned(),
+        value: units::three_figures(cell.rate()?),
+        detail: joined([time, p99].into_iter().flatten(), ", "),
     })
 }
 
-pub(super) fn settings(settings: Vec<Settings>) -> Vec<Block> {
-    let card = |engine: Settings| Card {
-        title: engine.title.to_owned(),
-        summary: engine.summary,
-        lines: engine.lines,
-        file_name: engine.file_name,
-        file: engine.text,
+fn clients_tile(record: &Record) -> Option<Tile> {
+    let most = *clients::shared_log(record).last()?;
+    let clients = most.params.number(commit::WRITERS);
+    let is_worth_showing = clients > 1 && record.verdict.safety != Safety::Unsafe;
+    Some(Tile {
+        label: format!("With {clients} clients"),
+        value: units::three_figures(most.rate().filter(|_| is_worth_showing)?),
+        detail: "a second, sharing one log".to_owned(),
+    })
+}
+
+pub(super) fn settings(record: &Record, settings: Vec<Settings>) -> Vec<Block> {
+    let engine = |it: Settings| Engine {
+        title: it.title,
+        cards: vec![Card {
+            title: String::new(),
+            summary: it.summary,
+            lines: it.lines,
+            file_name: it.file_name,
+            file: it.text,
+        }],
     };
     if settings.is_empty() {
         return Vec::new();
     }
-    vec![Block::Settings(settings.into_iter().map(card).collect())]
+    let lead = (record.verdict.safety == Safety::Unsafe).then(|| {
+        let text = "These are the platform's safe settings, for when the data is on other storage. \
+                    None of them is fitted to this directory.";
+        Block::Text(text.to_owned())
+    });
+    let engines = Block::Settings(settings.into_iter().map(engine).collect());
+    lead.into_iter().chain([engines]).collect()
 }
 
 pub(super) fn findings(record: &Record) -> Vec<Block> {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{clients, figures, heat, prediction, tuning};
+use super::{clients, figures, prediction, tiles, tuning};
 use crate::model::axis::{AnyAxis, AxisValue, Domain};
 use crate::model::findings::Code;
 use crate::model::name::Name;
 use crate::model::record::{Cell, Record, Status};
-use crate::model::workloads::{Chart, Workload, commit};
+use crate::model::workloads::{Chart, Workload};
 use crate::report::chart;
 use crate::report::family::{Families, Family, main_value};
 use crate::report::page::Block;
@@ -16,8 +16,6 @@ use crate::report::wording::{self, joined};
 use crate::stats::relation_in_words;
 use crate::support::units::counted;
 
-/// More patterns than this are folded away.
-const PATTERNS_IN_THE_OPEN: usize = 16;
 const NAMES_IN_A_LIST: usize = 12;
 
 pub(super) fn blocks(
@@ -35,14 +33,20 @@ pub(super) fn blocks(
         .collect();
     if *workload == Workload::Pgbench {
         blocks.extend(tuning::search(record));
-        blocks.extend(prediction::tables(record, families));
+        blocks.extend(prediction::tables(families));
     }
     if let Some(all) = families.get(workload) {
-        blocks.extend(main_family(record, &all[0]));
+        let lead = &all[0];
+        // The speeds of commits have sections of their own, at the top of the page.
         if *workload == Workload::Commit {
             blocks.extend(clients::table(record).map(Block::Table));
+        } else {
+            blocks.extend(speeds(record, lead));
+            blocks.extend(tiles::by_pattern(record, all).map(Block::Table));
         }
-        blocks.extend(other_families(record, all));
+        blocks.extend(charts(record, lead));
+        blocks.extend(curves(lead, all));
+        blocks.extend(appendices(all));
     }
     blocks.extend(unmeasured(
         record,
@@ -52,54 +56,48 @@ pub(super) fn blocks(
     blocks
 }
 
-fn main_family(record: &Record, family: &Family) -> Vec<Block> {
-    let chosen = record
-        .verdict
-        .method
-        .as_deref()
-        .filter(|_| family.decides_verdict);
-    let drifted = record.verdict.finding(Code::Drift).is_some();
-    let draw = |chart: &Chart| match chart {
-        Chart::Latencies => chart::latencies(family, chosen),
-        Chart::Phases => chart::phases(family),
-        Chart::Drift if drifted => chart::over_time(family),
-        Chart::Drift => None,
-    };
-    let mut blocks = Vec::new();
+/// The verdict's method, if it rests on this family.
+pub(super) fn chosen<'a>(record: &'a Record, family: &Family) -> Option<&'a str> {
+    (record.verdict.method.as_deref()).filter(|_| family.decides_verdict)
+}
+
+/// A family's chart and table, and then its pattern.
+pub(super) fn speeds(record: &Record, family: &Family) -> Vec<Block> {
+    let mut table = figures::speeds(family, std::slice::from_ref(family));
+    let keys = [speed_key(family), control(record, family)];
+    table.key = joined(keys.into_iter().flatten(), " ");
+    let mut blocks = vec![match chart::speeds(family, chosen(record, family)) {
+        Some(chart) => Block::ChartedTable { chart, table },
+        None => Block::Table(table),
+    }];
     if family.params.iter().next().is_some() {
         blocks.push(Block::Aside(format!(
             "The usual pattern: {}.",
             family.described()
         )));
     }
-    blocks.extend(chart::speeds(family, chosen).map(Block::Chart));
-    let mut table = figures::full(family, std::slice::from_ref(family));
-    table.key = joined(
-        [speed_key(family), control(record, family)]
-            .into_iter()
-            .flatten(),
-        " ",
-    );
-    blocks.push(Block::Table(table));
-    let charts = family.workload.descriptor().charts.iter();
-    blocks.extend(charts.filter_map(draw).map(Block::Chart));
     blocks
 }
 
+fn charts(record: &Record, family: &Family) -> Vec<Block> {
+    let drifted = record.verdict.finding(Code::Drift).is_some();
+    let draw = |chart: &Chart| match chart {
+        Chart::Latencies => chart::latencies(family, chosen(record, family)),
+        Chart::Phases => chart::phases(family),
+        Chart::Drift if drifted => chart::over_time(family),
+        Chart::Drift => None,
+    };
+    let charts = family.workload.descriptor().charts.iter();
+    charts.filter_map(draw).map(Block::Chart).collect()
+}
+
 fn speed_key(family: &Family) -> Option<String> {
-    let baseline = &family.baseline;
-    match family.rounds() {
-        _ if family.members.len() < 2 => None,
-        Some(rounds) => Some(format!(
-            "Speed is against {baseline}, timed side by side in {rounds}{}. “Perhaps” means that \
-             the gap may be noise.",
-            match family.has_intervals() {
-                true => ", with its 95% interval for this run",
-                false => ": too few for an interval",
-            }
-        )),
-        None => Some(format!("Speed compares the rate with that of {baseline}.")),
-    }
+    Some(format!(
+        "Speed is against {}, timed side by side in {}, with its 95% interval. “Perhaps” means \
+         that the gap may be noise.",
+        family.baseline,
+        family.rounds()?
+    ))
 }
 
 fn control(record: &Record, family: &Family) -> Option<String> {
@@ -116,43 +114,18 @@ fn control(record: &Record, family: &Family) -> Option<String> {
     ))
 }
 
-fn other_families(record: &Record, all: &[Family]) -> Vec<Block> {
-    let [lead, _, ..] = all else {
-        return Vec::new();
-    };
-    let states = lead.along(commit::FILE.name(), all);
-    let mut blocks = Vec::from_iter(heat::by_file(record, &states).map(Block::Table));
-    let mut mapped = BTreeSet::new();
-    if !blocks.is_empty() {
-        mapped.extend(states.iter().map(|(_, family)| &family.params));
-    }
-    blocks.extend(curves(lead, all));
-
-    let pattern = |family: &Family| match family.unlike(lead) {
-        same if same.is_empty() => "the usual pattern".to_owned(),
-        unlike => unlike,
-    };
-    let patterns: Vec<(String, &Family)> = all
-        .iter()
-        .filter(|family| family.params == lead.params || !mapped.contains(&family.params))
-        .map(|family| (pattern(family), family))
-        .collect();
-    if let Some(mut table) = heat::by_pattern(record, &patterns).filter(|_| patterns.len() > 1) {
-        if patterns.len() > PATTERNS_IN_THE_OPEN {
-            let title = format!("{} side by side", counted(patterns.len(), "pattern"));
-            blocks.push(Block::fold(title, vec![Block::Table(table)]));
-        } else {
-            table.caption = "Other patterns".to_owned();
-            blocks.push(Block::Table(table));
-        }
-    }
-    let cells = all[1..].iter().map(|family| family.members.len()).sum();
-    let title = format!("{}, with every figure", counted(cells, "more case"));
-    blocks.push(Block::appendix(
-        title,
-        vec![Block::Table(figures::full(lead, &all[1..]))],
-    ));
-    blocks
+fn appendices(all: &[Family]) -> Vec<Block> {
+    let more: usize = all[1..].iter().map(|family| family.members.len()).sum();
+    let speeds = (more > 0).then(|| {
+        let title = format!("{}, with intervals", counted(more, "more case"));
+        (title, figures::speeds(&all[0], &all[1..]))
+    });
+    let title = "All operations: means, medians, CPU and flushes".to_owned();
+    let tables = speeds
+        .into_iter()
+        .chain([(title, figures::of_all_operations(all))]);
+    let fold = |(title, table)| Block::appendix(title, vec![Block::Table(table)]);
+    tables.map(fold).collect()
 }
 
 /// A chart for each numeric axis that was tried at three values or more.

@@ -1,5 +1,6 @@
 //! What reports of made-up records say. Browsers and files are tested in `tests/report/`.
 
+mod agreement;
 mod plain_words;
 
 use proptest::prelude::*;
@@ -96,10 +97,11 @@ fn an_unsafe_directory_has_no_method_and_the_platform_keeps_its_own() {
 }
 
 #[test]
-fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
+fn the_matrix_stars_only_a_clear_winner_and_explains_its_gaps() {
     let appended = |method| commit(method).with(commit::FILE, FileState::Append);
     let record = linux()
         .cell(Workload::Commit, appended(Fdatasync), 12000.0)
+        .cell(Workload::Commit, appended(OpenSync), 2000.0)
         .cell(Workload::Commit, appended(SyncFileRange), 60.0)
         .cell(Workload::Commit, appended(Fsync), 1.0)
         .edit(|record| {
@@ -108,29 +110,102 @@ fn the_heat_map_ranks_durable_cells_only_and_explains_its_gaps() {
             cell.reason = Some("refused here".to_owned());
         });
     let records = [record.judged()];
-    let row = |name| row(&records, "kind of log", name);
+    let row = |name| row(&records, "## Methods by pattern", name);
+    assert!(!row("the usual").concat().contains('★'));
     assert_eq!(
-        row("fdatasync")[1..],
-        ["★ 4.00 ms<br>best", "12.0 ms<br>3.0× slower"]
+        row("growing log")[1..],
+        [
+            "83.3/s<br>baseline",
+            r"not asked \[1\]",
+            r"unsupported \[2\]",
+            "★ 499/s<br>6.0× faster",
+            "16,663/s<br>200× faster, not durable"
+        ]
     );
-    assert_eq!(row("sync_file_range")[1..], ["50.0 µs", "60.0 µs"]);
-    assert_eq!(row("fsync")[2], r"unsupported \[1\]");
-    assert!(text(&records).contains("[1] refused here"));
+    let upset = "open_sync is 6.0× faster than fdatasync (growing log).";
+    let (report, summary) = (unwrapped(&text(&records)), unwrapped(&summary(&records[0])));
+    assert_eq!(report.matches(upset).count(), 2, "{report}");
+    assert!(summary.contains(upset) && summary.contains("That is for 8 KiB commits into"));
 }
 
 #[test]
-fn a_gap_that_may_be_noise_is_marked_and_gets_no_colour() {
+fn a_longer_bar_than_the_chosen_one_is_explained() {
+    let record = linux()
+        .commits(&[(Msync, 500.0), (RwfDsync, 1000.0)])
+        .judged();
+    let report = unwrapped(&text(&[record]));
+    assert!(report.contains("msync has the higher rate, but it is never chosen"));
+    assert!(report.contains("rwf_dsync has the higher rate, but it waits on every write"));
+}
+
+#[test]
+fn two_rounds_give_no_ratio() {
     let brief = linux().edit(|record| record.cells[2].samples.truncate(2));
     let records = [brief.judged(), Synthetic::new("macos").judged()];
+    assert!(row(&records, "## Methods", "synthetic linux")[1].ends_with("/s<br>too few to tell"));
+    for format in FORMATS {
+        let report = draw(&records[..1], format).unwrap();
+        assert!(report.contains("too few to tell") && !report.contains("2.0× slower"));
+    }
+}
+
+#[test]
+fn the_page_opens_on_the_methods_and_the_settings_follow_the_matrix() {
+    let appended = commit(Fsync).with(commit::FILE, FileState::Append);
+    let record = linux().cell(Workload::Commit, appended, 9000.0).judged();
+    let markdown = draw(&[record], Format::Markdown).unwrap();
+    let titles = Vec::from_iter(markdown.lines().filter_map(|it| it.strip_prefix("## ")));
     assert_eq!(
-        row(&records, "## Methods", "synthetic linux")[1],
-        "perhaps 2.0× slower"
+        titles[..4],
+        [
+            "Methods",
+            "What works here",
+            "Methods by pattern",
+            "What to set"
+        ]
     );
+}
+
+#[test]
+fn a_brief_summary_keeps_to_its_lines_and_drops_no_warning() {
+    let mut record = linux().judged();
+    for severity in [[Severity::Note; 30].as_slice(), &[Severity::Warning]].concat() {
+        let finding = Finding::new(severity, Code::Drift, "It drifted.", "", "");
+        record.verdict.findings.push(finding);
+    }
+    let brief = summary_within(&record, 37);
+    assert_eq!(brief.lines().count(), 37, "{brief}");
+    for kept in [
+        "\nfdatasync ",
+        "warning: It drifted.",
+        "PostgreSQL:",
+        "This directory:",
+    ] {
+        assert!(brief.contains(kept), "{kept}\n{brief}");
+    }
+    assert_eq!(summary(&record).matches("It drifted.").count(), 31);
+}
+
+#[test]
+fn the_merged_headline_names_the_unsafe_and_the_fastest_of_the_safe() {
+    let machine = |label: &str, filesystem: &str, micros| {
+        let mut record = Synthetic::new("linux").commits(&[(Fdatasync, micros)]);
+        record.record.host.filesystem = filesystem.to_owned();
+        record.edit(|it| it.label = label.to_owned()).judged()
+    };
+    let mut records = vec![
+        machine("hdd", "ext4", 8000.0),
+        machine("ram", "tmpfs", 2.0),
+        machine("ssd", "ext4", 1000.0),
+    ];
+    let headline = "UNSAFE: ram is unsafe. The fastest safe one is ssd, at 1,001 commits a second with fdatasync";
     assert!(
-        html(&records)
-            .unwrap()
-            .contains(r#"class="level">perhaps 2.0× slower<"#)
+        unwrapped(&text(&records)).contains(&format!("{headline}. ")),
+        "{}",
+        text(&records)
     );
+    records.push(machine("twin", "ext4", 1100.0));
+    assert!(unwrapped(&text(&records)).contains("but separate runs cannot tell it from twin."));
 }
 
 #[test]
@@ -168,12 +243,15 @@ fn the_matrix_compares_each_record_only_with_itself() {
     );
     assert_eq!(
         row("synthetic linux")[1..5],
-        ["2.0× slower", "★ best<br>chosen", "tied", ""]
+        [
+            "125/s<br>2.0× slower",
+            "250/s<br>baseline, chosen",
+            "249/s<br>tied",
+            r"not asked \[1\]"
+        ]
     );
-    assert_eq!(
-        row("synthetic macos")[1..5],
-        ["not durable", "", "", "★ best<br>chosen"]
-    );
+    let macos = row("synthetic macos");
+    assert!(macos[1].ends_with("faster, not durable") && macos[4].ends_with("baseline, chosen"));
 }
 
 #[test]
@@ -181,10 +259,7 @@ fn unsafe_storage_still_compares_the_methods_that_sync() {
     let in_memory = linux().edit(|record| record.host.filesystem = "tmpfs".to_owned());
     let records = [in_memory.judged(), Synthetic::new("macos").judged()];
     let row = row(&records, "## Methods", "synthetic linux");
-    assert_eq!(
-        [&row[1], &row[4]],
-        ["2.0× slower<br>not durable", "not durable"]
-    );
+    assert_eq!(row[1], "125/s<br>2.0× slower, not durable");
     assert_eq!(
         html(&records[..1]).unwrap().matches("not ranked").count(),
         1
@@ -214,7 +289,7 @@ fn the_matrix_has_four_states_and_numbered_notes() {
         with("illumos", Answer::Unknown, false, "no compiler"),
     ];
     assert_eq!(
-        row(&records, "## Capabilities", "fdatasync")[1..],
+        row(&records, "## Every capability", "fdatasync")[1..],
         [
             "✓ yes",
             r"◐ partial \[1\]",

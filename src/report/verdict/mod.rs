@@ -29,6 +29,7 @@ pub(crate) fn judge(record: &mut Record) {
 /// Brings the verdict of a record that was read from a file up to date, in memory.
 pub(crate) fn review(record: &mut Record, is_cache_protected: bool) {
     if record.kind.has_a_directory() {
+        conclusions::bring_figures_up_to_date(record);
         let begun = Review::begin(record);
         for linked in record.links.iter_mut().filter_map(|it| it.record.as_mut()) {
             review(linked, is_cache_protected);

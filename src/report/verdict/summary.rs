@@ -6,6 +6,8 @@ use crate::model::record::{Durability, Record};
 use crate::report::wording::joined;
 use crate::stats::{Outcome, in_words};
 
+const PATTERN: &str = "That is for 8 KiB commits into a zero-filled log.";
+
 /// `worst` is the message of the finding that keeps the directory from being `ok`.
 pub(super) fn of(record: &Record, choice: &ChosenMethod, worst: &str) -> String {
     let Some(method) = choice.method else {
@@ -29,7 +31,11 @@ pub(super) fn of(record: &Record, choice: &ChosenMethod, worst: &str) -> String 
         _ => "it is durable here, and no durable method is clearly faster",
     };
     let veto = choice.veto.as_ref().map(veto).unwrap_or_default();
-    joined([&format!("Use {method}: {reason}."), &veto, worst], " ")
+    let pattern = if choice.compared < 2 { "" } else { PATTERN };
+    joined(
+        [&format!("Use {method}: {reason}."), pattern, &veto, worst],
+        " ",
+    )
 }
 
 /// To follow "it is durable here,".

@@ -238,9 +238,9 @@ impl<'a> Sheet<'a> {
         }
         let rate = default_cell.and_then(|cell| {
             Some(match cell.workload.descriptor().headline {
-                Headline::Rate => format!(" ({} a second)", units::three_figures(cell.ops_per_s?)),
+                Headline::Rate => format!(" ({} a second)", units::three_figures(cell.rate()?)),
                 Headline::Time => {
-                    format!(" ({})", units::nanos(cell.latency_ns.as_ref()?.p50 as f64))
+                    format!(" ({})", units::nanos(cell.time_ns()?))
                 }
             })
         });

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use super::Engine;
 use crate::judge::comparisons::Comparisons;
 use crate::judge::verdict::DurabilityRule;
-use crate::model::record::Record;
+use crate::model::record::{Record, Safety};
 use crate::model::systems::System;
 use crate::support::failure::{Failure, Result};
 use crate::support::text;
@@ -104,12 +104,23 @@ impl Target {
     }
 
     pub fn advise(&self, record: &Record) -> Advice {
-        let (rule, comparisons) = (
-            &DurabilityRule::as_recorded(record),
-            Comparisons::of(record),
+        // The data cannot stay in an unsafe directory, so no setting is fitted to it.
+        let platform = (record.verdict.safety == Safety::Unsafe).then(|| record.platform());
+        let basis = platform.as_ref().unwrap_or(record);
+        let [rule, rule_of_basis] = [record, basis].map(DurabilityRule::as_recorded);
+        let (storage, comparisons) = (
+            Storage {
+                record: basis,
+                rule: &rule_of_basis,
+            },
+            Comparisons::of(basis),
         );
-        let mut sheet = Sheet::new(Storage { record, rule }, &comparisons, self);
+        let mut sheet = Sheet::new(storage, &comparisons, self);
         (self.adviser.advise)(&mut sheet);
+        sheet.storage = Storage {
+            record,
+            rule: &rule,
+        };
         sheet.finish()
     }
 

@@ -8,30 +8,20 @@ use crate::model::promise::call_name;
 use crate::model::workloads::commit::{self, FileState};
 use crate::support::units;
 
-/// What a commit takes, in the figures that the report gives for it.
-#[derive(Clone, Copy)]
-pub(crate) struct Cost {
-    pub median_ns: f64,
-    pub per_s: f64,
-}
-
 impl Sheet<'_> {
-    /// Of a commit like `pattern`. Storage that keeps nothing sets no price.
-    pub fn cost_of(&self, pattern: &Pattern, method: Method) -> Option<Cost> {
-        let cell = self.cell(&pattern.with(METHOD, method))?;
-        let median_ns = cell.latency_ns.as_ref()?.p50 as f64;
-        let per_s = cell.ops_per_s.unwrap_or(1e9 / median_ns);
-        (median_ns > 0.0 && !self.storage.is_unsafe()).then_some(Cost { median_ns, per_s })
+    /// The nanoseconds that a commit like `pattern` takes.
+    pub fn cost_of(&self, pattern: &Pattern, method: Method) -> Option<f64> {
+        self.cell(&pattern.with(METHOD, method))?.time_ns()
     }
 
     /// As [`Sheet::cost_of`], or else that of the usual commit.
-    pub fn cost_to_commit(&self, pattern: &Pattern, method: Method) -> Option<Cost> {
+    pub fn cost_to_commit(&self, pattern: &Pattern, method: Method) -> Option<f64> {
         (self.cost_of(pattern, method))
             .or_else(|| self.cost_of(&Pattern::commit("commits"), method))
     }
 
     /// A write of any size that makes a file longer, which also commits the filesystem's journal.
-    pub fn cost_to_append(&self, method: Method) -> Option<Cost> {
+    pub fn cost_to_append(&self, method: Method) -> Option<f64> {
         let appends = Pattern::commit("appends").with(commit::FILE, FileState::Append);
         self.cost_of(&appends.of_any_size(), method)
     }
@@ -39,11 +29,11 @@ impl Sheet<'_> {
     /// The price of a setting without which no commit waits for the drive.
     pub fn price_of_waiting(&self, pattern: &Pattern, method: Method) -> String {
         match self.cost_to_commit(pattern, method) {
-            Some(cost) => format!(
+            Some(ns) => format!(
                 "Each commit waits for a sync, which takes {} here, so one client gets at most {} \
                  commits a second.",
-                units::nanos(cost.median_ns),
-                units::three_figures(cost.per_s)
+                units::nanos(ns),
+                units::three_figures(1e9 / ns)
             ),
             None => "Each commit waits for a sync, which was not timed.".to_owned(),
         }
@@ -51,11 +41,7 @@ impl Sheet<'_> {
 
     /// The price of `safe` where the engine's default is a call that stops short of the medium.
     pub fn price_of_replacing(&self, pattern: &Pattern, default: Method, safe: Method) -> String {
-        let time = |method| {
-            Some(units::nanos(
-                self.cost_to_commit(pattern, method)?.median_ns,
-            ))
-        };
+        let time = |method| self.cost_to_commit(pattern, method).map(units::nanos);
         let call = |method| call_name(self.storage.system(), method);
         match (time(safe), time(default)) {
             (Some(slow), Some(fast)) => format!(

@@ -50,15 +50,14 @@ pub(crate) fn sync_binlog(
         let price = format!("{lead}, which was not timed.");
         return (setting.costing(price), None);
     };
-    let both_per_s = 1.0 / (1.0 / redo.per_s + 1.0 / binlog.per_s);
     let price = format!(
         "{lead}, of a growing file, which takes {} here. One client then gets at most {} commits \
          a second in place of {}.",
-        units::nanos(binlog.median_ns),
-        units::three_figures(both_per_s),
-        units::three_figures(redo.per_s)
+        units::nanos(binlog),
+        units::three_figures(1e9 / (redo + binlog)),
+        units::three_figures(1e9 / redo)
     );
-    (setting.costing(price), Some(both_per_s / redo.per_s))
+    (setting.costing(price), Some(redo / (redo + binlog)))
 }
 
 pub(crate) fn doublewrite() -> Setting {

@@ -231,7 +231,13 @@ fn mariadb_on_windows_is_priced_by_the_data_only_flush_and_never_writes_through(
         .judged();
     let advice = advise(&record, "mariadb@11.8");
     assert_eq!(advice.commits_with(), Some(Fdatasync));
-    assert!(advice.details[0].price.as_ref().unwrap().contains("777"));
+    assert!(
+        advice.details[0]
+            .price
+            .as_ref()
+            .unwrap()
+            .contains("takes 77")
+    );
     assert_eq!(advice.settings["innodb_flush_method"], "unbuffered");
     assert_eq!(advice.settings["innodb_log_file_write_through"], "OFF");
     assert_eq!(advice.settings["innodb_data_file_write_through"], "OFF");

@@ -63,3 +63,17 @@ fn every_engine_is_warned_of_a_directory_that_cannot_be_synced() {
         assert!(warns(&record, engine, "carries on"), "{engine}");
     }
 }
+
+#[test]
+fn nothing_is_fitted_to_an_unsafe_directory() {
+    let mut record = with_feature("direct", Answer::No);
+    let refusal = Trial::because(Answer::No, "EINVAL");
+    record.host.methods.insert(Fdatasync.to_string(), refusal);
+    record.host.filesystem = "tmpfs".to_owned();
+    crate::report::verdict::judge(&mut record);
+    for target in crate::engines::advised() {
+        let (advice, platforms) = (target.advise(&record), target.advise(&record.platform()));
+        assert_eq!(advice.settings, platforms.settings);
+        assert!(advice.warnings[0].starts_with("UNSAFE"));
+    }
+}
