@@ -1,6 +1,7 @@
 """Sets syncprobe's verdict on each stack beside what survived a power cut, and fails if they disagree."""
 
 import argparse
+import csv
 import json
 import math
 import shutil
@@ -13,11 +14,13 @@ from pathlib import Path
 import machine
 
 HERE = Path(__file__).resolve().parent
-DOCS = HERE.parent.parent / "docs/stacks.md"
+DOCS = HERE.parent.parent / "docs/verdicts.md"
 DRIVES = ["virtio"] * 4 + ["virtio-wt", "scsi", "scsi-wt", "sata", "nvme", "nvme-multipath"]
 DRIVES += ["virtio-no-flush-wt", "usb"]
 GUESTS_AT_ONCE = 2
 STACKS_PER_BOOT = 8
+# Those of docs/stacks.csv.
+COLUMNS = ["stack", "kernel", "path", "safety", "finding", "cut", "lost_in"]
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,10 @@ class Result:
         path = verdict.get("path", {}).get("summary", "")
         return Result(verdict["safety"], findings, path, check_passed, truth) if truth else None
 
-    def cell(self) -> str:
-        truth = "kept" if self.truth[0] == "kept" else f"**lost** ({self.truth[1]})"
-        return " ".join([self.safety, *(f"`{code}`" for code in self.findings[:1])]) + f"; {truth}"
+    def row(self) -> list[str]:
+        """Its last five columns of `COLUMNS`."""
+        lost_in = self.truth[1] if self.truth[0] == "lost" else ""
+        return [self.path, self.safety, "".join(self.findings[:1]), self.truth[0], lost_in]
 
 
 def faults(stack: Stack, kernel: str, result: Result | None) -> list[str]:
@@ -64,7 +68,7 @@ def faults(stack: Stack, kernel: str, result: Result | None) -> list[str]:
         return ["it could not be built or cut"]
     lost = result.truth[0] == "lost"
     safety, *findings = (stack.expect if isinstance(stack.expect, str) else stack.expect[kernel]).split()
-    reasons = DOCS.read_text().partition("## Exceptions")[2].partition("\n## ")[0]
+    reasons = DOCS.read_text().partition("### Exceptions")[2].partition("\n## ")[0]
     excused = stack.exception == " ".join(result.truth) and f"`{stack.name}`" in reasons
     checks = [
         (lost and result.safety == "ok" and not excused, "called ok, but it lost data"),
@@ -120,18 +124,19 @@ def main() -> int:
     shutil.rmtree(args.out, ignore_errors=True)
     sweep(guests, stacks, args.binary, args.out)
 
-    rows = [["stack", "path of a commit", *guests], ["---"] * (2 + len(guests))]
+    rows = [COLUMNS]
     failures: list[str] = []
     for stack in stacks:
-        results = {kernel: Result.read(args.out / kernel, stack) for kernel in guests}
-        path = next((result.path for result in results.values() if result), "")
-        rows.append([f"`{stack.name}`", path, *(result.cell() if result else "?" for result in results.values())])
-        for kernel, result in results.items():
+        for kernel in guests:
+            result = Result.read(args.out / kernel, stack)
+            rows.append([stack.name, kernel, *(result.row() if result else ["?"] * 5)])
             if found := faults(stack, kernel, result):
                 failures.append(f"{stack.name} on {kernel}: {'; '.join(found)} ({args.out / kernel / stack.name}.log)")
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    (args.out / "table.md").write_text(table)
-    print(f"\n{table}", *(f"FAILED {failure}" for failure in failures), sep="\n")
+    with (args.out / "stacks.csv").open("w", encoding="utf-8", newline="") as table:
+        for stream in (table, sys.stdout):
+            csv.writer(stream, lineterminator="\n").writerows(rows)
+    for failure in failures:
+        print(f"FAILED {failure}")
     print(f"stacks: {len(stacks) * len(guests) - len(failures)} passed, {len(failures)} failed")
     return 1 if failures else 0
 

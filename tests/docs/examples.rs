@@ -85,8 +85,9 @@ fn readers_directory(record: &Path) -> tempfile::TempDir {
     }
     symlink(SYNCPROBE, dir.join("bin/syncprobe")).unwrap();
     fs::copy(record, dir.join("results/result.json")).unwrap();
-    let catalogues = fs::read_to_string(Path::new(ROOT).join("docs/catalogues.md")).unwrap();
-    fs::write(dir.join("my-probes.toml"), &blocks(&catalogues)[0].1).unwrap();
+    let page = fs::read_to_string(Path::new(ROOT).join("docs/configure.md")).unwrap();
+    let catalogue = blocks(&page).into_iter().find(|block| block.0 == "toml");
+    fs::write(dir.join("my-probes.toml"), catalogue.unwrap().1).unwrap();
     fs::write(dir.join("config/postgresql.conf"), "fsync = on\n").unwrap();
     fs::write(dir.join("config/my.cnf"), "[mysqld]\nsync_binlog = 1\n").unwrap();
     assert_exit(&shell(dir, "syncprobe configure -o platform.json"), 0);

@@ -9,13 +9,14 @@ use super::{assert_refused, json};
 use crate::common::drive::{rig_available, wait_until};
 use crate::common::{SYNCPROBE, assert_exit, assert_in_guest, signal, stdout, temp_dir};
 
-const MANUAL: &str = include_str!("../../docs/crash-test.md");
+const MANUAL: &str = include_str!("../../docs/powercut.md");
 /// Leaves a daemon, and its id in the file `daemons`.
 const START_A_DAEMON: &str = "(setsid sleep 600 & echo $! >>daemons)";
 
 /// The manual's writer, which lacks a sync of its directory, and its verifier.
 fn example() -> (&'static str, &'static str) {
-    let mut blocks = (MANUAL.split("```sh").skip(1)).map(|it| it.split_once("```").unwrap().0);
+    let (_, section) = MANUAL.split_once("## Your own program").unwrap();
+    let mut blocks = (section.split("```sh").skip(1)).map(|it| it.split_once("```").unwrap().0);
     (blocks.next().unwrap(), blocks.next().unwrap())
 }
 

@@ -1,6 +1,6 @@
 //! The two ways of making an ext4 that lose commits on some kernels.
 //!
-//! Both were seen in power cuts (docs/stacks.md). The releases that fixed them are not known, so a
+//! Both were seen in power cuts (docs/stacks.csv). The releases that fixed them are not known, so a
 //! kernel between those that were tried must show the flushes, or be doubted.
 
 use super::assessment::{Flaw, Place};

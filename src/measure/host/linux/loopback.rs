@@ -5,7 +5,7 @@ use super::block::Devices;
 /// The file that holds the drive, if it is such a drive.
 ///
 /// One that a block device holds is not followed: LIO offers FUA even where that device has none,
-/// and then loses commits although each flush arrives (`lio_iblock` in docs/stacks.md).
+/// and then loses commits although each flush arrives (`lio_iblock` in docs/stacks.csv).
 pub(super) fn backing_file(devices: &Devices, disk: &str) -> Option<String> {
     if !devices.link(&devices.disk(disk)).contains("/tcm_loop") {
         return None;
