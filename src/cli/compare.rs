@@ -79,6 +79,7 @@ fn jobs(args: &Args) -> Result<Vec<Job>> {
     matrix
         .cells
         .retain(|cell| cell.workload == Workload::Commit);
+    matrix.write_budget *= args.dirs.len() as u64;
     let common = Common {
         time: args.time,
         cache: args.cache,
