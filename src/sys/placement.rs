@@ -11,7 +11,6 @@ cfg_if::cfg_if! {
     if #[cfg(target_os = "linux")] {
         use rustix::fs::{IFlags, ioctl_getflags, ioctl_setflags};
         use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-        use rustix::time::{ClockId, clock_getres};
 
         /// Those that the calling thread may run on. Empty if that is not known.
         pub(crate) fn allowed_processors() -> Vec<usize> {
@@ -34,7 +33,16 @@ cfg_if::cfg_if! {
 
         /// How often the timestamp of a file that is being written changes.
         pub(crate) fn timestamp_tick() -> Duration {
-            clock_getres(ClockId::RealtimeCoarse).try_into().unwrap_or(USUAL_TICK)
+            // SAFETY: zero is a valid `timespec`, and the call only fills it in.
+            let tick = unsafe {
+                let mut tick: libc::timespec = std::mem::zeroed();
+                libc::clock_getres(libc::CLOCK_REALTIME_COARSE, &mut tick);
+                tick
+            };
+            match tick.tv_nsec {
+                ..=0 => USUAL_TICK,
+                ns => Duration::from_nanos(ns as u64),
+            }
         }
     } else {
         pub(crate) fn allowed_processors() -> Vec<usize> {

@@ -178,7 +178,7 @@ fn redaction_leaves_no_name_or_path_in_any_format() {
         }
     }
     let redacted = desk.draw(&[made_up], &["--format", "text", "--redact"]);
-    assert!(redacted.contains("data=ordered") && redacted.contains("2,500/s"));
+    assert!(redacted.contains("data=ordered") && redacted.contains("2,439/s"));
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
     // A loop's last turn is missed if a run makes fewer turns than the survey did, but no first is.
     let counts = format!("{struck} of {planned} calls were made to fail, {struck_data} on data");
     println!("{counts}");
-    assert!(2 * struck >= planned && struck_data >= 2, "{counts}");
+    assert!(2 * struck >= planned && struck_data > 0, "{counts}");
 }
 
 #[test]

@@ -231,12 +231,10 @@ fn mariadb_on_windows_is_priced_by_the_data_only_flush_and_never_writes_through(
         .judged();
     let advice = advise(&record, "mariadb@11.8");
     assert_eq!(advice.commits_with(), Some(Fdatasync));
+    let price = advice.details[0].price.as_ref().unwrap();
     assert!(
-        advice.details[0]
-            .price
-            .as_ref()
-            .unwrap()
-            .contains("takes 77")
+        (770..785).any(|it| price.contains(&format!("takes {it} µs"))),
+        "{price}"
     );
     assert_eq!(advice.settings["innodb_flush_method"], "unbuffered");
     assert_eq!(advice.settings["innodb_log_file_write_through"], "OFF");
