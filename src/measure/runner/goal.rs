@@ -6,13 +6,14 @@ use super::directory::Directory;
 use crate::measure::matrix::Until;
 use crate::model::families::{self, Pairing};
 use crate::model::record::{Cell, MAX_ROUNDS, Status};
+use crate::model::workloads::Workload;
 use crate::stats::{Outcome, Ratio};
 
 /// A close call is not left sooner, so that it has seen several sets of files.
 pub(super) const LEAST_ROUNDS: u32 = 24;
 /// Where a file lies on the drive cannot make a large gap, so that takes only these.
 pub(super) const LEAST_ROUNDS_FOR_A_LARGE_GAP: u32 = 8;
-/// Three lucky files in a row can make a small gap, so an answer that rests on one is given more.
+/// Three lucky logs in a row can make a small gap, so an answer that rests on one is given more.
 const LEAST_ROUNDS_TO_RELY_ON_A_SMALL_GAP: u32 = 56;
 /// A gap that is still within the noise band by then is unlikely ever to displace a default.
 const MOST_ROUNDS_TO_SHOW_A_TIE: u32 = 96;
@@ -109,7 +110,12 @@ impl Goal {
                 Outcome::Tied => true,
                 Outcome::Unsettled => speed.rounds >= MAX_ROUNDS || is_too_close_to_matter(speed),
                 Outcome::Faster | Outcome::Slower => {
-                    speed.is_large_gap() || speed.rounds >= LEAST_ROUNDS_TO_RELY_ON_A_SMALL_GAP
+                    let has_logs = running
+                        .iter()
+                        .any(|&id| cell(id).workload == Workload::Commit);
+                    !has_logs
+                        || speed.is_large_gap()
+                        || speed.rounds >= LEAST_ROUNDS_TO_RELY_ON_A_SMALL_GAP
                 }
             }),
             Goal::Verdict if rounds >= MAX_ROUNDS => BTreeSet::new(),

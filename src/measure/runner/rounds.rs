@@ -27,8 +27,9 @@ pub(super) const MOST_SLICE_BYTES: u64 = MIB;
 pub(super) const ESSENTIAL_ROUNDS: u32 = 14;
 /// Spare rounds may last a third as long as the rest of their stage did, or this share of the run's time.
 const SHARE_FOR_SPARE_ROUNDS: f64 = 1.0 / 500.0;
-/// After this share of a stage's allowance, a `settled` matrix measures on only for its answers.
-const SHARE_FOR_FIGURES: f64 = 0.125;
+/// Once a stage's cells have run for this share of the run's time, a `settled` matrix measures on
+/// only for its answers.
+const SHARE_FOR_FIGURES: f64 = 1.0 / 24.0;
 
 pub(super) struct Rounds<'a> {
     pub directories: &'a [Directory<'a>],
@@ -120,7 +121,7 @@ impl Rounds<'_> {
         let final_limit = budget.part_way(self.limit(), 0.9);
         let allowed = budget.until(end);
         let slice_bytes = bytes_for_a_slice(goal, allowed.bytes, cells.len().max(1));
-        let enough_for_figures = budget.part_way(end, SHARE_FOR_FIGURES).time;
+        let enough_for_figures = budget.used().time + self.limit().time.mul_f64(SHARE_FOR_FIGURES);
         let mut field = Field::default();
         for round in 0.. {
             if matches!(goal, Goal::Figures(Until::Settled, _))
