@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::stats::median;
 
 /// For operations that are all alike.
-const SHORT: Duration = Duration::from_micros(300);
+const SHORT: Duration = Duration::from_micros(200);
 const USUAL: Duration = Duration::from_millis(1);
 /// A cost that comes once a tick matters from this share of the tick.
 const SHARE_OF_A_TICK: f64 = 0.04;
