@@ -26,10 +26,13 @@ pub(crate) struct Payload {
 }
 
 impl Payload {
-    /// For writes of up to `longest` bytes.
-    pub fn new(longest: usize, random: &mut fastrand::Rng) -> Self {
-        // Longer than a compression window of btrfs or ZFS, so that none sees a repeat.
-        let mut pool = Aligned::new(longest.max(CHUNK));
+    /// So many that share a file need only one pool's worth between them.
+    pub const WRITERS_TO_SHARE: usize = 8;
+
+    /// For writes of up to `longest` bytes, by one of `writers` that take turns in a file.
+    pub fn new(longest: usize, writers: usize, random: &mut fastrand::Rng) -> Self {
+        // Together longer than a compression window of btrfs or ZFS, so that none sees a repeat.
+        let mut pool = Aligned::new(longest.max(CHUNK / writers.min(Self::WRITERS_TO_SHARE)));
         random.fill(&mut pool);
         Payload {
             pool,
@@ -173,7 +176,7 @@ mod tests {
 
     #[test]
     fn no_page_of_the_payload_ever_repeats() {
-        let mut payload = Payload::new(8192, &mut fastrand::Rng::with_seed(1));
+        let mut payload = Payload::new(8192, 1, &mut fastrand::Rng::with_seed(1));
         let mut pages = std::collections::HashSet::new();
         for _ in 0..200 {
             let data = payload.next(8192);

@@ -18,6 +18,7 @@ pub(crate) struct WorkDir<'a> {
     /// A whole-file sync that works here, for use outside the clock.
     pub settling_sync: Method,
     payloads: Vec<Payload>,
+    shared_payloads: Vec<Payload>,
     shared: BTreeMap<String, PathBuf>,
     names_given: u64,
 }
@@ -35,6 +36,7 @@ impl<'a> WorkDir<'a> {
             random: fastrand::Rng::with_seed(seed),
             settling_sync,
             payloads: Vec::new(),
+            shared_payloads: Vec::new(),
             shared: BTreeMap::new(),
             names_given: 0,
         }
@@ -85,16 +87,16 @@ impl<'a> WorkDir<'a> {
 
     /// One payload for each of `writers`, each good for writes of `size` bytes.
     pub fn payloads(&mut self, writers: usize, size: usize) -> &mut [Payload] {
-        self.payloads
-            .resize_with(self.payloads.len().max(writers), || {
-                Payload::new(size, &mut self.random)
-            });
-        for payload in &mut self.payloads[..writers] {
-            if payload.longest() < size {
-                *payload = Payload::new(size, &mut self.random);
-            }
-        }
-        &mut self.payloads[..writers]
+        at_least(&mut self.payloads, writers, size, || {
+            Payload::new(size, 1, &mut self.random)
+        })
+    }
+
+    /// The same for writers that share one file, which takes less memory.
+    pub fn shared_payloads(&mut self, writers: usize, size: usize) -> &mut [Payload] {
+        at_least(&mut self.shared_payloads, writers, size, || {
+            Payload::new(size, writers, &mut self.random)
+        })
     }
 
     /// Fails if the run has been interrupted, or its time is up.
@@ -114,4 +116,21 @@ impl<'a> WorkDir<'a> {
     pub fn remove(&self, path: &Path) -> Result<(), Fault> {
         watched("unlink", || std::fs::remove_file(path))
     }
+}
+
+/// The first `count` of `payloads`, after adding to them and replacing any that is shorter than `size`.
+fn at_least(
+    payloads: &mut Vec<Payload>,
+    count: usize,
+    size: usize,
+    mut new: impl FnMut() -> Payload,
+) -> &mut [Payload] {
+    payloads.resize_with(payloads.len().max(count), &mut new);
+    for payload in payloads[..count]
+        .iter_mut()
+        .filter(|it| it.longest() < size)
+    {
+        *payload = new();
+    }
+    &mut payloads[..count]
 }

@@ -6,7 +6,7 @@ mod pattern;
 use super::{Quota, Requirements, Subject, Timed, timing};
 use crate::Method;
 use crate::measure::fault::Fault;
-use crate::measure::files::call_of;
+use crate::measure::files::{Payload, call_of};
 use crate::measure::work_dir::WorkDir;
 use crate::model::promise::Reach;
 use crate::model::record::Host;
@@ -35,6 +35,14 @@ pub(super) fn subject(values: Values, host: &Host) -> Result<Commit, Fault> {
         note,
         logs: Vec::new(),
     })
+}
+
+fn payloads<'a>(pattern: Pattern, work_dir: &'a mut WorkDir<'_>) -> &'a mut [Payload] {
+    let (writers, size) = (pattern.writers as usize, pattern.size as usize);
+    match pattern.is_shared && writers >= Payload::WRITERS_TO_SHARE {
+        true => work_dir.shared_payloads(writers, size),
+        false => work_dir.payloads(writers, size),
+    }
 }
 
 impl Subject for Commit {
@@ -95,7 +103,7 @@ impl Subject for Commit {
                 _ => self.prepare(work_dir)?,
             }
         }
-        work_dir.payloads(pattern.writers as usize, pattern.size as usize);
+        payloads(pattern, work_dir);
         self.logs.iter_mut().try_for_each(LogFile::open)
     }
 
@@ -119,7 +127,7 @@ impl Subject for Commit {
 
     fn slice(&mut self, work_dir: &mut WorkDir<'_>, quota: Quota) -> Result<Timed, Fault> {
         let pattern = self.pattern;
-        let payloads = work_dir.payloads(pattern.writers as usize, pattern.size as usize);
+        let payloads = payloads(pattern, work_dir);
         if pattern.is_shared {
             return self.logs[0].commit_together(payloads, quota);
         }
