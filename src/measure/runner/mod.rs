@@ -50,6 +50,7 @@ use scratch::Scratch;
 
 /// How long to watch the drives for other people's work.
 const LISTENING: Duration = Duration::from_millis(120);
+const TIME_TO_REPORT_A_CELL: Duration = Duration::from_micros(600);
 /// Preparing a file takes longer than a commit, but on sound storage not this long.
 const SLOW_CALL: Duration = Duration::from_secs(1);
 
@@ -139,8 +140,10 @@ fn directories<'a>(
     let time = jobs[0].matrix.time;
     let listening_time = LISTENING.min(time / 20 / jobs.len() as u32);
     // What is held back is for judging and for writing the report.
+    let cells = (jobs.len() * jobs[0].matrix.cells.len()) as u32;
+    let held_back = (time / 30).min(Duration::from_secs(1));
     let limit = Usage {
-        time: time - (time / 30).min(Duration::from_secs(1)),
+        time: time - held_back.max((TIME_TO_REPORT_A_CELL * cells).min(time / 6)),
         bytes: match jobs[0].max_write {
             NO_MAX_WRITE => u64::MAX / 2,
             bytes => bytes,
