@@ -10,11 +10,12 @@ use crate::Method;
 use crate::model::axis::{AnyAxis, AxisValue, Domain, Value};
 use crate::model::name::Named;
 use crate::model::params::Params;
-use crate::model::record::{Cell, MAX_CELLS, MAX_ROUNDS};
+use crate::model::record::{Cell, MAX_CELLS};
 use crate::model::workloads::Workload;
 use crate::support::failure::{Failure, Result};
 use crate::support::{input, names, units};
 
+const MOST_ROUNDS: u64 = 1000;
 const FORMAT: u64 = 1;
 const TOP_KEYS: &[&str] = &[
     "format",
@@ -66,7 +67,7 @@ pub(crate) fn parse(text: &str, origin: &str) -> Result<Matrix> {
                 matrix.time = units::parse_duration(&source.word(node)?)
                     .map_err(|why| source.at(node, why).remedy("write, say, time = \"30s\""))?;
             }
-            "rounds" => matrix.rounds = source.count(node, 1, MAX_ROUNDS.into())? as u32,
+            "rounds" => matrix.rounds = source.count(node, 1, MOST_ROUNDS)? as u32,
             "until" => matrix.until = source.until(node)?,
             "write_budget" => {
                 matrix.write_budget = units::parse_size(&source.word(node)?).map_err(|why| {

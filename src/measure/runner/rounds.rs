@@ -122,6 +122,8 @@ impl Rounds<'_> {
         let allowed = budget.until(end);
         let slice_bytes = bytes_for_a_slice(goal, allowed.bytes, cells.len().max(1));
         let enough_for_figures = budget.used().time + self.limit().time.mul_f64(SHARE_FOR_FIGURES);
+        let is_precision_limited_by_rounds =
+            matches!(goal, Goal::Figures(Until::Precise, ..LEAST_ROUNDS));
         let mut field = Field::default();
         for round in 0.. {
             if matches!(goal, Goal::Figures(Until::Settled, _))
@@ -174,7 +176,7 @@ impl Rounds<'_> {
                         bytes: MOST_SLICE_BYTES,
                     },
                     _ => Usage {
-                        time: cell.slice_length(),
+                        time: cell.slice_length(!is_precision_limited_by_rounds),
                         bytes: slice_bytes,
                     },
                 };

@@ -76,9 +76,10 @@ impl RunningCell {
         self.requirements.least_ops * self.requirements.bytes_per_op
     }
 
-    pub fn slice_length(&self) -> Duration {
+    pub fn slice_length(&self, has_many_rounds: bool) -> Duration {
         // A leader's p99 takes many operations, and short slices spend many on being untimed.
-        (self.slice_length).of_a_cell(self.requirements.has_uniform_ops && !self.leads)
+        (self.slice_length)
+            .of_a_cell(has_many_rounds && self.requirements.has_uniform_ops && !self.leads)
     }
 
     /// More than it will do in `time`, but not so many that it makes room for them in vain.
