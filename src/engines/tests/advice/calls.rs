@@ -232,10 +232,8 @@ fn mariadb_on_windows_is_priced_by_the_data_only_flush_and_never_writes_through(
     let advice = advise(&record, "mariadb@11.8");
     assert_eq!(advice.commits_with(), Some(Fdatasync));
     let price = advice.details[0].price.as_ref().unwrap();
-    assert!(
-        (770..785).any(|it| price.contains(&format!("takes {it} µs"))),
-        "{price}"
-    );
+    let time = crate::support::units::nanos(record.cells.last().unwrap().time_ns().unwrap());
+    assert!(price.contains(&time), "{price}");
     assert_eq!(advice.settings["innodb_flush_method"], "unbuffered");
     assert_eq!(advice.settings["innodb_log_file_write_through"], "OFF");
     assert_eq!(advice.settings["innodb_data_file_write_through"], "OFF");
