@@ -8,8 +8,8 @@ use crate::common::drive::{Drive, wait_until};
 use crate::common::{SYNCPROBE, assert_exit, has_tool, message, names_in, signal, stdout};
 
 const BRIEF: &str = "rounds = 8\n[[group]]\nmethod = ['fdatasync', 'none']\nlog_size = '256KiB'";
-const LONG: &str =
-    "rounds = 400\n[[group]]\nmethod = 'fdatasync'\nsize = [512, 1024]\nlog_size = '64KiB'";
+/// A case that is compared with nothing gets all its rounds.
+const LONG: &str = "rounds = 1000\n[[group]]\nmethod = 'fdatasync'\nsize = 512\nlog_size = '64KiB'";
 
 fn has_finding(bench: &Bench, code: &str) -> bool {
     let record = bench.record();
