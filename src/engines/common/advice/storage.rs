@@ -25,7 +25,7 @@ impl<'a> Storage<'a> {
     /// Whether settings may follow what was seen in the directory. If not, they are the
     /// platform's safe ones.
     pub fn is_tunable(self) -> bool {
-        self.record.kind != Kind::Platform
+        !self.is_unsafe() && self.record.kind != Kind::Platform
     }
 
     /// The finding that other work slowed the run, if it did.
