@@ -122,13 +122,14 @@ impl<'a> Ranking<'a> {
         tied
     }
 
-    /// The fastest of the others that take part, and the reference's speed over it.
+    /// The fastest of the others that take part, and the reference's speed over it. `None` after
+    /// too few rounds.
     pub fn runner_up(&self) -> Option<(usize, Ratio)> {
         let others = self.entries.iter().enumerate();
         let speeds = others
             .filter_map(|(place, entry)| Some((place, entry.speed.filter(|_| entry.takes_part)?)));
         let (place, speed) = speeds.max_by(|(_, a), (_, b)| a.ratio.total_cmp(&b.ratio))?;
-        Some((place, speed.inverse()))
+        (!speed.has_too_few_rounds()).then(|| (place, speed.inverse()))
     }
 }
 

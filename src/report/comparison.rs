@@ -16,8 +16,7 @@ const FORMAT: u32 = 1;
 pub(crate) fn comparison_json(records: &[Record], results: &[PathBuf]) -> String {
     let ranking = Ranking::of(records);
     let dirs = |places: &[usize]| Vec::from_iter(places.iter().map(|&it| &records[it].label));
-    let margin = ranking.runner_up().filter(|it| !it.1.has_too_few_rounds());
-    let margin = margin.map(|(place, speed)| {
+    let margin = ranking.runner_up().map(|(place, speed)| {
         json!({
             "dir": records[ranking.reference].label,
             "over": records[place].label,

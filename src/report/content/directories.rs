@@ -137,8 +137,7 @@ fn finding(ranking: &Ranking, names: &[String]) -> String {
         return "None of these directories is safe for a log.".to_owned();
     };
     let leader = &ranking.entries[first];
-    let margin = ranking.runner_up().filter(|it| !it.1.has_too_few_rounds());
-    let margin = margin.map(|(place, speed)| {
+    let margin = ranking.runner_up().map(|(place, speed)| {
         let margin = format!("is {} {}", relation_in_words(&speed), names[place]);
         wording::with_interval(&margin, &speed)
     });
