@@ -13,8 +13,9 @@ const SHORT: &str = "rounds = 2\n\
     [[group]]\nworkload = 'replace'\nstrategy = 'atomic'\nsize = '1MiB'\n\
     [[group]]\nmethod = 'fdatasync'\nlog = 'shared'\nfile = 'sparse'\nsize = '1MiB'\nlog_size = '2MiB'\n\
     [[group]]\nworkload = 'copy'\nstrategy = 'deferred-sync-range'\nfiles = 1";
-const READS: &str =
-    "rounds = 2\n[[group]]\nworkload = 'read'\ncall = ['pread', 'lseek-read']\nsize = '1MiB'";
+/// With `willneed` each turn reads the whole file, however slowly.
+const READS: &str = "rounds = 2\n[[group]]\nworkload = 'read'\ncall = ['pread', 'lseek-read']\n\
+    size = '1MiB'\nadvice = 'willneed'";
 
 fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&str) -> bool) {
     if !can_sweep() {
@@ -84,7 +85,7 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
     // A loop's last turn is missed if a run makes fewer turns than the survey did, but no first is.
     let counts = format!("{struck} of {planned} calls were made to fail, {struck_data} on data");
     println!("{counts}");
-    assert!(2 * struck >= planned && struck_data > 0, "{counts}");
+    assert!(2 * struck >= planned && struck_data >= 2, "{counts}");
 }
 
 #[test]
