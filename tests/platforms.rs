@@ -125,7 +125,7 @@ fn a_platforms_settings_are_the_same_whatever_its_disk_was_like() {
     record["host"]["methods"] = json!({ "fdatasync": { "answer": "no" } });
     results.write("runner", record);
     for engine in [
-        "postgres", "mysql", "mariadb", "sqlite", "rocksdb", "generic",
+        "postgres", "mysql", "mariadb", "sqlite", "rocksdb", "redis", "valkey", "generic",
     ] {
         let of = |result: &str| results.expect(0, &format!("recommend {result} --for {engine}"));
         assert!(of("runner").starts_with(['#', '-']) && of("runner").contains("UNSAFE"));

@@ -6,6 +6,7 @@ pub(crate) mod generic;
 mod mariadb;
 mod mysql;
 pub(crate) mod postgres;
+mod redis;
 mod rocksdb;
 mod sqlite;
 #[cfg(test)]
@@ -35,19 +36,28 @@ const ENGINES: &[&Engine] = &[
     &mariadb::ENGINE,
     &sqlite::ENGINE,
     &rocksdb::ENGINE,
+    &redis::REDIS,
     &etcd::ENGINE,
     &generic::ENGINE,
 ];
 
-/// Every version of each engine that has advice.
+/// These take the settings of an engine above, so a report does not give them again.
+const FORKS: &[&Engine] = &[&redis::VALKEY];
+
+/// Every version of each engine that has advice of its own.
 pub(crate) fn advised() -> impl Iterator<Item = Target> {
     ENGINES.iter().copied().filter_map(Target::every_version_of)
+}
+
+/// All that `--for` can name.
+fn named() -> impl Iterator<Item = Target> {
+    advised().chain(FORKS.iter().copied().filter_map(Target::every_version_of))
 }
 
 /// Each engine's name and matrix.
 pub(crate) fn matrices() -> Vec<(&'static str, &'static str)> {
     let matrix = |engine: &&Engine| Some((engine.name, engine.matrix?));
-    ENGINES.iter().filter_map(matrix).collect()
+    ENGINES.iter().chain(FORKS).filter_map(matrix).collect()
 }
 
 /// Those whose config can be audited.
@@ -80,8 +90,8 @@ impl Target {
             .map_or((typed, None), |it| (it.0, Some(it.1)));
         let name = names::fold(typed);
         let is_named = |it: &Target| it.engine.name == name || it.engine.aliases.contains(&&*name);
-        let target = advised().find(is_named).ok_or_else(|| {
-            let known = Vec::from_iter(advised().map(|target| target.engine.name));
+        let target = named().find(is_named).ok_or_else(|| {
+            let known = Vec::from_iter(named().map(|target| target.engine.name));
             Failure::input(format!("there is no engine `{}`", text::one_line(typed)))
                 .remedy(names::suggest(typed, &known))
         })?;

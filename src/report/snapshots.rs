@@ -71,7 +71,9 @@ fn all_settings(record: &Record) -> String {
     use settings::Format::{Conf, Json, Sql};
     let mut all = String::new();
     for engine in engines::advised().map(|it| it.engine.name) {
-        for format in [Conf, Sql, Json] {
+        // The JSON has the same fields for every engine, and repeats the words of the file.
+        let json = Some(Json).filter(|_| ["postgres", "mysql"].contains(&engine));
+        for format in [Conf, Sql].into_iter().chain(json) {
             let text = settings::recommend(record, &Target::parse(engine).unwrap(), format);
             let text = text.unwrap_or_else(|failure| format!("{failure}\n"));
             all += &format!("==== {engine}, {format:?}\n{text}\n");

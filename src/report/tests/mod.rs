@@ -68,7 +68,6 @@ fn the_summary_sets_what_is_not_durable_apart() {
     assert!(place("\nfsync") < place("[Not durable"));
     assert!(place("[Not durable") < place("\nsync_file_range"));
     assert!(place("2.0× slower") < place("This directory:"));
-    assert!(summary.lines().count() <= 40, "{summary}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub(crate) enum Applies {
     OptionFile,
     /// The running server takes it by SQL.
     Live,
+    ByConfigSet,
     EachConnection,
     /// It is stored in the database file.
     Once,
@@ -25,6 +26,7 @@ impl Applies {
             Applies::Reload => "Needs a reload, not a restart.",
             Applies::Restart | Applies::OptionFile => "Needs a restart.",
             Applies::Live => "Needs no restart if set by SQL.",
+            Applies::ByConfigSet => "Needs no restart if set by CONFIG SET.",
             Applies::EachConnection => "Needs no restart; run it on every connection.",
             Applies::Once => "Needs no restart, and stays with the database file.",
             Applies::Reopen => "Needs a restart: it is read when the database opens.",

@@ -104,6 +104,10 @@ fn steps(os: &str, engine: &str, advice: &Advice, has_data_only_flush: bool) -> 
         },
         ("rocksdb", "windows") => vec![Fsync, None],
         ("rocksdb", _) => vec![usual, Fsync],
+        ("redis", "linux") => vec![Fdatasync, Fsync],
+        ("redis", "macos") => vec![FsyncWritethrough],
+        ("redis", "windows") => vec![None],
+        ("redis", _) => vec![Fsync],
         _ => panic!("the steps of {engine} on {os} are not listed"),
     }
 }
@@ -145,9 +149,12 @@ fn no_settings_are_called_durable_unless_each_step_of_their_commit_is() {
         }
     }
     let on = |os: &str| Vec::from_iter(durable[os].iter().copied()).join(" ");
-    assert_eq!(on("linux"), "generic mariadb mysql postgres rocksdb sqlite");
+    assert_eq!(
+        on("linux"),
+        "generic mariadb mysql postgres redis rocksdb sqlite"
+    );
     assert_eq!(on("windows"), "generic mariadb mysql postgres sqlite");
-    assert_eq!(on("macos"), "generic postgres");
+    assert_eq!(on("macos"), "generic postgres redis");
     assert_eq!(on("netbsd"), "generic");
 }
 
