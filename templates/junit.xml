@@ -1,15 +1,15 @@
 <?xml version="1.0" encoding="UTF-8"?>
 {% set counts %}tests="{{ cases | length }}" failures="{{ failures }}" errors="{{ errors }}" time="{{ seconds }}"{% endset %}
-<testsuites name="syncprobe check" {{ counts }}>
+<testsuites name="syncprobe {{ command }}" {{ counts }}>
   <testsuite name="{{ subject | text }}" {{ counts }}
     {%- if started %} timestamp="{{ started | text }}"{% endif %}
     {%- if hostname %} hostname="{{ hostname | text }}"{% endif %}>
-{% for case in cases %}
-{% set outcome = (case.measured ~ " (limit: " ~ case.limit ~ ")") | text %}
-    <testcase classname="{{ subject | text }}" name="{{ case.name }}" time="0">
-{% if case.result == "fail" %}
+{% for name, result, seen in cases %}
+{% set outcome = seen | text %}
+    <testcase classname="{{ subject | text }}" name="{{ name | text }}" time="0">
+{% if result == "fail" %}
       <failure type="fail" message="{{ outcome }}">{{ outcome }}</failure>
-{% elif case.result == "cannot-judge" %}
+{% elif result == "cannot-judge" %}
       <error type="cannot-judge" message="{{ outcome }}">{{ outcome }}</error>
 {% else %}
       <system-out>{{ outcome }}</system-out>

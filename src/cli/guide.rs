@@ -11,15 +11,21 @@ use crate::support::failure::Result;
 use crate::support::output;
 
 pub(crate) struct Judging<Save> {
-    out: PathBuf,
-    save: Save,
+    /// Where a rescued record goes, and how.
+    keeping: Option<(PathBuf, Save)>,
 }
 
 impl<Save: Fn(Vec<Record>, &Path) -> Result<()>> Judging<Save> {
     /// If the user gives up on a call that hangs, `save` judges what there is and puts it in `out`.
     pub fn new(out: &Path, save: Save) -> Self {
-        let out = out.to_owned();
-        Judging { out, save }
+        let keeping = Some((out.to_owned(), save));
+        Judging { keeping }
+    }
+}
+
+impl Judging<fn(Vec<Record>, &Path) -> Result<()>> {
+    pub fn keeping_nothing() -> Self {
+        Judging { keeping: None }
     }
 }
 
@@ -43,8 +49,11 @@ impl<Save: Fn(Vec<Record>, &Path) -> Result<()> + Send + Sync> Guide for Judging
     }
 
     fn rescue(&self, records: Vec<Record>) {
-        output::note(&match (self.save)(records, &self.out) {
-            Ok(()) => format!("What was measured is in {}", self.out.display()),
+        let Some((out, save)) = &self.keeping else {
+            return;
+        };
+        output::note(&match save(records, out) {
+            Ok(()) => format!("What was measured is in {}", out.display()),
             Err(failure) => failure.to_string(),
         });
     }

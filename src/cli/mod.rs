@@ -53,7 +53,7 @@ enum Command {
     Report(report::Args),
     /// Print the settings for a database engine, on one platform or several
     Recommend(recommend::Args),
-    /// Say whether a PostgreSQL, MySQL or MariaDB config can lose data
+    /// Say whether a running server, or a config file, can lose a commit
     Audit(audit::Args),
     /// Pass or fail a directory or a record, as a gate in CI
     Check(check::Args),

@@ -18,6 +18,8 @@ use common::Engine;
 pub(crate) use common::advice::Advice;
 pub(crate) use common::advice::list_versions;
 pub(crate) use common::advice::{Syntax, Target};
+pub(crate) use common::audit::live;
+use common::audit::rules::Rules;
 pub(crate) use common::audit::{Audit, Auditor, Place, Remedy};
 
 use crate::Method;
@@ -65,6 +67,38 @@ pub(crate) fn servers() -> impl Iterator<Item = &'static Server> {
     ENGINES.iter().filter_map(|engine| engine.server())
 }
 
+/// The engine to ask through a command that has these words. A `named` one settles any doubt.
+pub(crate) fn for_client(words: &[String], named: Option<Target>) -> Result<&'static Rules> {
+    let all = || self::named().filter_map(|it| it.engine.audit.as_ref());
+    let of_word = |word: &String| all().find(|it| it.of_server.clients.contains(&word.as_str()));
+    // After a client's own name, `mysql` is only a user or a database.
+    let mentioned = match words.first().and_then(of_word) {
+        Some(first) => vec![first],
+        None => Vec::from_iter(words.iter().filter_map(of_word)),
+    };
+    let is_like = |one: &Rules, other: &Rules| one.of_server.clients == other.of_server.clients;
+    let remedy = "give --for postgres, mysql, mariadb, redis or valkey";
+    let unclear = |why| (Failure::input("cannot tell which engine to ask").why(why)).remedy(remedy);
+    let Some(Target { engine, .. }) = named else {
+        return match mentioned.split_first() {
+            Some((first, rest)) if rest.iter().all(|it| is_like(it, first)) => Ok(first),
+            Some(_) => Err(unclear("the command names the clients of several")),
+            None => Err(unclear(
+                "the command names no client that we know, such as psql",
+            )),
+        };
+    };
+    let refuse = |why| Failure::input(format!("cannot audit a server of {}", engine.name)).why(why);
+    let rules =
+        (engine.audit.as_ref()).ok_or_else(|| refuse("it has no server to ask").remedy(remedy))?;
+    match words.first().and_then(of_word) {
+        Some(other) if !is_like(other, rules) => {
+            Err(refuse("the command is another engine's client").remedy("leave --for out"))
+        }
+        _ => Ok(rules),
+    }
+}
+
 pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
     let profiles = || ENGINES.iter().filter_map(|engine| engine.profile.as_ref());
     profiles()
@@ -78,7 +112,7 @@ pub(crate) fn profile(name: &str) -> Result<&'static Profile> {
 
 impl Engine {
     pub fn server(&'static self) -> Option<&'static Server> {
-        self.audit.as_ref().map(|rules| &rules.server)
+        Some(&self.audit.as_ref()?.of_file.as_ref()?.server)
     }
 }
 

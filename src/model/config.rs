@@ -62,6 +62,10 @@ pub(crate) enum Origin {
     Script(String),
     /// The server picks it at start-up because of this other setting.
     ImpliedBy(&'static str),
+    /// Changed while the server ran, by this statement, which lasts until it stops.
+    Runtime(&'static str),
+    /// The server does not say.
+    Untold,
 }
 
 /// Something that could change the answer, and was not read or not judged.
@@ -70,6 +74,25 @@ pub(crate) struct Unseen {
     pub what: String,
     /// How to let the audit see it.
     pub remedy: String,
+}
+
+impl View {
+    /// Empty for a setting that is absent.
+    pub fn value(&self, name: &str) -> &str {
+        self.values.get(name).map_or("", String::as_str)
+    }
+
+    /// A later one overrides an earlier.
+    pub fn origins_of(&self, name: &str) -> impl Iterator<Item = &Origin> {
+        let of_this_name = self.origins.iter().filter(move |(known, _)| known == name);
+        of_this_name.map(|(_, origin)| origin)
+    }
+
+    /// `None` for the origin of a default.
+    pub fn set(&mut self, name: &str, value: impl ToString, origin: Option<Origin>) {
+        self.values.insert(name.to_owned(), value.to_string());
+        self.origins.extend(origin.map(|it| (name.to_owned(), it)));
+    }
 }
 
 impl Unseen {

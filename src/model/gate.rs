@@ -85,6 +85,11 @@ impl Outcome {
         (self.stopped).map_or(self.worst, |_| self.worst.max(Grade::CannotJudge))
     }
 
+    /// `None` if it cannot be judged.
+    pub fn has_failed(&self) -> Option<bool> {
+        (self.grade() != Grade::CannotJudge).then(|| self.grade() == Grade::Fail)
+    }
+
     pub fn exit(&self) -> Exit {
         self.stopped.unwrap_or(match self.grade() {
             Grade::Pass => Exit::Done,

@@ -6,6 +6,7 @@ pub(crate) mod cuts;
 pub(crate) mod families;
 pub(crate) mod findings;
 pub(crate) mod gate;
+pub(crate) mod live;
 pub(crate) mod name;
 pub(crate) mod params;
 pub(crate) mod promise;

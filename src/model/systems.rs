@@ -68,6 +68,25 @@ impl System {
         System::from_name(name).unwrap_or(System::Other)
     }
 
+    /// The one in a server's account of itself, such as `Darwin 24.1.0` or `Win64`.
+    pub fn mentioned_in(text: &str) -> Self {
+        const WORDS: &[(System, &[&str])] = &[
+            (System::Linux, &["linux"]),
+            (System::Macos, &["darwin", "macos", "osx"]),
+            (
+                System::Windows,
+                &["windows", "win32", "win64", "mingw", "visual c++"],
+            ),
+            (System::FreeBsd, &["freebsd"]),
+            (System::NetBsd, &["netbsd"]),
+            (System::OpenBsd, &["openbsd"]),
+        ];
+        let text = text.to_lowercase();
+        let is_mentioned = |words: &[&str]| words.iter().any(|word| text.contains(word));
+        let row = WORDS.iter().find(|(_, words)| is_mentioned(words));
+        row.map_or(System::Other, |(system, _)| *system)
+    }
+
     /// The one that this program was built for.
     pub fn current() -> Self {
         System::named(std::env::consts::OS)

@@ -33,7 +33,12 @@ const TEMPLATES: &[(&str, &str)] = &[
 ];
 
 pub(super) fn page(page: &Page, records: &[Record]) -> Result<String> {
-    render(page, embedded(records)?)
+    page_with(page, &embedded(records)?)
+}
+
+/// `json` is embedded so that it cannot end its element.
+pub(super) fn page_with(page: &Page, json: &str) -> Result<String> {
+    render(page, json.replace('<', "\\u003c"))
         .map_err(|error| Failure::broken("cannot draw the report").why(format!("{error:#}")))
 }
 
@@ -63,8 +68,8 @@ fn breakable(text: &str) -> Value {
     Value::from_safe_string(HtmlEscape(text).to_string().replace('_', "_<wbr>"))
 }
 
-/// The records as a JSON array that cannot end its element. Samples and histograms would be
-/// most of the page, so they stay in `result.json`.
+/// The records as a JSON array. Samples and histograms would be most of the page, so they stay in
+/// `result.json`.
 fn embedded(records: &[Record]) -> Result<String> {
     fn drop_samples(cell: &mut Cell) {
         cell.samples = Vec::new();
@@ -83,6 +88,5 @@ fn embedded(records: &[Record]) -> Result<String> {
         record
     };
     let json = serde_json::to_string(&records.iter().map(without_samples).collect::<Vec<_>>());
-    let json = json.map_err(|error| Failure::broken("cannot embed the record").why(error))?;
-    Ok(json.replace('<', "\\u003c"))
+    json.map_err(|error| Failure::broken("cannot embed the record").why(error))
 }

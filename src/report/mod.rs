@@ -2,7 +2,7 @@
 //!
 //! `content` decides what a report says, as a `Page`; each format only decides how a page looks.
 
-mod audit;
+pub(crate) mod audit;
 mod chart;
 mod check;
 mod comparison;
@@ -11,7 +11,9 @@ mod content;
 mod csv;
 mod family;
 mod html;
+mod junit;
 mod markdown;
+mod metrics;
 mod page;
 pub(crate) mod power_cuts;
 mod redact;
@@ -23,6 +25,7 @@ mod table;
 mod tests;
 mod text;
 mod text_table;
+mod unfinished;
 pub(crate) mod verdict;
 mod wording;
 
@@ -31,10 +34,10 @@ use crate::support::failure::Result;
 use crate::support::text::WIDTH;
 use content::Need;
 
-pub(crate) use audit::audit;
-pub(crate) use check::{CheckFormat, CheckResult, running_check, unfinished_check};
+pub(crate) use check::{CheckFormat, CheckResult, UnfinishedCheck};
 pub(crate) use comparison::comparison_json;
 pub(crate) use redact::redact;
+pub(crate) use unfinished::Unfinished;
 
 /// Leaves room for a few levels of quoting in a reply.
 const MAIL_WIDTH: usize = 72;

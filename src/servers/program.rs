@@ -37,6 +37,8 @@ pub(crate) struct Program {
     /// Such as `15.18` or `10.11.19`.
     pub version: String,
     pub(super) path: PathBuf,
+    /// A directory whose owner it runs as, if we have only that user's word for what it is.
+    pub(super) run_as_owner_of: Option<PathBuf>,
 }
 
 impl Program {
@@ -68,6 +70,7 @@ impl Program {
             server,
             version,
             path,
+            run_as_owner_of: None,
         }))
     }
 
@@ -84,6 +87,9 @@ impl Program {
     ) -> Result<Ending> {
         let mut command = Command::new(&self.path);
         arguments(&mut command);
+        if let Some(dir) = &self.run_as_owner_of {
+            child::as_owner_of(dir, command.env_clear());
+        }
         let failure =
             |error| Failure::broken(format!("cannot run {}", self.path.display())).why(error);
         run(command).map_err(failure)

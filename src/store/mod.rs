@@ -1,11 +1,11 @@
 //! The files that a command leaves behind. Only what syncprobe wrote is ever replaced.
 
-pub(crate) mod check_file;
 pub(crate) mod check_target;
 pub(crate) mod comparison;
 mod earlier_release;
 mod out_dir;
 mod ownership;
+pub(crate) mod result_file;
 mod run;
 mod settings_dir;
 

@@ -7,11 +7,12 @@ use super::file_kind::FileKind;
 const DIGITS: usize = 8;
 
 /// Each kind of file that we save, and the words before its checksum.
-const MARKS: [(FileKind, &str); 5] = [
+const MARKS: [(FileKind, &str); 6] = [
     (FileKind::Record, "syncprobe-record-"),
     (FileKind::Report, "syncprobe-report-"),
     (FileKind::Settings, "syncprobe-settings-"),
     (FileKind::CheckResult, "syncprobe-check-"),
+    (FileKind::AuditResult, "syncprobe-audit-"),
     (FileKind::Answers, "syncprobe-configure-"),
 ];
 

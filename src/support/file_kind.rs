@@ -15,6 +15,8 @@ pub(crate) enum FileKind {
     Report,
     /// What `check` writes, in any format.
     CheckResult,
+    /// What the audit of a running server writes, in any format.
+    AuditResult,
     Settings,
     /// The JSON of `audit`, `compare` or `run --dry-run`.
     OtherOutput,
@@ -35,6 +37,7 @@ const JSON_KEYS: &[(FileKind, &[&str])] = &[
     ),
     (FileKind::CheckResult, &["result", "criteria", "notes"]),
     (FileKind::Settings, &["engine", "settings", "details"]),
+    (FileKind::AuditResult, &["can_lose_data", "checksum"]),
     (FileKind::OtherOutput, &["can_lose_data", "risks"]),
     (FileKind::OtherOutput, &["best", "directories"]),
     (FileKind::OtherOutput, &["cells", "most_bytes_written"]),
@@ -74,6 +77,7 @@ impl FileKind {
             FileKind::Answers => "a capability config from `syncprobe configure`",
             FileKind::Report => "a report",
             FileKind::CheckResult => "the output of `syncprobe check`",
+            FileKind::AuditResult => "the output of `syncprobe audit`",
             FileKind::Settings => "a file of settings from syncprobe",
             FileKind::OtherOutput => "the JSON output of another syncprobe command",
             FileKind::Matrix => "a matrix file",
@@ -96,6 +100,7 @@ impl FileKind {
             | FileKind::CheckResult
             | FileKind::Settings
             | FileKind::OtherOutput => "the record that it was made from is the run's result.json",
+            FileKind::AuditResult => "nothing reads it back: audit the server again",
             FileKind::Matrix => "to measure it, use `syncprobe run DIR --matrix FILE`",
             FileKind::Catalogue => "to answer it, use `syncprobe configure --probes FILE`",
             FileKind::FioOutput | FileKind::PgTestFsyncOutput => {

@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::sys::child::{self, Stop};
 
 /// How long a program that was asked to end may take.
 const GRACE: Duration = Duration::from_millis(1500);
+const POLL: Duration = Duration::from_micros(200);
+
+/// A program that prints more than this finds its pipe closed.
+const MOST_OUTPUT: u64 = 128 * super::units::MIB;
 
 /// Keeps from `command` every environment variable that begins with one of these, in any case.
 pub(crate) fn remove_variables(command: &mut Command, prefixes: &[&str]) {
@@ -44,6 +48,7 @@ pub(crate) struct Process {
     /// Gets standard output and standard error once the program, and all that it started, have
     /// closed them.
     output: Receiver<Option<(String, String)>>,
+    printed: Option<(String, String)>,
 }
 
 /// How a program ended.
@@ -55,7 +60,7 @@ pub(crate) struct Ending {
 }
 
 impl Process {
-    /// Its messages are in English. `input` must fit in a pipe's buffer.
+    /// Its messages are in English.
     pub fn start(mut command: Command, stop: Stop, input: &str) -> io::Result<Self> {
         command.env("LC_ALL", "C").stdin(Stdio::piped());
         let child = command
@@ -67,26 +72,39 @@ impl Process {
             child,
             stop,
             output,
+            printed: None,
         };
         let (stdout, stderr) = (process.child.stdout.take(), process.child.stderr.take());
         let stderr = thread::Builder::new().spawn(move || read_all(stderr))?;
         thread::Builder::new().spawn(move || {
             let _ = sender.send(read_all(stdout).zip(stderr.join().ok().flatten()));
         })?;
-        if let Some(mut stdin) = process.child.stdin.take() {
+        if let Some(mut stdin) = process.child.stdin.take().filter(|_| !input.is_empty()) {
+            let input = input.to_owned();
             // A program that has already failed explains itself better than a broken pipe does.
-            let _ = stdin.write_all(input.as_bytes());
+            thread::Builder::new().spawn(move || drop(stdin.write_all(input.as_bytes())))?;
         }
         Ok(process)
     }
 
     /// `None` if it is still running after `patience`.
     pub fn wait(&mut self, patience: Duration) -> Option<Ending> {
-        let output = match self.output.recv_timeout(patience) {
-            Err(RecvTimeoutError::Timeout) => return None,
-            received => received.ok().flatten(),
+        let began = Instant::now();
+        if self.printed.is_none() {
+            self.printed = match self.output.recv_timeout(patience) {
+                Err(RecvTimeoutError::Timeout) => return None,
+                received => received.ok().flatten(),
+            };
+        }
+        // It can close its output and go on.
+        let status = loop {
+            match self.child.try_wait() {
+                Ok(None) if began.elapsed() >= patience => return None,
+                Ok(None) => thread::sleep(POLL),
+                ended => break ended.ok().flatten().and_then(|status| status.code()),
+            }
         };
-        let status = self.child.wait().ok().and_then(|status| status.code());
+        let output = self.printed.take();
         let status = status.filter(|_| output.is_some());
         let (stdout, stderr) = output.unwrap_or_default();
         Some(Ending {
@@ -99,7 +117,7 @@ impl Process {
 
 fn read_all(pipe: Option<impl Read>) -> Option<String> {
     let mut bytes = Vec::new();
-    pipe?.read_to_end(&mut bytes).ok()?;
+    pipe?.take(MOST_OUTPUT).read_to_end(&mut bytes).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -108,7 +126,7 @@ impl Drop for Process {
         child::ask_to_stop(&mut self.child, self.stop);
         // A server that lingers is waiting for a sync. Left alone it ends when that returns,
         // whereas killed it would leave its shared memory behind.
-        if self.wait(GRACE).is_none() && matches!(self.stop, Stop::Terminate) {
+        if self.wait(GRACE).is_none() && !matches!(self.stop, Stop::Quit) {
             let _ = self.child.kill();
         }
     }

@@ -11,6 +11,8 @@ pub(crate) enum Stop {
     Terminate,
     /// `SIGQUIT`, on which a PostgreSQL server ends at once and frees its shared memory.
     Quit,
+    /// `SIGTERM`, to a program from [`detached`] and to all that it has started.
+    TerminateSession,
 }
 
 /// A directory of ours, as children see it. When we are root, they run as `nobody`.
@@ -75,6 +77,28 @@ pub(crate) fn unprivileged(program: &Path) -> io::Result<Command> {
     let mut command = Command::new(program);
     os::drop_privileges(&mut command)?;
     Ok(command)
+}
+
+/// A command without a terminal, so that it cannot wait there for a password.
+pub(crate) fn detached(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    os::detach(&mut command);
+    command
+}
+
+/// Whether [`as_owner_of`] would give a command the user who owns `dir`.
+pub(crate) fn can_act_as_owner_of(dir: &Path) -> bool {
+    os::can_act_as_owner_of(dir)
+}
+
+/// Whether root owns `file`.
+pub(crate) fn is_roots(file: &Path) -> bool {
+    os::is_roots(file)
+}
+
+/// When we are root, gives `path` to whoever owns `dir`.
+pub(crate) fn give_to_owner_of(dir: &Path, path: &Path) -> io::Result<()> {
+    os::give_to_owner_of(dir, path)
 }
 
 /// When we are root, `command` will run as whoever owns `dir`. Nobody else can change user.
@@ -160,9 +184,42 @@ mod os {
         }
     }
 
-    fn is_root() -> bool {
+    pub fn can_act_as_owner_of(dir: &Path) -> bool {
+        dir.metadata()
+            .is_ok_and(|dir| is_root() || dir.uid() == own_user())
+    }
+
+    pub fn is_roots(file: &Path) -> bool {
+        file.metadata().is_ok_and(|file| file.uid() == 0)
+    }
+
+    pub fn give_to_owner_of(dir: &Path, path: &Path) -> io::Result<()> {
+        match is_root() {
+            true => std::os::unix::fs::lchown(path, Some(dir.metadata()?.uid()), None),
+            false => Ok(()),
+        }
+    }
+
+    pub fn detach(command: &mut Command) {
+        let prepare = || {
+            stop_with_parent(Stop::Terminate);
+            // SAFETY: takes no arguments.
+            match unsafe { libc::setsid() } {
+                -1 => Err(io::Error::last_os_error()),
+                _ => Ok(()),
+            }
+        };
+        // SAFETY: `prepare` makes only async-signal-safe calls, and does not allocate.
+        unsafe { command.pre_exec(prepare) };
+    }
+
+    fn own_user() -> libc::uid_t {
         // SAFETY: takes no arguments, and cannot fail.
-        unsafe { libc::geteuid() == 0 }
+        unsafe { libc::geteuid() }
+    }
+
+    fn is_root() -> bool {
+        own_user() == 0
     }
 
     fn run_as(command: &mut Command, user: Option<User>) {
@@ -187,7 +244,7 @@ mod os {
 
     fn number(stop: Stop) -> libc::c_int {
         match stop {
-            Stop::Terminate => libc::SIGTERM,
+            Stop::Terminate | Stop::TerminateSession => libc::SIGTERM,
             Stop::Quit => libc::SIGQUIT,
         }
     }
@@ -202,8 +259,12 @@ mod os {
     fn stop_with_parent(_: Stop) {}
 
     pub fn signal(child: &mut Child, stop: Stop) {
+        let id = match stop {
+            Stop::TerminateSession => -(child.id() as libc::pid_t),
+            Stop::Terminate | Stop::Quit => child.id() as libc::pid_t,
+        };
         // SAFETY: takes no pointers. The child has not been reaped, so the id is still its own.
-        unsafe { libc::kill(child.id() as libc::pid_t, number(stop)) };
+        unsafe { libc::kill(id, number(stop)) };
     }
 }
 
@@ -213,6 +274,7 @@ mod os {
 
     use super::*;
 
+    const DETACHED_PROCESS: u32 = 0x8;
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
     pub struct Access;
@@ -238,6 +300,22 @@ mod os {
     }
 
     pub fn become_owner_of(_: &Path, _: &mut Command) {}
+
+    pub fn can_act_as_owner_of(_: &Path) -> bool {
+        false
+    }
+
+    pub fn is_roots(_: &Path) -> bool {
+        false
+    }
+
+    pub fn give_to_owner_of(_: &Path, _: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn detach(command: &mut Command) {
+        command.creation_flags(DETACHED_PROCESS);
+    }
 
     /// Windows has no signals. A PostgreSQL server's processes end when their parent does.
     pub fn signal(child: &mut Child, _: Stop) {

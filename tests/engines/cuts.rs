@@ -1,5 +1,5 @@
 //! Each engine under `powercut program`: an unsafe config loses commits, and the same config with
-//! our file added to it loses none.
+//! our file added to it loses none. `audit` of the running server must have foretold which.
 
 use std::fs;
 use std::path::Path;
@@ -7,9 +7,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::servers::{debian_mariadb, debian_postgres, run};
+use super::servers::{debian_mariadb, debian_postgres, installed, run};
 use crate::common::drive::{Drive, rig_available};
-use crate::common::{SYNCPROBE, assert_exit, has_tool, temp_dir};
+use crate::common::{SYNCPROBE, assert_exit, has_tool, read_json, temp_dir};
 
 const CUTS: usize = 6;
 
@@ -30,8 +30,9 @@ fn our_file(engine: &str) -> Option<String> {
 fn cut(engine: &str, bin: &Path, config: &str, cuts: usize, code: i32) -> Value {
     let dir = temp_dir();
     fs::write(dir.path().join("config"), config).unwrap();
+    let name = if engine == "mysql" { "mariadb" } else { engine };
     let script = format!(
-        "{}/tests/engines/cuts/{engine}.sh",
+        "{}/tests/engines/cuts/{name}.sh",
         env!("CARGO_MANIFEST_DIR")
     );
     let mut command = Command::new(SYNCPROBE);
@@ -39,9 +40,16 @@ fn cut(engine: &str, bin: &Path, config: &str, cuts: usize, code: i32) -> Value 
     command.arg(format!("--cuts={cuts}"));
     command.args(["setup", "write", "verify"].map(|step| format!("--{step}=\"$SCRIPT\" {step}")));
     command.env("SCRIPT", script).env("BIN", bin);
+    let audit = dir.path().join("audit.json");
+    command.env("SYNCPROBE", SYNCPROBE).env("AUDIT", &audit);
     let output = command.env("CONFIG", dir.path().join("config")).output();
     let output = output.unwrap();
     assert_exit(&output, code);
+    if engine != "sqlite" {
+        let audit = read_json(&audit);
+        assert_eq!(audit["can_lose_data"], code == 1, "{audit:#}");
+        assert_eq!(audit["not_covered"], serde_json::json!([]));
+    }
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
@@ -89,6 +97,29 @@ fn mariadb_keeps_every_commit_only_with_our_file() {
             "[mysqld]\nsync_binlog = 0\n",
         ];
         only_our_file_keeps_every_commit("mariadb", &bin, &unsafe_configs);
+    }
+}
+
+#[test]
+fn mysql_keeps_every_commit_only_with_our_file() {
+    if let Some(bin) = installed("mysql-8.4").filter(|_| has_tool("mariadb")) {
+        let unsafe_config = "[mysqld]\ninnodb_flush_log_at_trx_commit = 0\nsync_binlog = 0\n";
+        only_our_file_keeps_every_commit("mysql", &bin, &[unsafe_config]);
+    }
+}
+
+#[test]
+fn valkey_keeps_every_write_only_with_our_file() {
+    if let Some(bin) = installed("valkey-9") {
+        let unsafe_configs = ["appendonly yes\nappendfsync everysec\n", "appendonly no\n"];
+        only_our_file_keeps_every_commit("redis", &bin, &unsafe_configs);
+    }
+}
+
+#[test]
+fn redis_keeps_every_write_only_with_our_file() {
+    if let Some(bin) = installed("redis-8") {
+        only_our_file_keeps_every_commit("redis", &bin, &["appendonly yes\n"]);
     }
 }
 

@@ -5,6 +5,7 @@ mod audit;
 mod cuts;
 mod data_directories;
 mod etcd;
+mod live;
 mod records;
 mod remedies;
 mod servers;

@@ -160,10 +160,10 @@ fn postgresql_is_safe_after_each_remedy() {
     assert_eq!(cluster.value_of("synchronous_commit"), "local");
 }
 
-const UNSAFE_IN_BOTH: &str = "log-bin\nsync_binlog = 0\ninnodb_flush_log_at_trx_commit = 2\n\
+pub const UNSAFE_IN_BOTH: &str = "log-bin\nsync_binlog = 0\ninnodb_flush_log_at_trx_commit = 2\n\
     skip-innodb-doublewrite\ninnodb_flush_method = O_DIRECT_NO_FSYNC\ndefault_storage_engine = MyISAM\n";
-const UNSAFE_IN_MYSQL: &str = "binlog_error_action = IGNORE_ERROR\ninnodb_checksum_algorithm = none\ninnodb_log_checksums = OFF\n";
-const UNSAFE_IN_MARIADB: &str =
+pub const UNSAFE_IN_MYSQL: &str = "binlog_error_action = IGNORE_ERROR\ninnodb_checksum_algorithm = none\ninnodb_log_checksums = OFF\n";
+pub const UNSAFE_IN_MARIADB: &str =
     "debug-no-sync\nsync_frm = 0\naria_group_commit = soft\nenforce_storage_engine = MyISAM\n";
 
 /// Each case is lines for the option file, SQL to run, and options for the command line.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use crate::common::drive::wait_until;
 use crate::common::may_use;
 use crate::common::{assert_exit, available, installed_tool, stdout};
 
@@ -84,6 +85,7 @@ pub fn unprivileged(program: PathBuf) -> Command {
 /// A data directory of MySQL or MariaDB, and the server that goes with it.
 pub struct MysqlFamily {
     pub is_mariadb: bool,
+    has_accounts: bool,
     program: PathBuf,
     dir: TempDir,
 }
@@ -92,6 +94,7 @@ impl MysqlFamily {
     pub fn mysql(bin: &Path) -> Self {
         let family = MysqlFamily {
             is_mariadb: false,
+            has_accounts: true,
             program: bin.join("mysqld"),
             dir: private_dir(),
         };
@@ -105,9 +108,31 @@ impl MysqlFamily {
     pub fn mariadb(bin: &Path) -> Self {
         MysqlFamily {
             is_mariadb: true,
+            has_accounts: false,
             program: bin.join("mariadbd"),
             dir: private_dir(),
         }
+    }
+
+    pub fn mariadb_with_accounts(bin: &Path) -> Self {
+        let mut family = MysqlFamily::mariadb(bin);
+        family.has_accounts = true;
+        run(Command::new("mariadb-install-db")
+            .args([
+                "--no-defaults",
+                "--user=root",
+                "--skip-test-db",
+                "--innodb-log-file-size=8M",
+            ])
+            .args([
+                "--auth-root-authentication-method=normal",
+                &family.option("datadir", "data"),
+            ]));
+        family
+    }
+
+    pub fn socket_option(&self) -> String {
+        self.option("socket", "socket")
     }
 
     pub fn version(&self) -> String {
@@ -137,9 +162,10 @@ impl MysqlFamily {
         command.args([self.option("pid-file", "pid"), self.option("tmpdir", "")]);
         command.args(["--user=root", "--skip-networking"]);
         command.args(match self.is_mariadb {
-            true => &["--skip-grant-tables", "--innodb-log-file-size=8M"],
+            true => &["--innodb-log-file-size=8M"],
             false => LEAN_MYSQL,
         });
+        command.args((!self.has_accounts).then_some("--skip-grant-tables"));
         command
     }
 
@@ -150,6 +176,7 @@ impl MysqlFamily {
             .args([
                 "--no-defaults",
                 "--protocol=socket",
+                "--default-character-set=utf8mb4",
                 &self.option("socket", "socket"),
             ])
             .args(["--user=root", "--batch", "--skip-column-names"])
@@ -159,7 +186,7 @@ impl MysqlFamily {
     }
 
     pub fn start(&self, option_file: &str) -> Server<'_> {
-        if self.is_mariadb {
+        if !self.has_accounts {
             // Without its grant tables, MariaDB starts in an empty directory.
             let data = self.datadir();
             let _ = fs::remove_dir_all(&data);
@@ -236,10 +263,16 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(bin: PathBuf) -> Self {
-        let cluster = Cluster {
-            bin,
-            dir: private_dir(),
-        };
+        Cluster::made_in(private_dir(), bin)
+    }
+
+    /// For programs under root's home directory, which no other user may enter.
+    pub fn of_our_own(bin: PathBuf) -> Self {
+        Cluster::made_in(tempfile::tempdir().unwrap(), bin)
+    }
+
+    fn made_in(dir: TempDir, bin: PathBuf) -> Self {
+        let cluster = Cluster { bin, dir };
         let options = [
             "--no-sync",
             "--auth=trust",
@@ -247,11 +280,33 @@ impl Cluster {
             "--wal-segsize=1",
         ];
         run(cluster.program("initdb").args(options));
-        let socket = cluster.dir.path().display();
-        cluster.append(&format!(
+        cluster.with_its_own_socket()
+    }
+
+    pub fn standby_of(primary: &Cluster) -> Self {
+        let standby = Cluster {
+            bin: primary.bin.clone(),
+            dir: private_dir(),
+        };
+        let options = [
+            "--no-sync",
+            "--checkpoint=fast",
+            "--write-recovery-conf",
+            "-D",
+        ];
+        run(primary
+            .program("pg_basebackup")
+            .args(options)
+            .arg(standby.data()));
+        standby.with_its_own_socket()
+    }
+
+    fn with_its_own_socket(self) -> Self {
+        let socket = self.dir.path().display();
+        self.append(&format!(
             "listen_addresses = ''\nunix_socket_directories = '{socket}'\n"
         ));
-        cluster
+        self
     }
 
     pub fn data(&self) -> PathBuf {
@@ -272,6 +327,13 @@ impl Cluster {
 
     pub fn program(&self, name: &str) -> Command {
         let mut command = unprivileged(self.bin.join(name));
+        if self.dir.path().metadata().unwrap().uid() == 0 {
+            // PostgreSQL refuses to run as root, so root goes by another number.
+            command = Command::new("unshare");
+            command
+                .arg(format!("--map-user={NOBODY}"))
+                .arg(self.bin.join(name));
+        }
         command
             .env_clear()
             .env("PGDATA", self.data())
@@ -306,5 +368,81 @@ impl Drop for Cluster {
             .program("pg_ctl")
             .args(["stop", "--mode=immediate"])
             .output();
+    }
+}
+
+/// A server of Redis or Valkey, which ends when this is dropped.
+pub struct Redis {
+    bin: PathBuf,
+    pub dir: TempDir,
+    process: Option<Child>,
+}
+
+impl Redis {
+    /// With these lines in its config file.
+    pub fn start(bin: &Path, lines: &str) -> Self {
+        let mut redis = Redis {
+            bin: bin.to_owned(),
+            dir: private_dir(),
+            process: None,
+        };
+        redis.configure(lines);
+        redis.restart(&[]);
+        redis
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.dir.path().join("redis.conf")
+    }
+
+    pub fn configure(&self, lines: &str) {
+        let dir = self.dir.path().display();
+        let text = format!("port 0\nunixsocket {dir}/socket\ndir {dir}\n{lines}");
+        fs::write(self.config(), text).unwrap();
+    }
+
+    pub fn restart(&mut self, options: &[&str]) {
+        self.stop();
+        let mut server = Command::new(self.bin.join("redis-server"));
+        server
+            .arg(self.config())
+            .args(options)
+            .stdout(Stdio::null());
+        self.process = Some(server.spawn().unwrap());
+        wait_until("Redis to start", || {
+            let said = self.query("PING");
+            said == "PONG" || said.starts_with("NOAUTH")
+        });
+    }
+
+    fn stop(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+
+    pub fn client(&self) -> Vec<String> {
+        let words = [
+            self.bin.join("redis-cli"),
+            "-s".into(),
+            self.dir.path().join("socket"),
+        ];
+        Vec::from_iter(words.map(|word| word.display().to_string()))
+    }
+
+    pub fn query(&self, command: &str) -> String {
+        let client = self.client();
+        let output = Command::new(&client[0])
+            .args(&client[1..])
+            .args(command.split(' '))
+            .output();
+        stdout(&output.unwrap()).trim().to_owned()
+    }
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        self.stop();
     }
 }

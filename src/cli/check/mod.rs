@@ -7,8 +7,8 @@ use crate::judge::check::{self, Check, Demands};
 use crate::measure::matrix::Matrix;
 use crate::measure::runner;
 use crate::model::record::{RECORD_FILE, Record};
-use crate::report::{CheckFormat, CheckResult, verdict};
-use crate::store::check_file::ResultFile;
+use crate::report::{CheckFormat, CheckResult, UnfinishedCheck, verdict};
+use crate::store::result_file::ResultFile;
 use crate::store::{self, OutDir, check_target};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::file_kind::FileKind;
@@ -28,7 +28,10 @@ struct Judged {
 pub(super) fn run(args: Args) -> Result<Exit> {
     // Before the thread that watches the file is started.
     pauses::watch();
-    let claim = |path| ResultFile::claim(path, args.format(), check_target::subject(&args.target));
+    let claim = |path| {
+        let unfinished = UnfinishedCheck(check_target::subject(&args.target), args.format());
+        ResultFile::claim(path, FileKind::CheckResult, unfinished)
+    };
     let file = args.file().map(claim).transpose()?;
     let time = args.common.time.unwrap_or(Matrix::of(Vec::new()).time);
     let watch = file.as_ref().map(|file| file.begin(time)).transpose()?;

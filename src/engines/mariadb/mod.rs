@@ -13,7 +13,7 @@ const SERVER: Server = Server {
 };
 
 pub(super) const ENGINE: Engine = Engine {
-    name: "mariadb",
+    name: innodb::MARIADB,
     aliases: &["maria"],
     title: SERVER.title,
     matrix: Some(include_str!("matrix.toml")),

@@ -1,20 +1,32 @@
 //! The rules for PostgreSQL.
 
 use crate::engines::common::audit::rules::{
-    self, Rule, Rules, Standing, Subject, TORN_PAGES, listed, must_be_off, must_be_on,
+    self, FileRules, Rule, Rules, ServerRules, Standing, Subject, TORN_PAGES, listed, must_be_off,
+    must_be_on,
 };
 use crate::model::config::Server;
 
 pub(super) const fn rules(server: Server) -> Rules {
     Rules {
-        server,
         rules: RULES,
         context: &["wal_writer_delay", "synchronous_standby_names"],
-        reset: |name| format!("ALTER SYSTEM RESET {name};"),
+        assigns_with: " = ",
         apply: |_, _| "SELECT pg_reload_conf();".to_owned(),
-        applying: |reload| format!("Reload the server: `{reload}`"),
-        restarting_with_other_options: "Stop the server and start it. `pg_ctl restart` would keep the old options.",
-        end_of: |file, _| format!("the end of {file}"),
+        of_file: Some(FileRules {
+            server,
+            reset: |name| format!("ALTER SYSTEM RESET {name};"),
+            applying: |reload| format!("Reload the server: `{reload}`"),
+            restarting_with_other_options: "Stop the server and start it. `pg_ctl restart` would keep the old options.",
+            end_of: |file, _| format!("the end of {file}"),
+        }),
+        of_server: ServerRules {
+            clients: &["psql"],
+            ask: super::live::ask,
+            read_config: None,
+            store: |rule, value, _| vec![format!("ALTER SYSTEM SET {} = '{value}';", rule.name)],
+            stored_by: "ALTER SYSTEM, in postgresql.auto.conf",
+            applies_by_reloading: true,
+        },
     }
 }
 

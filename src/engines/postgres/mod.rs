@@ -2,6 +2,7 @@
 
 mod advice;
 mod audit;
+mod live;
 pub(crate) mod tuning;
 
 use super::Target;

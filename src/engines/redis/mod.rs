@@ -1,6 +1,9 @@
 //! Redis, and its fork Valkey. They differ only in their names and their version numbers.
 
 mod advice;
+mod audit;
+mod config_file;
+mod live;
 
 use super::common::Engine;
 use super::common::advice::{ANY, Versions};
@@ -11,7 +14,7 @@ pub(super) const REDIS: Engine = Engine {
     title: "Redis",
     matrix: Some(include_str!("matrix.toml")),
     adviser: Some(advice::adviser("redis.conf", REDIS_VERSIONS)),
-    audit: None,
+    audit: Some(audit::RULES),
     profile: None,
 };
 

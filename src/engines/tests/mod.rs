@@ -2,4 +2,5 @@
 
 mod advice;
 mod audit;
+mod live;
 mod one_answer;

@@ -7,6 +7,7 @@ use std::io::{
 };
 use std::path::{Path, PathBuf};
 
+use super::FileView;
 use crate::model::record::{Host, Link};
 use crate::sys;
 
@@ -142,19 +143,22 @@ impl DataDirectory {
 pub(crate) fn links(dir: &Path, host: &Host) -> Vec<Link> {
     let log = DataDirectory::at(dir).and_then(|engine| engine.absent_log(dir));
     let log = log.map(|log| Link::unfollowed(log, "it is not in the data directory"));
-    log.into_iter().chain(links_within(dir, host)).collect()
+    log.into_iter()
+        .chain(links_within(&FileView::default(), dir, host))
+        .collect()
 }
 
 /// As [`links`], for a caller that knows where the config puts the log.
-pub(crate) fn links_within(dir: &Path, host: &Host) -> Vec<Link> {
-    let engine = match DataDirectory::look_for_marks(dir) {
+pub(crate) fn links_within(files: &FileView, dir: &Path, host: &Host) -> Vec<Link> {
+    let engine = match DataDirectory::look_for_marks(&files.reach(dir)) {
         Ok(Some(engine)) => engine,
         Ok(None) => return Vec::new(),
         Err(error) => return vec![Link::unfollowed("any volume that it links to", error)],
     };
     let mut search = Search {
         engine,
-        devices: Vec::from_iter(sys::device_of(dir).ok()),
+        files,
+        devices: Vec::from_iter(sys::device_of(&files.reach(dir)).ok()),
         volumes: vec![host.clone()],
         links: Vec::new(),
     };
@@ -162,18 +166,19 @@ pub(crate) fn links_within(dir: &Path, host: &Host) -> Vec<Link> {
     search.links
 }
 
-struct Search {
+struct Search<'a> {
     engine: DataDirectory,
+    files: &'a FileView,
     /// Those met so far. A volume can have several, and comparing them is far cheaper.
     devices: Vec<u64>,
     volumes: Vec<Host>,
     links: Vec<Link>,
 }
 
-impl Search {
+impl Search<'_> {
     /// `name` is that of `dir` within the data directory. Engines have links at two levels.
     fn look_in(&mut self, dir: &Path, name: &str) {
-        let listed = fs::read_dir(dir).and_then(|entries| entries.collect());
+        let listed = fs::read_dir(self.files.reach(dir)).and_then(|entries| entries.collect());
         let mut entries: Vec<DirEntry> = listed.unwrap_or_else(|error| {
             let name = if name.is_empty() { "." } else { name };
             self.links.push(Link::unfollowed(name, error));
@@ -188,7 +193,7 @@ impl Search {
                 .join(entry.file_name())
                 .display()
                 .to_string();
-            match self.follow(&entry, &name) {
+            match self.follow(dir, &entry, &name) {
                 Ok(Some(inner)) if is_at_the_top => self.look_in(&inner, &name),
                 Ok(_) => {}
                 // A running server removes files as we look.
@@ -199,24 +204,24 @@ impl Search {
     }
 
     /// Notes the volume that `entry` leads to, and gives its full path if it is a directory.
-    fn follow(&mut self, entry: &DirEntry, name: &str) -> io::Result<Option<PathBuf>> {
+    fn follow(&mut self, dir: &Path, entry: &DirEntry, name: &str) -> io::Result<Option<PathBuf>> {
         let target = match entry.file_type()?.is_file() {
             // MariaDB's link to a table that was made with DATA DIRECTORY.
             true if name.ends_with(".isl") => fs::read_to_string(entry.path())?.trim().into(),
             true => return Ok(None),
-            false => entry.path(),
+            false => dir.join(entry.file_name()),
         };
-        let target = target.canonicalize()?;
-        let kind = target.metadata()?;
+        let target = self.files.resolve(&target)?;
+        let kind = self.files.reach(&target).metadata()?;
         let holder = match target.parent() {
             _ if kind.is_dir() => &target,
             Some(parent) if kind.is_file() => parent,
             _ => return Ok(None),
         };
-        let device = sys::device_of(holder).ok();
+        let device = sys::device_of(&self.files.reach(holder)).ok();
         if !device.is_some_and(|device| self.devices.contains(&device)) {
             self.devices.extend(device);
-            let volume = super::describe(holder);
+            let volume = self.files.describe(holder);
             if !self.volumes.iter().any(|it| it.is_same_volume(&volume)) {
                 self.volumes.push(volume);
                 self.links.push(Link::to(name, holder));

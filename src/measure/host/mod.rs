@@ -2,9 +2,11 @@
 
 mod counter;
 mod data_directory;
+mod file_view;
 pub(crate) mod idle;
 pub(crate) mod linux;
 pub(crate) mod other_systems;
+pub(crate) mod server_process;
 pub(crate) mod trial;
 mod zfs;
 
@@ -14,6 +16,7 @@ use std::process::Command;
 
 pub(crate) use counter::Counter;
 pub(crate) use data_directory::{DataDirectory, links, links_within};
+pub(crate) use file_view::FileView;
 
 use crate::model::record::Host;
 use crate::support::failure::{Failure, Result};
@@ -43,15 +46,21 @@ pub(crate) fn machine() -> Host {
 
 /// All that can be learnt without privilege and without writing. `dir` must be canonical.
 pub(crate) fn describe(dir: &Path) -> Host {
+    let mut host = describe_as_seen_by("self", dir);
+    host.inside_engine = DataDirectory::owning(dir).map(|(engine, _)| engine.title().to_owned());
+    host
+}
+
+/// `process` is a name in Linux's `/proc`.
+fn describe_as_seen_by(process: &str, dir: &Path) -> Host {
     let mut host = machine();
     if host.system().facts().has_linux_kernel {
-        linux::describe(Path::new("/"), &run_tool, dir, &mut host);
+        linux::describe(Path::new("/"), process, &run_tool, dir, &mut host);
     } else {
         host.virtual_machine = sys::is_virtual_machine();
         other_systems::describe(&sys::describe_volume, &run_tool, dir, &mut host);
     }
     host.remove_secrets();
-    host.inside_engine = DataDirectory::owning(dir).map(|(engine, _)| engine.title().to_owned());
     host
 }
 

@@ -1,15 +1,15 @@
 //! The result of `check`, for a person, a script, a CI server or a monitor.
 
 mod criteria;
-mod junit;
 mod notes;
 mod prometheus;
 mod text;
 
-use std::time::Duration;
-
 use serde::Serialize;
 
+use super::junit;
+use super::metrics::Metrics;
+use super::unfinished::Unfinished;
 use crate::judge::check::{Check, Demands, Figures, Scope};
 use crate::model::gate::Outcome;
 use crate::model::record::{self, CommitPath, Record};
@@ -60,30 +60,51 @@ impl<'a> CheckResult<'a> {
         }
     }
 
+    fn suite(&self) -> junit::Suite<'_> {
+        let Record {
+            run, build, host, ..
+        } = self.record;
+        let cases = self.criteria.iter().map(|it| {
+            (
+                it.name.as_str(),
+                it.result,
+                format!("{} (limit: {})", it.measured, it.limit),
+            )
+        });
+        junit::Suite {
+            command: "check",
+            subject: if run.dir.is_empty() {
+                &build.target
+            } else {
+                &run.dir
+            },
+            hostname: &host.hostname,
+            started: &run.started,
+            elapsed_ms: run.elapsed_ms,
+            cases: cases.collect(),
+            notes: &self.notes,
+        }
+    }
+
     pub fn draw(&self, format: CheckFormat) -> Result<String> {
         match format {
             CheckFormat::Text => Ok(text::table(self, self.record)),
             CheckFormat::Json => Ok(record::to_json(self)),
-            CheckFormat::Junit => junit::suite(self, self.record),
+            CheckFormat::Junit => junit::draw(&self.suite()),
             CheckFormat::Prometheus => Ok(prometheus::metrics(self, self.record)),
         }
     }
 }
 
-/// A check of `subject` that came to no result, for this reason.
-pub(crate) fn unfinished_check(subject: &Record, format: CheckFormat, why: &str) -> Result<String> {
-    CheckResult::of(&Check::unfinished(why), subject, &Demands::default()).draw(format)
-}
+/// A check of this record's directory that has no result.
+pub(crate) struct UnfinishedCheck(pub Record, pub CheckFormat);
 
-/// What stands in the place of the `earlier` result while a check of `subject` is under way.
-pub(crate) fn running_check(
-    subject: &Record,
-    format: CheckFormat,
-    allowed: Duration,
-    earlier: &str,
-) -> Result<String> {
-    match format {
-        CheckFormat::Prometheus => Ok(prometheus::while_running(subject, allowed, earlier)),
-        _ => unfinished_check(subject, format, "it is still running, or was killed"),
+impl Unfinished for UnfinishedCheck {
+    fn given_up(&self, why: &str) -> Result<String> {
+        CheckResult::of(&Check::unfinished(why), &self.0, &Demands::default()).draw(self.1)
+    }
+
+    fn metrics(&self) -> Option<Metrics> {
+        (self.1 == CheckFormat::Prometheus).then(|| prometheus::of(&self.0))
     }
 }

@@ -80,6 +80,15 @@ impl ConfigFile {
         })
     }
 
+    /// One that is only named in messages.
+    pub(super) fn named(path: PathBuf) -> Self {
+        ConfigFile {
+            path,
+            bytes: Vec::new(),
+            unread: None,
+        }
+    }
+
     pub(super) fn dir(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }

@@ -10,6 +10,7 @@ use std::path::Path;
 
 pub(crate) use file::ConfigFile;
 pub(crate) use messages::unread;
+pub(crate) use mysql::read_next_start;
 
 use super::program::{self, Program};
 use crate::model::config::{Config, ConfigSyntax, Server};

@@ -14,6 +14,7 @@ setup)
     cat "$CONFIG" >>"$data/postgresql.conf"
     start
     sql -c 'CREATE TABLE commits (n int PRIMARY KEY)'
+    "$SYNCPROBE" audit -o "$AUDIT" -- "$BIN/psql" -h "$data" -U test postgres || true
     as_nobody "$BIN/pg_ctl" stop -s -D "$data"
     ;;
 write)

@@ -1,7 +1,9 @@
 //! Whether the config that a user already has can lose data, and what a record would change in it.
 
 mod calls;
+pub(crate) mod live;
 mod remedy;
+pub(crate) mod rows;
 pub(crate) mod rules;
 mod storage;
 
@@ -14,7 +16,7 @@ pub(crate) use storage::Place;
 
 use super::advice::{Advice, Target};
 use crate::model::config::{Config, Origin, Unseen, View};
-use crate::model::gate::{Evidence, Grade, Outcome};
+use crate::model::gate::{Evidence, Outcome};
 use crate::model::record::{Durability, Record, Safety};
 use remedy::Situation;
 use rules::{Rule, Rules, Standing, Subject};
@@ -93,10 +95,8 @@ impl<'a> Auditor<'a> {
     }
 
     pub fn names(&self) -> Vec<&'static str> {
-        let judged = self.rules.rules.iter().map(|rule| rule.name);
         let advised = self.advice.details.iter().map(|setting| setting.name);
-        let context = self.rules.context.iter().copied();
-        Vec::from_iter(BTreeSet::from_iter(judged.chain(context).chain(advised)))
+        Vec::from_iter(BTreeSet::from_iter(self.rules.names().chain(advised)))
     }
 
     /// `places` matter only if there are measurements to hold them to.
@@ -121,13 +121,7 @@ impl<'a> Auditor<'a> {
             }
             unseen.extend(storage.unseen);
         }
-        unseen.extend(self.target.is_newer.then(|| {
-            let what = format!(
-                "Version {} may have settings that this syncprobe does not know.",
-                self.version()
-            );
-            Unseen::new(what, "Upgrade syncprobe.")
-        }));
+        unseen.extend(self.newer_version());
         evidence.extend(beyond_settings.iter().map(|_| Evidence::Against(())));
         evidence.extend(unseen.iter().map(|_| Evidence::Lacking(())));
         let result = Outcome::of(&evidence);
@@ -137,10 +131,7 @@ impl<'a> Auditor<'a> {
             title: self.target.engine.title,
             version: self.version().to_owned(),
             os: self.records[0].host.os.clone(),
-            can_lose_data: match result.grade() {
-                Grade::CannotJudge => None,
-                grade => Some(grade == Grade::Fail),
-            },
+            can_lose_data: result.has_failed(),
             result,
             changes: self.is_measured.then(|| self.changes(&config, &risks)),
             notes: [
@@ -158,14 +149,40 @@ impl<'a> Auditor<'a> {
         }
     }
 
+    fn price_of(&self, rule: &Rule) -> Option<String> {
+        let advised = self.advice.details.iter().find(|it| it.name == rule.name);
+        advised.filter(|_| self.is_measured)?.price.clone()
+    }
+
+    fn newer_version(&self) -> Option<Unseen> {
+        let what = format!(
+            "Version {} may have settings that this syncprobe does not know.",
+            self.version()
+        );
+        (self.target.is_newer).then(|| Unseen::new(what, "Upgrade syncprobe."))
+    }
+
     fn subject<'v>(&'v self, view: &'v View) -> Subject<'v> {
         Subject {
-            server: &self.rules.server,
+            engine: self.target.engine.name,
             advised: &self.advice.settings,
             major_version: (self.version().split('.').next())
                 .map_or(0, |it| it.parse().unwrap_or(0)),
             view,
         }
+    }
+
+    /// `None` if this version lacks the setting.
+    fn standing(&self, rule: &Rule, view: &View) -> Option<Standing> {
+        let Some(value) = view.values.get(rule.name) else {
+            return rule.is_always_there.then_some(Standing::Unknown);
+        };
+        Some(
+            match (rule.judge)(&value.to_lowercase(), &self.subject(view)) {
+                Standing::Safe if rule.chooses_a_call => self.by_its_calls(rule.name, view),
+                standing => standing,
+            },
+        )
     }
 
     /// Holds every view to `rule`. Gives the evidence of each that has the setting.
@@ -180,14 +197,8 @@ impl<'a> Auditor<'a> {
         let mut all = Vec::new();
         let mut losing: Vec<(&View, String)> = Vec::new();
         for view in &config.views {
-            let value = view.values.get(name);
-            let standing = match value {
-                None if !rule.is_always_there => continue,
-                None => Standing::Unknown,
-                Some(value) => match (rule.judge)(&value.to_lowercase(), &self.subject(view)) {
-                    Standing::Safe if rule.chooses_a_call => self.by_its_calls(name, view),
-                    standing => standing,
-                },
+            let Some(standing) = self.standing(rule, view) else {
+                continue;
             };
             all.push(match standing {
                 Standing::Safe => Evidence::For(()),
@@ -204,13 +215,13 @@ impl<'a> Auditor<'a> {
         }
         // An instance has a risk of its own only if its own group has a hand in it.
         let general: Vec<&Origin> = (losing.iter().filter(|(view, _)| view.instance.is_none()))
-            .flat_map(|(view, _)| origins(view, name))
+            .flat_map(|(view, _)| view.origins_of(name))
             .collect();
         let is_general = losing.iter().any(|(view, _)| view.instance.is_none());
         for views in losing.chunk_by(|one, next| one.0.instance == next.0.instance) {
             let (view, loss) = &views[0];
             let mut own: Vec<&Origin> = Vec::new();
-            for origin in views.iter().flat_map(|(view, _)| origins(view, name)) {
+            for origin in views.iter().flat_map(|(view, _)| view.origins_of(name)) {
                 own.extend(Some(origin).filter(|origin| !own.contains(origin)));
             }
             if view.instance.is_none() || !is_general || own.iter().any(|it| !general.contains(it))
@@ -260,7 +271,7 @@ impl<'a> Auditor<'a> {
         let value = advised
             .filter(|it| it.recommended)
             .map(|it| it.value.as_str());
-        let price = advised.and_then(|it| it.price.clone());
+        let price = self.price_of(rule);
         Risk {
             name: rule.name,
             value: view.values[rule.name].clone(),
@@ -282,6 +293,7 @@ impl<'a> Auditor<'a> {
     ) -> Situation<'s> {
         Situation {
             rules: self.rules,
+            of_file: (self.rules.of_file.as_ref()).expect("a config was read by its rules"),
             system: self.records[0].host.system(),
             file: &config.last_file,
             instance: view.instance.as_deref(),
@@ -308,7 +320,7 @@ impl<'a> Auditor<'a> {
                 needs_restart: setting.restart,
                 ..rules::USUAL
             };
-            let situation = self.situation(config, view, origins(view, setting.name).collect());
+            let situation = self.situation(config, view, view.origins_of(setting.name).collect());
             (!value.eq_ignore_ascii_case(&setting.value)).then(|| Change {
                 name: setting.name,
                 value: value.clone(),
@@ -338,9 +350,4 @@ impl<'a> Auditor<'a> {
             .cloned()
             .collect()
     }
-}
-
-fn origins<'v>(view: &'v View, name: &str) -> impl Iterator<Item = &'v Origin> {
-    let of_this_name = view.origins.iter().filter(move |(known, _)| known == name);
-    of_this_name.map(|(_, origin)| origin)
 }

@@ -1,12 +1,13 @@
 //! All that it takes for a server to run with a safe value: where to put it, and what to do next.
 
-use super::rules::{Remedy, Rule, Rules};
+use super::rules::{FileRules, Remedy, Rule, Rules};
 use crate::model::config::Origin;
 use crate::model::systems::System;
 
 /// A setting that is to change, and how it came by its value.
 pub(crate) struct Situation<'a> {
     pub rules: &'a Rules,
+    pub of_file: &'a FileRules,
     pub system: System,
     pub file: &'a str,
     pub instance: Option<&'a str>,
@@ -19,12 +20,12 @@ impl Situation<'_> {
         if let Some(own_remedy) = rule.own_remedy {
             return own_remedy();
         }
-        let reset = (self.origins.contains(&&Origin::Sql)).then(|| (self.rules.reset)(name));
+        let reset = (self.origins.contains(&&Origin::Sql)).then(|| (self.of_file.reset)(name));
         let is_on_the_command_line = self.origins.contains(&&Origin::CommandLine);
         let apply = (!rule.needs_restart && !is_on_the_command_line)
             .then(|| (self.rules.apply)(name, value));
         let undoing = self.origins.iter().filter_map(|origin| match origin {
-            Origin::Line(_) | Origin::ImpliedBy(_) => None,
+            Origin::Line(_) | Origin::ImpliedBy(_) | Origin::Runtime(_) | Origin::Untold => None,
             Origin::Sql => (reset.as_ref())
                 .map(|reset| format!("Run `{reset}`. The value was stored by SQL, which overrides the file.")),
             Origin::CommandLine => Some(format!(
@@ -33,23 +34,15 @@ impl Situation<'_> {
             Origin::Script(script) => Some(format!("Take what sets {name} out of {script}.")),
         });
         let applying = match &apply {
-            Some(statement) => (self.rules.applying)(statement),
-            None if is_on_the_command_line => self.rules.restarting_with_other_options.to_owned(),
+            Some(statement) => (self.of_file.applying)(statement),
+            None if is_on_the_command_line => self.of_file.restarting_with_other_options.to_owned(),
             None => "Restart the server.".to_owned(),
         };
-        let sync = match self.system {
-            System::Windows => "PowerShell's `Write-VolumeCache` for the data's drive",
-            _ => "the command `sync`",
-        };
-        let syncing = rule.leaves_writes_unsynced.then(|| {
-            format!("Run {sync} on the server's machine, since what was written so far is not yet stored.")
-        });
         let steps = undoing
             .chain([applying])
-            .chain(syncing)
-            .chain(rule.afterwards.map(str::to_owned));
+            .chain(last_steps(rule, self.system));
         Remedy {
-            line: format!("{name} = {value}"),
+            line: self.rules.line(name, value),
             place: self.place(),
             steps: steps.collect(),
             reset,
@@ -64,6 +57,22 @@ impl Situation<'_> {
             Origin::Line(line) => Some(line.clone()),
             _ => None,
         });
-        line.unwrap_or_else(|| (self.rules.end_of)(self.file, self.instance))
+        line.unwrap_or_else(|| (self.of_file.end_of)(self.file, self.instance))
     }
+}
+
+/// What is left to do once the server runs with a safe value.
+pub(super) fn last_steps(rule: &Rule, system: System) -> impl Iterator<Item = String> {
+    let sync = match system {
+        System::Windows => "PowerShell's `Write-VolumeCache` for the data's drive",
+        _ => "the command `sync`",
+    };
+    let syncing = rule.leaves_writes_unsynced.then(|| {
+        format!(
+            "Run {sync} on the server's machine, since what was written so far is not yet stored."
+        )
+    });
+    syncing
+        .into_iter()
+        .chain(rule.afterwards.map(str::to_owned))
 }

@@ -7,23 +7,61 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::model::config::{Server, View};
+use crate::model::live::{Client, Files, Snapshot};
+use crate::support::failure::Result;
 
 /// What `audit` knows of one engine.
 pub(crate) struct Rules {
-    pub server: Server,
     pub rules: &'static [Rule],
     /// Settings that are read only to tell whether another matters, or how much.
     pub context: &'static [&'static str],
-    /// The statement that forgets what SQL has stored for the setting of this name.
-    pub reset: fn(&str) -> String,
+    /// What stands between a name and its value in a config file.
+    pub assigns_with: &'static str,
     /// The statement that makes a running server take a value, given the name and the value.
     pub apply: fn(&str, &str) -> String,
-    /// The step of running that statement.
+    /// `None` if it has no program that says what a file comes to.
+    pub of_file: Option<FileRules>,
+    pub of_server: ServerRules,
+}
+
+/// For `audit CONFIG`.
+pub(crate) struct FileRules {
+    pub server: Server,
+    /// The statement that forgets what SQL has stored for the setting of this name.
+    pub reset: fn(&str) -> String,
+    /// The step of running the statement of [`Rules::apply`].
     pub applying: fn(&str) -> String,
     /// The step that takes its place if the old value was on the command line.
     pub restarting_with_other_options: &'static str,
     /// Where in a file a new line overrides all others, given the instance's group if there is one.
     pub end_of: fn(&str, Option<&str>) -> String,
+}
+
+/// For `audit -- CLIENT`.
+pub(crate) struct ServerRules {
+    /// Engines with the same clients are asked in the same way.
+    pub clients: &'static [&'static str],
+    /// Given the names of the settings. It must only read.
+    pub ask: fn(&mut dyn Client, &[&str]) -> Result<Snapshot>,
+    /// Finds what the next start brings, for an engine that can neither tell it nor has `of_file`.
+    pub read_config: Option<fn(&dyn Files, &mut Snapshot)>,
+    /// The statements that give a setting a value for good, whatever the config file says.
+    pub store: fn(&Rule, &str, &Snapshot) -> Vec<String>,
+    /// What the first of those is called, and where it keeps the value.
+    pub stored_by: &'static str,
+    /// Whether the statement of [`Rules::apply`] only reads the files again.
+    pub applies_by_reloading: bool,
+}
+
+impl Rules {
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        let judged = self.rules.iter().map(|rule| rule.name);
+        judged.chain(self.context.iter().copied())
+    }
+
+    pub fn line(&self, name: &str, value: &str) -> String {
+        format!("{name}{}{value}", self.assigns_with)
+    }
 }
 
 pub(crate) struct Rule {
@@ -40,6 +78,8 @@ pub(crate) struct Rule {
     pub afterwards: Option<&'static str>,
     /// Every version has it, so without its value something has gone wrong.
     pub is_always_there: bool,
+    /// Some deployments relax it on purpose, and count on their replicas.
+    pub is_left_to_replicas: bool,
     /// For what no line in a file can mend.
     pub own_remedy: Option<fn() -> Remedy>,
 }
@@ -69,7 +109,7 @@ pub(crate) enum Standing {
 
 /// One way in which a server can come to run.
 pub(crate) struct Subject<'a> {
-    pub server: &'a Server,
+    pub engine: &'static str,
     pub major_version: u32,
     pub view: &'a View,
     pub advised: &'a BTreeMap<String, String>,
@@ -77,7 +117,7 @@ pub(crate) struct Subject<'a> {
 
 impl Subject<'_> {
     pub fn value(&self, name: &str) -> &str {
-        self.view.values.get(name).map_or("", String::as_str)
+        self.view.value(name)
     }
 }
 
@@ -112,6 +152,7 @@ pub(crate) const USUAL: Rule = Rule {
     leaves_writes_unsynced: false,
     afterwards: None,
     is_always_there: true,
+    is_left_to_replicas: false,
     own_remedy: None,
 };
 

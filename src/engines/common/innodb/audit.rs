@@ -1,26 +1,56 @@
 //! The rules for MySQL and MariaDB.
 
+use super::{MARIADB, WITHOUT_RECOVERY, live};
 use crate::engines::common::audit::rules::{
-    Remedy, Rule, Rules, Standing, Subject, TORN_PAGES, USUAL, listed, must_be_off, must_be_on,
+    FileRules, Remedy, Rule, Rules, ServerRules, Standing, Subject, TORN_PAGES, USUAL, listed,
+    must_be_off, must_be_on,
 };
-use crate::model::config::{REDO_LOG_ENABLED, Server};
+use crate::model::config::{Origin, REDO_LOG_ENABLED, Server};
+use crate::model::live::Snapshot;
 use crate::support::units::counted;
 
 pub(crate) const fn rules(server: Server) -> Rules {
     Rules {
-        server,
         rules: RULES,
         context: &[
             "log_bin",
             "binlog_storage_engine",
             "innodb_flush_log_at_timeout",
         ],
-        reset: |name| format!("RESET PERSIST {name};"),
+        assigns_with: " = ",
         apply: |name, value| format!("SET GLOBAL {name} = {value};"),
-        applying: |statement| format!("Run `{statement}`, or restart the server."),
-        restarting_with_other_options: "Restart the server.",
-        end_of: |file, group| format!("the end of {file}, under [{}]", group.unwrap_or("mysqld")),
+        of_file: Some(FileRules {
+            server,
+            reset: |name| format!("RESET PERSIST {name};"),
+            applying: |statement| format!("Run `{statement}`, or restart the server."),
+            restarting_with_other_options: "Restart the server.",
+            end_of: |file, group| {
+                format!("the end of {file}, under [{}]", group.unwrap_or("mysqld"))
+            },
+        }),
+        of_server: ServerRules {
+            clients: &["mysql", "mariadb"],
+            ask: live::ask,
+            read_config: None,
+            store,
+            stored_by: "SET PERSIST, in mysqld-auto.cnf",
+            applies_by_reloading: false,
+        },
     }
+}
+
+/// MySQL can store every setting that needs no restart, and only some of the others.
+fn store(rule: &Rule, value: &str, server: &Snapshot) -> Vec<String> {
+    let views = [&server.in_force].into_iter().chain(&server.next_start);
+    let is_stored =
+        (views.flat_map(|view| view.origins_of(rule.name))).any(|it| *it == Origin::Sql);
+    let scope = match rule.needs_restart {
+        _ if server.engine == MARIADB => return Vec::new(),
+        false => "PERSIST",
+        true if is_stored => "PERSIST_ONLY",
+        true => return Vec::new(),
+    };
+    vec![format!("SET {scope} {} = {value};", rule.name)]
 }
 
 const CONVERT_TABLES: &str =
@@ -40,12 +70,14 @@ const RULES: &[Rule] = &[
     Rule {
         name: "innodb_flush_log_at_trx_commit",
         judge: flush_log_at_commit,
+        is_left_to_replicas: true,
         safe_value: |_| "1",
         ..USUAL
     },
     Rule {
         name: "sync_binlog",
         judge: sync_binlog,
+        is_left_to_replicas: true,
         safe_value: |_| "1",
         ..USUAL
     },
@@ -235,7 +267,7 @@ fn flush_log_at_commit(value: &str, engine: &Subject) -> Standing {
         "about {window} of commits in {event}, since the redo log is synced only that often \
          (innodb_flush_log_at_timeout)"
     );
-    let safe: &[&str] = match engine.server.is_mariadb() {
+    let safe: &[&str] = match engine.is_mariadb() {
         true => &["1", "3"],
         false => &["1"],
     };
@@ -262,7 +294,7 @@ fn flush_method(value: &str, engine: &Subject) -> Standing {
         // Those of Windows.
         "normal" | "unbuffered" | "async_unbuffered" => return Standing::Safe,
         // From 11, MariaDB takes these two for fsync.
-        "nosync" | "littlesync" if engine.server.is_mariadb() && engine.major_version >= 11 => {
+        "nosync" | "littlesync" if engine.is_mariadb() && engine.major_version >= 11 => {
             return Standing::Safe;
         }
         "nosync" | "littlesync" => {
@@ -276,18 +308,6 @@ fn flush_method(value: &str, engine: &Subject) -> Standing {
     Standing::Loses(loses.to_owned())
 }
 
-/// With their other names.
-const WITHOUT_RECOVERY: &[&str] = &[
-    "archive",
-    "blackhole",
-    "csv",
-    "heap",
-    "memory",
-    "merge",
-    "mrg_myisam",
-    "myisam",
-];
-
 fn storage_engine(value: &str, made_how: &str) -> Standing {
     let loses =
         format!("the rows of every table made {made_how}, since this engine has no crash recovery");
@@ -295,6 +315,10 @@ fn storage_engine(value: &str, made_how: &str) -> Standing {
 }
 
 impl Subject<'_> {
+    fn is_mariadb(&self) -> bool {
+        self.engine == MARIADB
+    }
+
     /// From 12.3, MariaDB can keep it inside InnoDB, whose own sync then covers it.
     fn has_separate_binary_log(&self) -> bool {
         !self.value("log_bin").eq_ignore_ascii_case("off")

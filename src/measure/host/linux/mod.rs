@@ -25,12 +25,18 @@ use walk::Walk;
 /// Room for some 100,000 mounts.
 const LONGEST_TABLE: u64 = 32 << 20;
 
-pub(super) fn describe(root: &Path, run_tool: RunTool<'_>, dir: &Path, host: &mut Host) {
+pub(super) fn describe(
+    root: &Path,
+    process: &str,
+    run_tool: RunTool<'_>,
+    dir: &Path,
+    host: &mut Host,
+) {
     let processor = read(&root.join("proc/cpuinfo"));
     let flags = processor.lines().find(|line| line.starts_with("flags"));
     host.virtual_machine = flags.map(|flags| flags.contains(" hypervisor"));
 
-    let table = mounts::parse(&read(&root.join("proc/self/mountinfo")));
+    let table = mount_table(root, process);
     let Some(mount) = mounts::holding(&table, dir) else {
         return;
     };
@@ -43,6 +49,11 @@ pub(super) fn describe(root: &Path, run_tool: RunTool<'_>, dir: &Path, host: &mu
     host.mount_options = stack.options.clone();
     host.write_limit = write_limit::of(root, &table, &stack);
     host.set_stack(stack);
+}
+
+/// `process` is a name in `/proc`.
+pub(super) fn mount_table(root: &Path, process: &str) -> Vec<mounts::Mount> {
+    mounts::parse(&read(&root.join("proc").join(process).join("mountinfo")))
 }
 
 /// Empty if the file cannot be read: such a fact is then unknown.

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use crate::servers::program::Program;
 use crate::support::failure::{Failure, Result};
+use crate::sys::child;
 
 pub(super) const NO_VALUE: &str = "(No default value)";
 /// The values that are printed after one of these are not the file's, though it may exit with 0.
@@ -43,6 +44,9 @@ pub(super) struct Asker<'a> {
 impl<'a> Asker<'a> {
     pub fn new(program: &'a Program) -> Result<Self> {
         let stand_in = tempfile::tempdir().map_err(no_temporary_files)?;
+        if let Some(dir) = &program.run_as_owner_of {
+            child::give_to_owner_of(dir, stand_in.path()).map_err(no_temporary_files)?;
+        }
         Ok(Asker { program, stand_in })
     }
 

@@ -85,7 +85,7 @@ impl Reader<'_> {
     /// Adds the instance's views to the config, and gives its data directory. `None` if the program
     /// stops at a file that we could not read either.
     pub fn read(&mut self, instance: &Instance) -> Result<Option<PathBuf>> {
-        let mut values = match self.values(instance) {
+        let values = match self.values(instance) {
             Err(_) if !self.files.unseen.is_empty() => return Ok(None),
             values => values?,
         };
@@ -96,28 +96,38 @@ impl Reader<'_> {
         };
         self.refuse_unknown_options(instance, &values, &data_dir)?;
         self.note_what_the_server_may_not_read(instance, &data_dir);
+        self.add_views(instance, values, &data_dir)?;
+        Ok(Some(data_dir))
+    }
 
+    /// The view at its start, and another if its scripts then set anything.
+    pub fn add_views(
+        &mut self,
+        instance: &Instance,
+        mut values: Values,
+        data_dir: &Path,
+    ) -> Result<()> {
         let mut instance = instance.clone();
         if self.is_mysql()
             && values
                 .get("persisted_globals_load")
                 .is_some_and(|it| it == "ON")
         {
-            let stored = self.stored_by_sql(&instance, &data_dir);
+            let stored = self.stored_by_sql(&instance, data_dir);
             if !stored.is_empty() {
                 instance = instance.with(&stored);
                 values = self.values(&instance)?;
             }
         }
-        self.note_directories(&instance, &values, &data_dir);
+        self.note_directories(&instance, &values, data_dir);
         let mut view = self.view(&instance, &values);
-        if self.is_mysql() {
+        if self.is_mysql() && self.names.contains(&REDO_LOG_ENABLED) {
             let log_dir = data_dir.join(values.get(LOG_DIR).map_or("", String::as_str));
             self.add_redo_log(&mut view, &log_dir);
         }
         self.config.views.push(view);
 
-        let scripted = self.scripts(&instance, &values, &data_dir);
+        let scripted = self.scripts(&instance, &values, data_dir);
         if !scripted.is_empty() {
             let instance = instance.with(&scripted);
             match self.values(&instance) {
@@ -128,7 +138,7 @@ impl Reader<'_> {
                 )),
             }
         }
-        Ok(Some(data_dir))
+        Ok(())
     }
 
     fn is_mysql(&self) -> bool {
@@ -147,7 +157,7 @@ impl Reader<'_> {
 
     /// The options that matter are also given as arguments: those of the files, so that none is
     /// lost if the program skips a file, and the others so that they get their usual spelling.
-    fn values(&self, instance: &Instance) -> Result<Values> {
+    pub fn values(&self, instance: &Instance) -> Result<Values> {
         let wanted = || self.names.iter().chain(&DIRECTORIES).chain(&STEERING);
         let options = instance
             .options

@@ -3,6 +3,7 @@
 mod data_dir;
 mod help;
 mod instance;
+mod next_start;
 mod option_files;
 mod running;
 mod script;
@@ -18,6 +19,7 @@ use crate::servers::program::Program;
 use crate::support::failure::Result;
 use help::{Asker, Help};
 use instance::{Instance, Reader};
+pub(crate) use next_start::read_next_start;
 use option_files::{Given, OptionFiles};
 use running::Running;
 

@@ -13,6 +13,8 @@ use crate::support::process;
 const NOT_SERVING: [&str; 4] = ["help", "validate_config", "version", "print_defaults"];
 
 pub(super) struct Running {
+    /// As it was typed.
+    pub program: PathBuf,
     pub options: Vec<Given>,
     /// A server's working directory, if we may see it.
     pub data_dir: Option<PathBuf>,
@@ -40,7 +42,11 @@ impl Running {
             .iter()
             .any(|it| NOT_SERVING.contains(&it.name().as_str()));
         let is_server = ["mysqld", "mariadbd", "mysqld-debug"].contains(&program);
-        (is_server && is_serving).then_some(Running { options, data_dir })
+        (is_server && is_serving).then_some(Running {
+            program: arguments[0].into(),
+            options,
+            data_dir,
+        })
     }
 
     pub fn option(&self, name: &str) -> Option<&Given> {
@@ -75,10 +81,18 @@ pub(super) fn servers() -> io::Result<Vec<Running>> {
     Ok(servers)
 }
 
-fn server_at(process: &Path) -> io::Result<Option<Running>> {
+/// `process` is a directory in `/proc`.
+pub(super) fn command_line_of(process: &Path) -> io::Result<Option<Running>> {
     let line = String::from_utf8_lossy(&fs::read(process.join("cmdline"))?).into_owned();
     let arguments: Vec<&str> = line.split('\0').collect();
-    let Some(server) = Running::of(&arguments, process.join("cwd").read_link().ok()) else {
+    Ok(Running::of(
+        &arguments,
+        process.join("cwd").read_link().ok(),
+    ))
+}
+
+fn server_at(process: &Path) -> io::Result<Option<Running>> {
+    let Some(server) = command_line_of(process)? else {
         return Ok(None);
     };
     // One in a container has another number there, and its paths are not ours.

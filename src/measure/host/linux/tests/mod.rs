@@ -48,6 +48,7 @@ fn described(mount: &str, files: &[(&str, &str)]) -> Host {
     let mut host = Host::default();
     describe(
         &root.path().canonicalize().unwrap(),
+        "self",
         &run_tool,
         Path::new("/data/db"),
         &mut host,

@@ -1,8 +1,8 @@
-//! What `audit` prints.
+//! What `audit CONFIG` prints.
 
-use super::page::{Block, facts};
 use crate::engines::{Audit, Remedy};
 use crate::model::gate::Grade;
+use crate::report::page::{Block, facts};
 use crate::support::text::{self, WIDTH, hang};
 use crate::support::units::counted;
 
@@ -64,7 +64,7 @@ fn with_remedy(reason: Detail, remedy: &Remedy) -> Vec<Detail> {
 }
 
 fn entry(title: &str, details: Vec<Detail>) -> String {
-    let details = super::text::blocks(&[Block::Facts(facts(details))], WIDTH - 2);
+    let details = crate::report::text::blocks(&[Block::Facts(facts(details))], WIDTH - 2);
     format!(
         "{}\n{}",
         hang("", title, WIDTH),

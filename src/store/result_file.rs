@@ -1,41 +1,43 @@
-//! The file of `check -o`. From the moment that a check begins, it says "pass" only of that check.
+//! The file of `check -o` or `audit -o`. From the moment that one begins, it says "pass" only of that one.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::model::record::Record;
-use crate::report::{self, CheckFormat};
+use crate::report::Unfinished;
 use crate::support::failure::Result;
 use crate::support::file_kind::FileKind;
 use crate::support::watchdog::{self, HANG};
 use crate::support::{input, interrupt, units};
 use crate::sys;
 
-const KIND: FileKind = FileKind::CheckResult;
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub(crate) struct ResultFile {
     path: PathBuf,
-    format: CheckFormat,
-    /// Names what is being checked, until there is a record of it.
-    subject: Record,
+    kind: FileKind,
+    unfinished: Arc<dyn Unfinished>,
 }
 
-/// Keeps the file up to date while the check works, until it is dropped.
+/// Keeps the file up to date while the work goes on, until it is dropped.
 pub(crate) struct Watch(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
 
 impl ResultFile {
     /// Refuses a file that is not an earlier result.
-    pub fn claim(path: &Path, format: CheckFormat, subject: Record) -> Result<Self> {
-        super::may_write(path, KIND)?;
+    pub fn claim(
+        path: &Path,
+        kind: FileKind,
+        unfinished: impl Unfinished + 'static,
+    ) -> Result<Self> {
+        super::may_write(path, kind)?;
         Ok(ResultFile {
             path: path.to_owned(),
-            format,
-            subject,
+            kind,
+            unfinished: Arc::new(unfinished),
         })
     }
 
@@ -46,7 +48,7 @@ impl ResultFile {
         }
         let allowed = time + HANG;
         let earlier = input::read_text(&self.path, "result", units::MIB).unwrap_or_default();
-        let running = report::running_check(&self.subject, self.format, allowed, &earlier)?;
+        let running = self.unfinished.running(allowed, &earlier)?;
         self.write(&running)?;
 
         let (file, start) = (self.clone(), Instant::now());
@@ -66,16 +68,17 @@ impl ResultFile {
         Ok(Watch(thread.map(|thread| (stop, thread))))
     }
 
-    /// Says that the check came to no result. The caller has an error of its own to report.
+    /// Says that the work came to no result. The caller has an error of its own to report.
     pub fn give_up(&self, why: &str) {
-        let drawn = report::unfinished_check(&self.subject, self.format, why);
+        let drawn = self.unfinished.given_up(why);
         let _ = drawn.and_then(|text| self.write(&text));
     }
 
     /// A file that cannot be replaced is emptied or removed, so that what it said does not stand.
     pub fn write(&self, text: &str) -> Result<()> {
-        super::write(&self.path, KIND, text).inspect_err(|_| {
-            let is_ours = !sys::is_stream(&self.path) && super::may_write(&self.path, KIND).is_ok();
+        super::write(&self.path, self.kind, text).inspect_err(|_| {
+            let is_ours =
+                !sys::is_stream(&self.path) && super::may_write(&self.path, self.kind).is_ok();
             if is_ours && fs::remove_file(&self.path).is_err() {
                 let _ = File::options().write(true).truncate(true).open(&self.path);
             }

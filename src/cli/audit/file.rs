@@ -1,7 +1,8 @@
-//! `syncprobe audit`.
+//! `syncprobe audit CONFIG`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::args::Args;
 use crate::engines::{self, Auditor, Place, Target};
 use crate::measure::host;
 use crate::model::config::{Config, Unseen};
@@ -12,30 +13,11 @@ use crate::servers::config::{self, ConfigFile, Named};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::{output, text};
 
-#[derive(clap::Args)]
-pub(super) struct Args {
-    /// The server's postgresql.conf or my.cnf
-    config: PathBuf,
-    /// postgres, mysql or mariadb [default: told from the file, and from what is installed]
-    #[arg(long = "for", value_name = "ENGINE[@VERSION]")]
-    engine: Option<String>,
-    /// The directory of postgres, mysqld or mariadbd [default: search for it]
-    #[arg(long, value_name = "DIR")]
-    bindir: Option<PathBuf>,
-    /// Judge the storage too, and add what these measurements would change: a result.json, or its
-    /// directory. Give one for each volume of the server
-    #[arg(long, value_name = "RESULT")]
-    record: Vec<PathBuf>,
-    /// Print JSON instead of text
-    #[arg(long)]
-    json: bool,
-}
-
-pub(super) fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(path: &Path, args: &Args) -> Result<Exit> {
     let target = args.engine.as_deref().map(Target::parse).transpose()?;
     let named = target.as_ref().map(server_of).transpose()?;
     let servers = Vec::from_iter(engines::servers());
-    let file = ConfigFile::open(&args.config)?;
+    let file = ConfigFile::open(path)?;
     let mut records = Record::load_all(&args.record)?;
     for record in &mut records {
         verdict::review(record, false);
@@ -57,7 +39,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let audit = auditor.judge(config, &places);
     output::print(&match args.json {
         true => record::to_json(&audit),
-        false => report::audit(&audit),
+        false => report::audit::of_file(&audit),
     })?;
     Ok(audit.result.exit())
 }
@@ -93,7 +75,7 @@ fn places(config: &mut Config) -> Vec<Place> {
             }
         };
         let volume = host::describe(&dir);
-        let links = host::links_within(&dir, &volume);
+        let links = host::links_within(&host::FileView::default(), &dir, &volume);
         add(name, &dir, volume);
         for link in links {
             match link.trouble {
@@ -119,15 +101,19 @@ fn places(config: &mut Config) -> Vec<Place> {
 fn server_of(target: &Target) -> Result<Named<'_>> {
     let name = target.engine.name;
     let server = target.engine.server().ok_or_else(|| {
-        let audited = engines::advised().filter(|it| it.engine.audit.is_some());
+        let audited = engines::advised().filter(|it| it.engine.server().is_some());
         let audited = text::listed(&Vec::from_iter(audited.map(|it| it.engine.name)));
         Failure::input(format!("cannot audit a config for {name}"))
             .why(format!(
                 "only {audited} have a program that says what a file comes to"
             ))
-            .remedy(format!(
-                "compare it with `syncprobe recommend RESULT --for {name}`"
-            ))
+            .remedy(match &target.engine.audit {
+                Some(rules) => format!(
+                    "ask the running server: `syncprobe audit -- {}`",
+                    rules.of_server.clients[0]
+                ),
+                None => format!("compare it with `syncprobe recommend RESULT --for {name}`"),
+            })
     })?;
     Ok((server, target.version.as_deref()))
 }
