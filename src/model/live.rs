@@ -29,7 +29,7 @@ pub(crate) trait Files {
     /// None where there is no such directory.
     fn names_in(&self, dir: &Path) -> Result<Vec<String>, String>;
     /// In Unix time.
-    fn modified(&self, path: &Path) -> Result<f64, String>;
+    fn last_change(&self, path: &Path) -> Result<f64, String>;
 }
 
 pub(crate) struct Snapshot {

@@ -14,6 +14,15 @@ use crate::support::failure::{Exit, Failure, Result};
 use crate::support::{output, text};
 
 pub(super) fn run(path: &Path, args: &Args) -> Result<Exit> {
+    let typed = [path.display().to_string()];
+    if !path.exists() && engines::for_client(&typed, None).is_ok() {
+        return Err(
+            Failure::input(format!("there is no file {}", typed[0])).remedy(format!(
+                "to ask a running server, put -- before the client: `syncprobe audit -- {}`",
+                typed[0]
+            )),
+        );
+    }
     let target = args.engine.as_deref().map(Target::parse).transpose()?;
     let named = target.as_ref().map(server_of).transpose()?;
     let servers = Vec::from_iter(engines::servers());

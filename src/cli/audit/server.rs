@@ -68,7 +68,7 @@ fn judge(args: &Args) -> Result<ServerAudit> {
         Whereabouts::InDoubt(why) => Storage::InDoubt(why),
         Whereabouts::Here(process) => {
             read_next_start(&target, &process, &names, &mut snapshot);
-            volumes::examine(&process.files, &snapshot.directories, args.measure)?
+            volumes::examine(&process, &snapshot.directories, args.measure)?
         }
     };
     let request = Request {
@@ -87,7 +87,7 @@ fn read_next_start(
 ) {
     let own_reader = (target.engine.audit.as_ref()).and_then(|rules| rules.of_server.read_config);
     match (own_reader, target.engine.server()) {
-        (Some(read), _) => read(&process.files, snapshot),
+        (Some(read), _) => read(&process.files, process.started, snapshot),
         (None, Some(server)) => config::read_next_start(server, process, names, snapshot),
         (None, None) => {}
     }

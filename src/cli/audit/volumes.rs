@@ -7,6 +7,7 @@ use crate::cli::guide::Judging;
 use crate::cli::run::judged;
 use crate::engines::live::{Storage, Volume};
 use crate::judge::check::Demands;
+use crate::measure::host::server_process::ServerProcess;
 use crate::measure::host::{self, FileView};
 use crate::measure::matrix::Matrix;
 use crate::measure::runner::{self, Command, Job, Unbroken, Workloads};
@@ -17,8 +18,18 @@ use crate::model::workloads::commit::{self, FileState};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::interrupt;
 
-pub(super) fn examine(files: &FileView, told: &[Directory], measures: bool) -> Result<Storage> {
+/// The server works in the first directory.
+pub(super) fn examine(
+    process: &ServerProcess,
+    told: &[Directory],
+    measures: bool,
+) -> Result<Storage> {
     let (mut volumes, mut unfollowed, mut links) = (Vec::new(), Vec::new(), Vec::new());
+    let files = &process.files;
+    if let Some(first) = told.first().filter(|it| process.has_lost(&it.path)) {
+        let why = "a volume was mounted there after the server started, and hides its files";
+        unfollowed.push((first.name.clone(), why.to_owned()));
+    }
     for directory in told {
         match files.resolve(&directory.path) {
             Err(error) => unfollowed.push((directory.name.clone(), error.to_string())),

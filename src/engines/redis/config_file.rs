@@ -11,6 +11,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("appendfsync", "everysec"),
     ("no-appendfsync-on-rewrite", "no"),
 ];
+const STEP_OF_START_S: f64 = 0.01;
 const MOST_FILES: usize = 1000;
 
 struct Reader<'a> {
@@ -23,7 +24,7 @@ struct Reader<'a> {
 }
 
 /// Without a file nothing is seen, since the server overwrites its own command line.
-pub(super) fn read(files: &dyn Files, snapshot: &mut Snapshot) {
+pub(super) fn read(files: &dyn Files, started: f64, snapshot: &mut Snapshot) {
     let file = PathBuf::from(snapshot.in_force.value(CONFIG_FILE));
     if file.as_os_str().is_empty() {
         return;
@@ -40,18 +41,15 @@ pub(super) fn read(files: &dyn Files, snapshot: &mut Snapshot) {
     }
     if let Err(error) = reader.read(&file) {
         let what = format!(
-            "{} could not be read with all that it includes: {error}.",
+            "{} and what it includes were not judged: {error}.",
             file.display()
         );
-        let remedy =
-            "Audit again as the server's user or as root, and give each include its full path.";
+        let remedy = "Mend that, or audit again as the server's user or as root.";
         return snapshot.gaps.push(Gap::new(Part::NextStart, what, remedy));
     }
     let (now, mut next) = (&mut snapshot.in_force, reader.view);
     let was_configured = now.origins_of(CONFIG_FILE).any(|it| *it == CONFIG_SET);
-    // Its start is known only to a second.
-    let was_edited =
-        (snapshot.identity.as_ref()).is_none_or(|it| reader.last_change > it.started + 1.0);
+    let was_edited = reader.last_change > started + STEP_OF_START_S;
     for (name, _) in DEFAULTS {
         let value = now.value(name).to_owned();
         if value.is_empty() || value == next.value(name) {
@@ -75,7 +73,10 @@ impl Reader<'_> {
             return Err(format!("that is over {MOST_FILES} files"));
         }
         let text = self.files.read(file)?;
-        self.last_change = self.last_change.max(self.files.modified(file)?);
+        if text.starts_with('\u{feff}') || text.contains('\0') {
+            return Err("the server refuses a file with a byte-order mark or in UTF-16".to_owned());
+        }
+        self.last_change = self.last_change.max(self.files.last_change(file)?);
         for (number, line) in (1..).zip(text.lines()) {
             let (name, rest) = line.trim().split_once([' ', '\t']).unwrap_or_default();
             let name = name.trim_matches(['"', '\'']).to_lowercase();
@@ -110,7 +111,7 @@ impl Reader<'_> {
     }
 
     fn include(&mut self, path: &Path) -> Result<(), String> {
-        let unclear = "an include is relative to where the server was started";
+        let unclear = "an include lacks its full path";
         let path = self.in_full(path).ok_or(unclear)?;
         self.matching(&path)?
             .iter()
@@ -137,7 +138,7 @@ impl Reader<'_> {
                 continue;
             }
             // A file may have been moved into it.
-            self.last_change = self.last_change.max(self.files.modified(&dir)?);
+            self.last_change = self.last_change.max(self.files.last_change(&dir)?);
             let names = names.iter().filter(|it| pattern.matches_with(it, as_in_c));
             found.extend(names.map(|name| dir.join(name)));
         }

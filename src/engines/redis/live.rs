@@ -143,7 +143,7 @@ fn refused_user(output: &str) -> String {
 fn enter_settings(told: &Told, names: &[&str], snapshot: &mut Snapshot) {
     let view = &mut snapshot.in_force;
     if told.get("aof_enabled") == "0" {
-        view.set("appendonly", "no", None);
+        view.set("appendonly", "no", Some(Origin::Untold));
     }
     for (&name, value) in names
         .iter()

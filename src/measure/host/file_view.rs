@@ -4,12 +4,12 @@
 use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::linux::{self, mounts, mounts::Mount};
 use crate::model::live::Files;
 use crate::model::record::Host;
 use crate::support::{input, units};
+use crate::sys;
 
 /// As in Linux.
 const MOST_LINKS: usize = 40;
@@ -152,14 +152,9 @@ impl Files for FileView {
         })
     }
 
-    fn modified(&self, path: &Path) -> Result<f64, String> {
-        let time = self
-            .locate(path)
-            .and_then(|path| path.metadata()?.modified());
-        let age = time
-            .map_err(|error| error.to_string())?
-            .duration_since(UNIX_EPOCH);
-        Ok(age.unwrap_or_default().as_secs_f64())
+    fn last_change(&self, path: &Path) -> Result<f64, String> {
+        let time = self.locate(path).and_then(|path| sys::last_change(&path));
+        time.map_err(|error| error.to_string())
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct ServerProcess {
     /// In `/proc`.
     pub dir: PathBuf,
     pub files: FileView,
+    /// In Unix time, to a hundredth of a second.
+    pub started: f64,
 }
 
 pub(crate) enum Whereabouts {
@@ -36,6 +38,15 @@ struct Process {
     name: String,
     /// In Unix time.
     started: f64,
+}
+
+impl ServerProcess {
+    /// Whether `dir`, in which it works, now leads to another filesystem than when it went there.
+    pub fn has_lost(&self, dir: &Path) -> bool {
+        let now = self.files.locate(dir).and_then(|dir| sys::device_of(&dir));
+        let then = sys::device_of(&self.dir.join("cwd"));
+        matches!((now, then), (Ok(now), Ok(then)) if now != then)
+    }
 }
 
 pub(crate) fn find(identity: &Identity) -> Whereabouts {
@@ -59,7 +70,11 @@ pub(crate) fn find(identity: &Identity) -> Whereabouts {
         return Whereabouts::InDoubt("several containers have such a process".to_owned());
     }
     let dir = dir_of(id);
-    Whereabouts::Here(ServerProcess { dir, files })
+    Whereabouts::Here(ServerProcess {
+        dir,
+        files,
+        started: all[&id].started,
+    })
 }
 
 /// Its files, if it has the id, the start and the host's name that the server gave.
@@ -89,7 +104,7 @@ fn evidence(
             // A script may have run for long before it became the server.
             let is_in_time = || {
                 files
-                    .modified(file)
+                    .last_change(file)
                     .is_ok_and(|it| identity.started <= it + SLACK_S)
             };
             (is_ours && is_in_time()).then_some(files)

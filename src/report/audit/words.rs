@@ -66,8 +66,8 @@ pub(super) fn coverage(audit: &ServerAudit) -> String {
         parts => parts,
     };
     match Vec::from_iter(audit.not_covered.iter().map(name)).join(", ") {
-        nothing if nothing.is_empty() => format!("Covered: {covered}."),
-        parts => format!("Covered: {covered}. Not: {parts}."),
+        nothing if nothing.is_empty() => format!("Covered: {covered}"),
+        parts => format!("Covered: {covered}. Not covered: {parts}"),
     }
 }
 

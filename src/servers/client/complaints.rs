@@ -11,7 +11,7 @@ const LONGEST_MESSAGE: usize = 300;
 /// What a client says, in lower case; the cause; and the remedy. The first row that fits holds.
 const CAUSES: &[(&[&str], &str, &str)] = &[
     (
-        &["sudo: "],
+        &["sudo: a password", "sudo: a terminal", "sudo: no tty"],
         "sudo wants a password or a terminal",
         "put sudo before `syncprobe`, as in `sudo -u postgres syncprobe audit -- psql`",
     ),

@@ -192,6 +192,12 @@ pub(crate) fn is_closed_to_owner_of(file: &Path, dir: &Path) -> bool {
     !is_open
 }
 
+/// In Unix time. Unlike the time of its last write, no copy or move of a file can set it back.
+pub(crate) fn last_change(path: &Path) -> io::Result<f64> {
+    let file = path.metadata()?;
+    Ok(file.ctime() as f64 + file.ctime_nsec() as f64 / 1e9)
+}
+
 /// Two paths with the same number are on one filesystem.
 pub(crate) fn device_of(path: &Path) -> io::Result<u64> {
     Ok(path.metadata()?.dev())

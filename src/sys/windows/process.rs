@@ -159,6 +159,10 @@ pub(crate) fn is_closed_to_owner_of(_: &Path, _: &Path) -> bool {
     false
 }
 
+pub(crate) fn last_change(_: &Path) -> io::Result<f64> {
+    Err(crate::sys::absent("times of change"))
+}
+
 pub(crate) fn device_of(_: &Path) -> io::Result<u64> {
     Err(crate::sys::absent("device numbers"))
 }

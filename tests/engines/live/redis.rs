@@ -46,6 +46,19 @@ fn the_next_start_is_read_from_the_config_file() {
     for bin in both() {
         let mut server = Redis::start(&bin, SAFE);
         let client = server.client();
+        // Such as a package brings, with the time at which it was built.
+        let older = server.dir.path().join("older");
+        fs::write(&older, "appendonly yes\n").unwrap();
+        fs::File::open(&older)
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
+        assert_passes(&client);
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        fs::rename(older, server.config()).unwrap();
+        only_risk(&client, "appendfsync", "next-start", "the default");
+        server.configure(SAFE);
+
         server.query("CONFIG SET appendfsync no");
         let risk = only_risk(&client, "appendfsync", "settings", "CONFIG SET");
         assert_eq!(
@@ -76,6 +89,12 @@ fn the_next_start_is_read_from_the_config_file() {
         server.query("CONFIG SET appendfsync always");
         server.configure("appendonly yes\nappendfsync always # safest\n");
         assert_eq!(json(&client, &[])["result"], "cannot-judge");
+        fs::write(
+            server.config(),
+            format!("\u{feff}# saved on Windows\n{SAFE}"),
+        )
+        .unwrap();
+        assert!(text(open(&json(&client, &[]), "unseen")[0], "what").contains("byte-order mark"));
     }
 }
 

@@ -64,6 +64,22 @@ fn a_binary_log_or_a_linked_table_in_memory_is_unsafe() {
     only_risk(&client, "d/t.isl", "storage", "tmpfs");
 }
 
+#[test]
+fn a_tablespace_of_mysql_in_memory_is_unsafe() {
+    let Some(bin) = installed("mysql-8.4").filter(|_| has_tool("mariadb")) else {
+        return;
+    };
+    let (family, memory) = (MysqlFamily::mysql(&bin), in_memory());
+    let client = words(&["mariadb", "--no-defaults", &family.socket_option()]);
+    let memory = memory.path().display();
+    let server = family.start(&format!("[mysqld]\ninnodb_directories = {memory}\n"));
+    assert_passes(&client);
+    server.query(&format!(
+        "CREATE DATABASE d; CREATE TABLE d.t (n int) DATA DIRECTORY = '{memory}'"
+    ));
+    only_risk(&client, "tablespace", "storage", "tmpfs");
+}
+
 /// Runs `script` while a safe Valkey serves from `$DATA`. `$WRAP` is put before the server.
 fn beside_valkey(mut shell: Command, bin: &Path, script: &str) -> Output {
     let dir = private_dir();
@@ -127,6 +143,10 @@ fn a_container_is_judged_by_its_own_mounts() {
         "{found:#}"
     );
     assert_eq!(found["measured"], true);
+    let mounted_late = r#"DATA=$DIR/data; mkdir "$DATA"; serve; mount --bind "$MNT/volume" "$DATA"
+        audit; status=$?; umount "$DATA"; exit $status"#;
+    let found = parsed(&beside_valkey(drive.command("sh"), &bin, mounted_late));
+    assert!(text(open(&found, "unseen")[0], "what").contains("after the server started"));
     assert_eq!(
         names_in(&drive.seen_from_outside().join("volume")),
         ["appendonlydir"]

@@ -44,7 +44,8 @@ pub(crate) struct ServerRules {
     /// Given the names of the settings. It must only read.
     pub ask: fn(&mut dyn Client, &[&str]) -> Result<Snapshot>,
     /// Finds what the next start brings, for an engine that can neither tell it nor has `of_file`.
-    pub read_config: Option<fn(&dyn Files, &mut Snapshot)>,
+    /// It is given the Unix time at which the server's process began.
+    pub read_config: Option<fn(&dyn Files, f64, &mut Snapshot)>,
     /// The statements that give a setting a value for good, whatever the config file says.
     pub store: fn(&Rule, &str, &Snapshot) -> Vec<String>,
     /// What the first of those is called, and where it keeps the value.

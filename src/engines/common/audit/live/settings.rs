@@ -116,8 +116,7 @@ impl<'a> SettingsJudge<'a> {
                 let what = format!(
                     "{name} was set by {statement}, and what the next start brings was not seen."
                 );
-                let remedy =
-                    "Audit on the server's machine, or audit again after its next restart.";
+                let remedy = "Audit where the server runs, inside its container if it has one, or after its next restart.";
                 found.doubt(Gap::new(Part::NextStart, what, remedy));
                 None
             }
@@ -174,7 +173,7 @@ impl<'a> SettingsJudge<'a> {
                 self.source(self.next.origins_of(name).last())
             }
             _ => format!(
-                "{}. Its config now gives {next_value}, which the server has not yet read",
+                "{}. Its config has changed since, and the server has not yet read it",
                 match told {
                     Some(Origin::Untold) => "an earlier config".to_owned(),
                     _ => self.source(told),

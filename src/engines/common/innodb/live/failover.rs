@@ -51,16 +51,8 @@ pub(super) fn enter(
             .parse()
             .is_ok_and(|running: u32| running > 0)
     } else {
-        // The statement got its present name in 8.0.22.
-        let patch = snapshot
-            .version
-            .strip_prefix("8.0.")
-            .and_then(|it| it.parse::<u32>().ok());
-        let word = if patch.is_some_and(|it| it < 22) {
-            "SLAVE"
-        } else {
-            "REPLICA"
-        };
+        let is_old = script::is_mysql_8_before(22, &snapshot.version);
+        let word = if is_old { "SLAVE" } else { "REPLICA" };
         let reply = client.run(&script::show(&format!("{word} STATUS")))?;
         if reply.errors.contains("ERROR 1227") {
             return lacks("whether it is a replica", "REPLICATION CLIENT ON *.*");

@@ -1,5 +1,6 @@
 //! Asking a running MySQL or MariaDB, through either's client.
 
+mod directories;
 mod failover;
 mod script;
 mod tables;
@@ -14,25 +15,7 @@ use crate::model::systems::System;
 use crate::support::failure::Result;
 use script::{Row, answer, quoted};
 
-const LOG_DIR: &str = "innodb_log_group_home_dir";
-/// Each names a directory, or is empty or relative for one in `datadir`.
-const DIRECTORIES: &[&str] = &[
-    "innodb_data_home_dir",
-    "innodb_undo_directory",
-    "innodb_doublewrite_dir",
-    "aria_log_dir_path",
-    "binlog_directory",
-];
-const OTHER_VARIABLES: &[&str] = &[
-    "datadir",
-    LOG_DIR,
-    "log_bin_basename",
-    "innodb_data_file_path",
-    "innodb_directories",
-    "pid_file",
-    "hostname",
-    "init_connect",
-];
+const OTHER_VARIABLES: &[&str] = &["pid_file", "hostname", "init_connect"];
 
 pub(super) fn ask(client: &mut dyn Client, names: &[&str]) -> Result<Snapshot> {
     let of_account = client.run(&script::of_account())?;
@@ -46,8 +29,15 @@ pub(super) fn ask(client: &mut dyn Client, names: &[&str]) -> Result<Snapshot> {
     let engine = if is_mariadb { MARIADB } else { MYSQL };
     let mut snapshot = Snapshot::of(engine, &version, System::mentioned_in(&os));
 
-    let variables = [names, DIRECTORIES, OTHER_VARIABLES, failover::VARIABLES].concat();
-    let statuses = [&["uptime", REDO_LOG_ENABLED], failover::STATUSES].concat();
+    let variables = [
+        names,
+        OTHER_VARIABLES,
+        directories::PLAIN,
+        directories::VARIABLES,
+        failover::VARIABLES,
+    ]
+    .concat();
+    let statuses = [&["uptime", "syncs", REDO_LOG_ENABLED], failover::STATUSES].concat();
     // Variables and statuses alike.
     let (mut told, mut stored) = (View::default(), View::default());
     let (mut now, mut count, mut tables) = (0.0, 0, Vec::new());
@@ -72,7 +62,7 @@ pub(super) fn ask(client: &mut dyn Client, names: &[&str]) -> Result<Snapshot> {
             Row::Now((time,)) => now = time,
             Row::Count((number,)) => count = number,
             Row::Table(database, name, engine) => tables.push((database, name, engine)),
-            Row::Server(..) | Row::End(_) => {}
+            Row::Server(..) | Row::Directory(_) | Row::End(_) => {}
         }
     }
     for &name in names {
@@ -81,9 +71,16 @@ pub(super) fn ask(client: &mut dyn Client, names: &[&str]) -> Result<Snapshot> {
             snapshot.in_force.set(name, value, origin);
         }
     }
+    // It has no variable, but any other start of MariaDB syncs a file or two.
+    if let Some(syncs) = told.values.get("syncs") {
+        let value = if syncs == "0" { "ON" } else { "OFF" };
+        snapshot
+            .in_force
+            .set("debug_no_sync", value, Some(Origin::Untold));
+    }
     snapshot.stored = stored;
     note_init_connect(told.value("init_connect"), names, &mut snapshot);
-    add_directories(&told, &mut snapshot);
+    directories::enter(client, &told, &account, &mut snapshot)?;
     tables::enter(client, tables, count, &mut snapshot)?;
     snapshot
         .gaps
@@ -129,38 +126,5 @@ fn note_init_connect(sql: &str, names: &[&str], snapshot: &mut Snapshot) {
         let what = format!("init_connect mentions {name}, so sessions may get another value.");
         let gap = Gap::new(Part::Settings, what, "Take that out of init_connect.");
         snapshot.gaps.push(gap.named("init_connect"));
-    }
-}
-
-fn add_directories(told: &View, snapshot: &mut Snapshot) {
-    let data = Path::new(told.value("datadir"));
-    snapshot.add_directory("datadir", data.to_owned(), false);
-    snapshot.add_directory(LOG_DIR, data.join(told.value(LOG_DIR)), true);
-    let holder = |file: &Path| file.parent().map(Path::to_owned).unwrap_or_default();
-    if told.value("log_bin") == "ON" {
-        let file = data.join(told.value("log_bin_basename"));
-        snapshot.add_directory("log_bin_basename", holder(&file), false);
-    }
-    let listed = |name| told.value(name).split(';').filter(|it| !it.is_empty());
-    let named = DIRECTORIES
-        .iter()
-        .map(|&name| (name, data.join(told.value(name))));
-    // MySQL keeps a table outside `datadir` only in one of these.
-    let for_tables = listed("innodb_directories").map(|it| ("innodb_directories", data.join(it)));
-    let home = data.join(told.value("innodb_data_home_dir"));
-    let of_system_files =
-        listed("innodb_data_file_path").map(|it| ("innodb_data_file_path", holder(&home.join(it))));
-    for (name, path) in named.chain(for_tables).chain(of_system_files) {
-        if snapshot.directories.iter().all(|known| known.path != path) {
-            let same_name = snapshot
-                .directories
-                .iter()
-                .filter(|it| it.name.starts_with(name));
-            let name = match same_name.count() {
-                0 => name.to_owned(),
-                earlier => format!("{name}:{}", earlier + 1),
-            };
-            snapshot.add_directory(name, path, false);
-        }
     }
 }

@@ -22,6 +22,7 @@ pub(super) enum Row {
     /// Its database, name and engine.
     Table(String, String, Option<String>),
     Count((u64,)),
+    Directory((String,)),
     End(IgnoredAny),
 }
 
@@ -120,6 +121,20 @@ pub(super) fn of_aria_tables_with_recovery(databases: &[&str]) -> String {
         &end(),
     ]
     .concat()
+}
+
+/// The directories of MySQL's files outside `datadir`.
+pub(super) fn of_tablespaces() -> String {
+    let from = "FROM (SELECT DISTINCT LEFT(file_name, CHAR_LENGTH(file_name) - LOCATE('/', REVERSE(file_name))) AS dir
+        FROM information_schema.files WHERE file_name LIKE '/%' AND file_type <> 'TEMPORARY') d ORDER BY dir";
+    [BEGIN, &rows("directory", "dir", from), &end()].concat()
+}
+
+pub(super) fn is_mysql_8_before(patch: u32, version: &str) -> bool {
+    let own = version
+        .strip_prefix("8.0.")
+        .and_then(|it| it.parse::<u32>().ok());
+    own.is_some_and(|own| own < patch)
 }
 
 pub(super) fn of_group() -> String {
