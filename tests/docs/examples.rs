@@ -18,7 +18,7 @@ const STAND_INS: [(&str, &str); 4] = [
     ("/etc/mysql", "config"),
 ];
 
-/// These need a second machine or minutes, and have tests of their own. Only their flags are checked.
+/// These need a second machine, a server or minutes, and have tests of their own. Only their flags are checked.
 const NOT_RUN: [&str; 2] = ["syncprobe confirm", "syncprobe powercut"];
 
 /// Each block of code, with its language.
@@ -112,6 +112,9 @@ fn try_example(dir: &Path, example: &str) -> Result<bool, String> {
         Some(start) => {
             let unredirected = command[start..].split(['<', '>']).next().unwrap();
             shell(dir, &format!("{unredirected} --help"))
+        }
+        None if command.starts_with("syncprobe audit") && command.contains(" -- ") => {
+            shell(dir, &command.replacen(" -- ", " --help -- ", 1))
         }
         None => shell(dir, &shortened(&command)),
     };
