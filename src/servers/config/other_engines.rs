@@ -79,7 +79,9 @@ pub(super) fn refuse(file: &ConfigFile, named: Option<ConfigSyntax>) -> Result<(
         }
         (Some((kind, ..)), _) if !is_postgres && !is_option_file => refuse(
             kind,
-            "give the postgresql.conf or my.cnf of PostgreSQL, MySQL or MariaDB, or ask a running server, as with `syncprobe audit -- redis-cli`. For any engine, `syncprobe check DIR` judges the storage",
+            "give the postgresql.conf or my.cnf of PostgreSQL, MySQL or MariaDB, or ask a running \
+             server, as with `syncprobe audit -- redis-cli`. For any engine, \
+             `syncprobe check DIR` judges the storage",
         ),
         _ => Ok(()),
     }

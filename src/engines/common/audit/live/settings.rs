@@ -38,41 +38,34 @@ impl<'a> SettingsJudge<'a> {
 
     /// Gives the names of the settings that were seen.
     pub fn judge(&self, found: &mut Findings) -> Vec<&'static str> {
-        let mut checked = Vec::new();
         for rule in self.auditor.rules.rules {
             let now = self.judge_now(rule, found);
             let next = self.judge_next(rule, found);
-            match (now, next) {
-                (Some(now), next) => {
-                    found
-                        .risks
-                        .push(self.risk_in_force(rule, now, next.is_some()))
-                }
-                (None, Some(next)) => found.risks.push(self.risk_at_next_start(rule, next)),
-                (None, None) => {}
-            }
+            found.risks.extend(match now {
+                Some(now) => Some(self.risk_in_force(rule, now, next.is_some())),
+                None => next.map(|next| self.risk_at_next_start(rule, next)),
+            });
             let overrides = self.snapshot.overrides.iter();
             for each in overrides.filter(|it| it.name == rule.name) {
                 self.judge_override(rule, each, found);
             }
-            checked.extend(
-                self.snapshot
-                    .in_force
-                    .values
-                    .get(rule.name)
-                    .map(|_| rule.name),
-            );
         }
-        checked
+        let names = self.auditor.rules.rules.iter().map(|rule| rule.name);
+        let values = &self.snapshot.in_force.values;
+        names.filter(|name| values.contains_key(*name)).collect()
     }
 
-    fn is_next_start_seen(&self, rule: &Rule) -> bool {
-        let given = self
-            .snapshot
-            .next_start
-            .as_ref()
-            .unwrap_or(&self.snapshot.stored);
-        given.values.contains_key(rule.name)
+    /// Whether nothing shows what the next start brings, and no gap says so already.
+    fn is_next_value_unknown(&self, name: &str) -> bool {
+        let Snapshot {
+            next_start,
+            stored,
+            gaps,
+            ..
+        } = self.snapshot;
+        next_start.is_none()
+            && !stored.values.contains_key(name)
+            && gaps.iter().all(|gap| gap.part != Part::NextStart)
     }
 
     fn judge_now(&self, rule: &Rule, found: &mut Findings) -> Option<Unsafe<'a>> {
@@ -106,12 +99,7 @@ impl<'a> SettingsJudge<'a> {
         let is_unchanged = self.next.value(name).eq_ignore_ascii_case(now.value(name));
         match (standing, now.origins_of(name).last()) {
             (Standing::Safe, Some(Origin::Runtime(statement)))
-                if !self.is_next_start_seen(rule)
-                    && !self
-                        .snapshot
-                        .gaps
-                        .iter()
-                        .any(|it| it.part == Part::NextStart) =>
+                if self.is_next_value_unknown(name) =>
             {
                 let what = format!(
                     "{name} was set by {statement}, and what the next start brings was not seen."
@@ -244,30 +232,7 @@ impl<'a> SettingsJudge<'a> {
         else {
             return;
         };
-        let whose = [("role", &each.role), ("database", &each.database)];
-        let whose = Vec::from_iter(
-            whose
-                .iter()
-                .filter_map(|(kind, name)| Some((kind, name.as_ref()?))),
-        );
-        let joined = |between, with| {
-            Vec::from_iter(
-                whose
-                    .iter()
-                    .map(|(kind, name)| format!("{kind}{between}{name}")),
-            )
-            .join(with)
-        };
-        let (source, scope) = match whose.is_empty() {
-            true => (
-                "an override for every role".to_owned(),
-                "role:ALL".to_owned(),
-            ),
-            false => (
-                format!("an override for the {}", joined(" ", " in the ")),
-                joined(":", "@"),
-            ),
-        };
+        let (source, scope) = source_and_scope(each);
         let steps = vec![
             Step::Run(each.reset.clone()),
             Step::Do(
@@ -297,4 +262,18 @@ impl<'a> SettingsJudge<'a> {
             item.found += &format!(", overridden to {}", each.value);
         }
     }
+}
+
+/// An override in words, and as `--accept` takes it after a setting's name.
+fn source_and_scope(each: &Override) -> (String, String) {
+    let (whose, scope) = match (&each.role, &each.database) {
+        (Some(role), Some(database)) => (
+            format!("the role {role} in the database {database}"),
+            format!("role:{role}@database:{database}"),
+        ),
+        (Some(role), None) => (format!("the role {role}"), format!("role:{role}")),
+        (None, Some(name)) => (format!("the database {name}"), format!("database:{name}")),
+        (None, None) => ("every role".to_owned(), "role:ALL".to_owned()),
+    };
+    (format!("an override for {whose}"), scope)
 }

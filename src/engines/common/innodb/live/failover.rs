@@ -17,6 +17,7 @@ pub(super) const VARIABLES: &[&str] = &[
 pub(super) const STATUSES: &[&str] = &[
     "wsrep_cluster_size",
     "slaves_running",
+    "slaves_connected",
     "rpl_semi_sync_master_clients",
     "rpl_semi_sync_source_clients",
     "rpl_semi_sync_master_status",
@@ -102,6 +103,9 @@ fn failover(told: &View, members: u64, is_replica: bool) -> Failover {
     } else if semi_sync("enabled") == "ON" {
         let summary = "Semi-synchronous replication is enabled, but no replica is confirming \
                        commits now. A failover can lose them.";
+        lost(Some(true), summary, None)
+    } else if !["", "0"].contains(&told.value("slaves_connected")) {
+        let summary = "No commit waits for its replicas, so a failover can lose the last commits.";
         lost(Some(true), summary, None)
     } else if told.value("log_bin") == "ON" {
         let summary = "No commit waits for a replica. If it has any, a failover loses the commits \
