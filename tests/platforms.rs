@@ -228,7 +228,7 @@ fn each_compiler_picks_its_own_branch_of_the_header() {
 fn out_holds_each_engines_file_for_each_platform_and_keeps_what_was_edited() {
     let results = Results::new();
     let recommend = "recommend good macos --platform --out out";
-    assert_eq!(results.expect(0, recommend).lines().count(), 12);
+    assert_eq!(results.expect(0, recommend).lines().count(), 14);
     let file = format!("out/{MACOS}/postgresql.conf");
     assert!(
         results
