@@ -5,7 +5,7 @@ use crate::engines::common::advice::{
     Adviser, Applies, Calls, DirectorySync, NameChange, Pattern, Setting, Sheet, Storage, Syntax,
     Then, Values, Versions,
 };
-use crate::model::axis::METHOD;
+use crate::judge::clients;
 use crate::model::systems::System::{self, *};
 use crate::model::workloads::commit::{self, FileState, Log};
 use crate::support::units;
@@ -72,18 +72,22 @@ fn advise(sheet: &mut Sheet) {
 
 fn price_of_always(sheet: &mut Sheet) -> String {
     let method = sync_on(sheet.storage.system());
-    let rate = |file, clients| {
-        let shared = (Pattern::commit("writes").of_any_size())
-            .with(METHOD, method)
-            .with(commit::FILE, file)
-            .with(commit::LOG, Log::Shared)
-            .with(commit::WRITERS, clients);
-        sheet.cell(&shared)?.rate()
+    let appends = (Pattern::commit("writes").of_any_size())
+        .with(commit::FILE, FileState::Append)
+        .with(commit::LOG, Log::Shared);
+    let alone = (sheet.cost_of(&appends, method)).or_else(|| sheet.cost_to_append(method));
+    let alone = alone.map(|ns| 1e9 / ns);
+    // How many clients share a sync depends on neither the kind of log nor the call.
+    let shared = clients::shared_log(sheet.storage.record);
+    let rate = |clients| {
+        let mut cells = shared.iter();
+        cells
+            .find(|cell| cell.params.has(commit::WRITERS, clients))?
+            .rate()
     };
-    let alone = rate(FileState::Append, 1).or_else(|| Some(1e9 / sheet.cost_to_append(method)?));
-    // How many clients share a sync does not depend on the kind of log.
-    let gain = |file| Some(rate(file, MANY_CLIENTS)? / rate(file, 1)?);
-    let gain = gain(FileState::Append).or_else(|| gain(FileState::ZeroFilled));
+    let gain = rate(MANY_CLIENTS)
+        .zip(rate(1))
+        .map(|(many, one)| many / one);
     if alone.is_none() || gain.is_none() {
         sheet.lacks_cells();
     }

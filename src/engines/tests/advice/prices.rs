@@ -68,3 +68,26 @@ fn no_commit_delay_is_guessed() {
     let file = text(&slow_drive(), "postgres", Format::Conf);
     assert!(!file.contains("commit_delay =") && file.contains("--clients"));
 }
+
+#[test]
+fn redis_is_priced_on_a_growing_log_for_one_client_and_for_many() {
+    use crate::model::workloads::Workload::Commit;
+    use crate::model::workloads::commit::{self, FileState, Log};
+    let cell = |file, log, writers| {
+        let usual = commit::DESCRIPTOR
+            .usual()
+            .with(commit::METHOD, crate::Method::Fdatasync);
+        (usual.with(commit::FILE, file).with(commit::LOG, log)).with(commit::WRITERS, writers)
+    };
+    let run = crate::model::record::synthetic::Synthetic::new("linux")
+        .cell(Commit, cell(FileState::ZeroFilled, Log::Own, 1), 4000.0)
+        .cell(Commit, cell(FileState::Append, Log::Own, 1), 8000.0)
+        .cell(Commit, cell(FileState::ZeroFilled, Log::Shared, 1), 4000.0)
+        .cell(Commit, cell(FileState::ZeroFilled, Log::Shared, 32), 250.0);
+    let advice = advise(&run.judged(), "valkey");
+    let price = advice.details[1].price.as_ref().unwrap();
+    let (alone, together) = price.split_once(", and 32 clients ").unwrap();
+    assert!(alone.ends_with("at most 125 writes a second"), "{price}");
+    let together: f64 = together[..5].replace(',', "").parse().unwrap();
+    assert!((together / 2000.0 - 1.0).abs() < 0.02, "{price}");
+}
