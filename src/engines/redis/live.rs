@@ -58,17 +58,14 @@ impl Told {
         has_run("cmdstat_config|set") || has_run("cmdstat_config|resetstat")
     }
 
-    /// `CONFIG SET appendonly yes` takes effect only when a first rewrite has ended.
-    fn awaits_its_first_log(&self) -> bool {
+    /// `CONFIG SET appendonly yes` takes effect only when the rewrite that it starts has ended, and
+    /// nothing tells that rewrite from any other.
+    fn may_await_its_log(&self) -> bool {
         let is_rewriting = ["aof_rewrite_in_progress", "aof_rewrite_scheduled"]
             .map(|it| self.get(it))
             .contains(&"1");
-        let has_none_behind_it = self.get("aof_last_rewrite_time_sec") == "-1"
-            || self.get("aof_last_bgrewrite_status") != "ok";
-        self.get("aof_enabled") == "1"
-            && is_rewriting
-            && has_none_behind_it
-            && self.was_configured()
+        let is_unfinished = is_rewriting || self.get("aof_last_bgrewrite_status") == "err";
+        self.get("aof_enabled") == "1" && is_unfinished && self.was_configured()
     }
 }
 
@@ -82,7 +79,7 @@ pub(super) fn ask(client: &mut dyn Client, names: &[&str]) -> Result<Snapshot> {
     let (reply, told) = loop {
         let reply = client.run(&script)?;
         let told = Told::parse(&reply.output, &settings);
-        if !told.awaits_its_first_log() || pauses == MOST_PAUSES {
+        if !told.may_await_its_log() || pauses == MOST_PAUSES {
             break (reply, told);
         }
         client.pause();
@@ -158,9 +155,9 @@ fn enter_settings(told: &Told, names: &[&str], snapshot: &mut Snapshot) {
         told.was_configured().then_some(CONFIG_SET),
     );
     let state = |what, remedy| Gap::new(Part::Settings, what, remedy).named("appendonly");
-    if told.awaits_its_first_log() {
+    if told.may_await_its_log() {
         snapshot.gaps.push(state(
-            "The log's first rewrite has not ended. If appendonly was just turned on, a crash still loses writes.",
+            "A rewrite of the log has not ended, or has failed. If appendonly was just turned on, a crash still loses writes.",
             "Audit again when `INFO persistence` shows no rewrite.",
         ));
     } else if told.get("aof_last_write_status") == "err" {
@@ -175,6 +172,13 @@ fn enter_settings(told: &Told, names: &[&str], snapshot: &mut Snapshot) {
         if told.get("appendonly") == "yes" {
             snapshot.add_directory("appenddirname", dir.join(told.get("appenddirname")), true);
         }
+    } else if snapshot.gaps.is_empty() {
+        let remedy = "Audit again. If `CONFIG GET dir` gives nothing, run `syncprobe check DIR` on its machine.";
+        snapshot.gaps.push(Gap::new(
+            Part::Storage,
+            "The server did not tell where its data lies.",
+            remedy,
+        ));
     }
 }
 

@@ -201,15 +201,34 @@ fn a_value_that_will_not_outlast_a_restart_is_no_pass() {
     assert!(found.unseen[0].what.contains("next start"));
 }
 
+#[test]
+fn redis_does_not_pass_without_its_directory_or_while_its_log_may_be_unfinished() {
+    let grade = |reply: String| audit("redis-cli", vec![reply; 30]).unwrap().result.grade();
+    let with =
+        |more: &str| redis("Linux", &format!("role:master\r\naof_enabled:1\r\n{more}")).remove(0);
+    let rewriting =
+        "aof_rewrite_in_progress:1\r\naof_last_rewrite_time_sec:3\r\naof_last_bgrewrite_status:ok";
+    assert_eq!(grade(with(rewriting)), Grade::Pass);
+    // The log may have been turned off and on again.
+    let configured = format!("{rewriting}\r\ncmdstat_config|set:calls=2,");
+    assert_eq!(grade(with(&configured)), Grade::CannotJudge);
+    assert_eq!(
+        grade(with("").replace("dir\n/data\n", "")),
+        Grade::CannotJudge
+    );
+}
+
 proptest! {
     #![proptest_config(crate::support::testing::seeded())]
 
     #[test]
-    fn an_sql_reply_that_is_cut_short_is_no_pass(which in 0..2_usize, reply in 0..2_usize, share in 0.0..1.0) {
+    fn a_reply_that_is_cut_short_is_no_pass(which in 0..3_usize, reply in 0..2_usize, share in 0.0..1.0) {
         let (client, mut replies) = match which {
             0 => ("psql", postgres("17.2", "linux", "fdatasync")),
-            _ => ("mysql", mysql("8.4.2", "Linux", &[], &[])),
+            1 => ("mysql", mysql("8.4.2", "Linux", &[], &[])),
+            _ => ("redis-cli", redis("Linux", "role:master")),
         };
+        let reply = reply % replies.len();
         // What follows these last few bytes says nothing more.
         let length = (replies[reply].len() - 5) as f64 * share;
         replies[reply].truncate(length as usize);

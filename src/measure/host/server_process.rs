@@ -99,7 +99,9 @@ fn evidence(
                 {
                     return Err(error);
                 }
-                text => text.is_ok_and(|text| text.trim().parse().ok() == own_id),
+                text => {
+                    text.is_ok_and(|text| own_id.is_some_and(|id| text.trim().parse() == Ok(id)))
+                }
             };
             // A script may have run for long before it became the server.
             let is_in_time = || {
