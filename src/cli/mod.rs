@@ -8,6 +8,7 @@ mod configure;
 mod confirm;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod gate;
 pub(crate) mod guide;
 mod matrix;
 mod powercut;

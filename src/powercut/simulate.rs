@@ -246,7 +246,7 @@ impl Simulator {
         random: &mut fastrand::Rng,
     ) -> Result<Attempt> {
         if interrupt::requested() {
-            return Err(Failure::new(Exit::Interrupted, "interrupted"));
+            return Err(Failure::interrupted());
         }
         let run = RunId::new();
         self.rig.order(Order::Restore)?;

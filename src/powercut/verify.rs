@@ -11,7 +11,7 @@ use super::audit::{self, Audit};
 use super::log::{LOG_FILE, STOPPED_FILE};
 use super::write::removal;
 use crate::model::cuts::{LogAfterCut, Scene};
-use crate::support::failure::{Exit, Failure, Result};
+use crate::support::failure::{Failure, Result};
 use crate::support::interrupt;
 use crate::support::watchdog::{self, Watchdog};
 use crate::sys;
@@ -37,7 +37,7 @@ pub(crate) fn verify(dir: &Path, acks_path: &Path) -> Result<LogAfterCut> {
         _ => audit::audit(log, acks.run, acks.last),
     };
     if interrupt::requested() {
-        return Err(Failure::new(Exit::Interrupted, "interrupted"));
+        return Err(Failure::interrupted());
     }
     // The second look shows that this system tells what is cached at all.
     let came_from_storage =

@@ -46,6 +46,10 @@ impl Failure {
         Failure::new(Exit::Broken, fact)
     }
 
+    pub fn interrupted() -> Self {
+        Failure::new(Exit::Interrupted, "interrupted")
+    }
+
     /// A failure to write: the user's mistake if the place is wrong, otherwise the storage's fault.
     pub fn unwritable(fact: String, error: &io::Error) -> Self {
         use io::ErrorKind::*;

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::ValueEnum;
-
+use crate::cli::gate;
 use crate::report::audit::AuditFormat;
 use crate::support::units;
 
@@ -60,13 +59,11 @@ const OF_A_FILE: &str = "For a config file";
 
 impl Args {
     pub(super) fn file(&self) -> Option<&Path> {
-        self.output
-            .as_deref()
-            .filter(|file| *file != Path::new("-"))
+        gate::file(self.output.as_deref())
     }
 
     pub(super) fn format(&self) -> AuditFormat {
-        let implied = || AuditFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        let implied = || gate::format_implied_by(self.file());
         let chosen = self.format.or(self.json.then_some(AuditFormat::Json));
         chosen.or_else(implied).unwrap_or(AuditFormat::Text)
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::args::Args;
 use super::volumes;
+use crate::cli::gate::Delivery;
 use crate::engines::live::{self, Request, ServerAudit, Storage};
 use crate::engines::{self, Target};
 use crate::measure::host::server_process::{self, ServerProcess, Whereabouts};
@@ -11,13 +12,10 @@ use crate::model::live::Snapshot;
 use crate::report::audit::{self, AuditFormat, AuditOutput};
 use crate::servers::client::{self, ClientCommand};
 use crate::servers::config;
-use crate::store;
-use crate::store::result_file::ResultFile;
 use crate::support::failure::{Exit, Result};
 use crate::support::file_kind::FileKind;
-use crate::support::{interrupt, output, pauses};
+use crate::support::{interrupt, pauses};
 
-const KIND: FileKind = FileKind::AuditResult;
 /// After this, and the client's own limit, the result's file says that the audit is stuck.
 const TIME_ENOUGH: Duration = Duration::from_secs(300);
 
@@ -28,31 +26,19 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let name = args.file().and_then(|file| file.file_stem());
     let name = name.map_or("server".into(), |name| name.to_string_lossy());
     let written = AuditOutput::new(args.format(), name.into_owned());
-    let file = args
-        .file()
-        .map(|path| ResultFile::claim(path, KIND, written.clone()))
-        .transpose()?;
-    let watch = (file
-        .as_ref()
-        .map(|file| file.begin(TIME_ENOUGH + args.timeout)))
-    .transpose()?;
-    let judged = judge(args);
-    drop(watch);
-
-    let Some(file) = file else {
-        let judged = judged?;
-        match args.format() {
-            AuditFormat::Text => output::print(&audit::for_terminal(&judged))?,
-            _ => store::print(KIND, &written.draw(&judged)?)?,
-        }
-        return Ok(judged.result.exit());
+    let delivery = Delivery {
+        kind: FileKind::AuditResult,
+        file: args.file(),
+        is_text: args.format() == AuditFormat::Text,
+        time: TIME_ENOUGH + args.timeout,
     };
-    let shown = judged.and_then(|judged| {
-        output::print(&audit::for_terminal(&judged))?;
-        Ok((written.draw(&judged)?, judged.result.exit()))
-    });
-    let (drawn, exit) = shown.inspect_err(|failure| file.give_up(&failure.in_one_line()))?;
-    file.write(&drawn).map(|()| exit)
+    let judged = delivery.of(
+        || written.clone(),
+        || judge(args),
+        |judged| Ok(audit::for_terminal(judged)),
+        |judged| written.draw(judged),
+    )?;
+    Ok(judged.result.exit())
 }
 
 fn judge(args: &Args) -> Result<ServerAudit> {

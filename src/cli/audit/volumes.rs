@@ -15,7 +15,7 @@ use crate::model::live::Directory;
 use crate::model::record::{Cell, Host, Record};
 use crate::model::workloads::Workload;
 use crate::model::workloads::commit::{self, FileState};
-use crate::support::failure::{Exit, Failure, Result};
+use crate::support::failure::{Failure, Result};
 use crate::support::interrupt;
 
 /// The server works in the first directory.
@@ -74,7 +74,7 @@ pub(super) fn examine(
         let measured =
             measure(files, &volume.directories[0].path).map(|record| volume.record = record);
         if interrupt::requested() {
-            return Err(Failure::new(Exit::Interrupted, "the audit was interrupted"));
+            return Err(Failure::interrupted());
         }
         volume.measurement = Some(measured.map_err(|failure| failure.in_one_line()));
     }

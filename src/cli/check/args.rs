@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::ValueEnum;
-
+use crate::cli::gate;
 use crate::cli::run::Common;
 use crate::engines;
 use crate::judge::check::{self, Demands};
@@ -70,13 +69,11 @@ pub(super) enum Only {
 
 impl Args {
     pub(super) fn file(&self) -> Option<&Path> {
-        self.output
-            .as_deref()
-            .filter(|file| *file != Path::new("-"))
+        gate::file(self.output.as_deref())
     }
 
     pub(super) fn format(&self) -> CheckFormat {
-        let implied = || CheckFormat::from_str(self.file()?.extension()?.to_str()?, true).ok();
+        let implied = || gate::format_implied_by(self.file());
         let chosen = self.format.or(self.json.then_some(CheckFormat::Json));
         chosen.or_else(implied).unwrap_or(CheckFormat::Text)
     }

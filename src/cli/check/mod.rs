@@ -3,12 +3,12 @@
 mod args;
 mod measuring;
 
+use super::gate::Delivery;
 use crate::judge::check::{self, Check, Demands};
 use crate::measure::matrix::Matrix;
 use crate::measure::runner;
 use crate::model::record::{RECORD_FILE, Record};
 use crate::report::{CheckFormat, CheckResult, UnfinishedCheck, verdict};
-use crate::store::result_file::ResultFile;
 use crate::store::{self, OutDir, check_target};
 use crate::support::failure::{Exit, Failure, Result};
 use crate::support::file_kind::FileKind;
@@ -28,30 +28,18 @@ struct Judged {
 pub(super) fn run(args: Args) -> Result<Exit> {
     // Before the thread that watches the file is started.
     pauses::watch();
-    let claim = |path| {
-        let unfinished = UnfinishedCheck(check_target::subject(&args.target), args.format());
-        ResultFile::claim(path, FileKind::CheckResult, unfinished)
+    let delivery = Delivery {
+        kind: FileKind::CheckResult,
+        file: args.file(),
+        is_text: args.format() == CheckFormat::Text,
+        time: args.common.time.unwrap_or(Matrix::of(Vec::new()).time),
     };
-    let file = args.file().map(claim).transpose()?;
-    let time = args.common.time.unwrap_or(Matrix::of(Vec::new()).time);
-    let watch = file.as_ref().map(|file| file.begin(time)).transpose()?;
-    let judged = judge(&args);
-    drop(watch);
-
-    let Some(file) = file else {
-        let judged = judged?;
-        match args.format() {
-            CheckFormat::Text => output::print(&judged.draw(CheckFormat::Text)?)?,
-            format => store::print(FileKind::CheckResult, &judged.draw(format)?)?,
-        }
-        return judged.exit();
-    };
-    let shown = judged.and_then(|judged| {
-        output::print(&judged.draw(CheckFormat::Text)?)?;
-        Ok((judged.draw(args.format())?, judged))
-    });
-    let (drawn, judged) = shown.inspect_err(|failure| file.give_up(&failure.in_one_line()))?;
-    file.write(&drawn)?;
+    let judged = delivery.of(
+        || UnfinishedCheck(check_target::subject(&args.target), args.format()),
+        || judge(&args),
+        |judged| judged.draw(CheckFormat::Text),
+        |judged| judged.draw(args.format()),
+    )?;
     judged.exit()
 }
 

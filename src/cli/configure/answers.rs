@@ -132,7 +132,7 @@ fn explain(Error(problem): &Error, request: &Request<'_>) -> Failure {
             "repair the compiler or its flags (CFLAGS, CPPFLAGS, LDFLAGS, LIBS), or name another with --cc",
         ),
         Problem::Io { .. } => (Exit::Broken, "set TMPDIR to a directory with free space"),
-        Problem::Interrupted => return Failure::new(Exit::Interrupted, "interrupted"),
+        Problem::Interrupted => return Failure::interrupted(),
     };
     Failure::new(exit, problem.fact())
         .why(problem.why())

@@ -193,7 +193,7 @@ fn poll<T>(patience: Duration, mut look: impl FnMut() -> Result<Option<T>>) -> R
     let deadline = Instant::now() + patience;
     loop {
         if interrupt::requested() {
-            return Err(Failure::new(Exit::Interrupted, "interrupted"));
+            return Err(Failure::interrupted());
         }
         match look()? {
             None if Instant::now() < deadline => thread::sleep(POLL),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::model::live::{Client, Reply};
-use crate::support::failure::{Exit, Failure, Result};
+use crate::support::failure::{Failure, Result};
 use crate::support::process::{self, Ending, Process};
 use crate::support::{interrupt, units};
 use crate::sys::child::{self, Stop};
@@ -56,7 +56,7 @@ impl ClientCommand {
         while began.elapsed() < self.patience {
             let ending = process.wait(TICK);
             if interrupt::requested() {
-                return Err(Failure::new(Exit::Interrupted, "the audit was interrupted"));
+                return Err(Failure::interrupted());
             }
             if let Some(ending) = ending {
                 return Ok(ending);
