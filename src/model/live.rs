@@ -43,6 +43,8 @@ pub(crate) struct Snapshot {
     pub next_start: Option<View>,
     /// Without `next_start`, the part of it that the server can tell.
     pub stored: View,
+    /// A sign that it differs from the values in force. It counts unless `next_start` is found.
+    pub doubt_of_next_start: Option<Gap>,
     pub overrides: Vec<Override>,
     /// `None` for an engine without tables.
     pub tables: Option<Tables>,
@@ -151,6 +153,7 @@ impl Snapshot {
             in_force: View::default(),
             next_start: None,
             stored: View::default(),
+            doubt_of_next_start: None,
             overrides: Vec::new(),
             tables: None,
             failover: Failover::default(),

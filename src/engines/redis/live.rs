@@ -52,10 +52,24 @@ impl Told {
         self.get(name).parse().ok()
     }
 
+    /// Whether `CONFIG subcommand` has been run since the start.
+    fn has_run(&self, subcommand: &str) -> bool {
+        let counts = self.get(&format!("cmdstat_config|{subcommand}"));
+        !counts.is_empty() && !counts.starts_with("calls=0,")
+    }
+
     /// Whether any setting may have been changed since the start.
     fn was_configured(&self) -> bool {
-        let has_run = |name| !self.get(name).is_empty() && !self.get(name).starts_with("calls=0,");
-        has_run("cmdstat_config|set") || has_run("cmdstat_config|resetstat")
+        self.has_run("set") || self.has_run("resetstat")
+    }
+
+    /// A `CONFIG REWRITE` that fails is counted as a call too.
+    fn has_unsaved_changes(&self) -> bool {
+        let is_saved = self.has_run("rewrite")
+            && self
+                .get("cmdstat_config|rewrite")
+                .contains("failed_calls=0");
+        self.has_run("set") && !is_saved
     }
 
     /// `CONFIG SET appendonly yes` takes effect only when the rewrite that it starts has ended, and
@@ -154,6 +168,15 @@ fn enter_settings(told: &Told, names: &[&str], snapshot: &mut Snapshot) {
         told.get(CONFIG_FILE),
         told.was_configured().then_some(CONFIG_SET),
     );
+    snapshot.doubt_of_next_start = told.has_unsaved_changes().then(|| {
+        Gap::new(
+            Part::NextStart,
+            "CONFIG SET has changed some setting, and nothing has saved it. If that is what made \
+             this server safe, its next start undoes it.",
+            "Run `CONFIG REWRITE` if it has a config file. If not, start it with these settings, \
+             and audit again.",
+        )
+    });
     let state = |what, remedy| Gap::new(Part::Settings, what, remedy).named("appendonly");
     if told.may_await_its_log() {
         snapshot.gaps.push(state(

@@ -199,6 +199,9 @@ fn a_value_that_will_not_outlast_a_restart_is_no_pass() {
     .unwrap();
     assert_eq!(found.result.grade(), Grade::CannotJudge);
     assert!(found.unseen[0].what.contains("next start"));
+    let failed_to_save = "role:master\r\ncmdstat_config|set:calls=1,\r\ncmdstat_config|rewrite:calls=1,failed_calls=1";
+    let found = audit("redis-cli", redis("Linux", failed_to_save)).unwrap();
+    assert_eq!(found.result.grade(), Grade::CannotJudge);
 }
 
 #[test]
@@ -210,7 +213,9 @@ fn redis_does_not_pass_without_its_directory_or_while_its_log_may_be_unfinished(
         "aof_rewrite_in_progress:1\r\naof_last_rewrite_time_sec:3\r\naof_last_bgrewrite_status:ok";
     assert_eq!(grade(with(rewriting)), Grade::Pass);
     // The log may have been turned off and on again.
-    let configured = format!("{rewriting}\r\ncmdstat_config|set:calls=2,");
+    let configured = format!(
+        "{rewriting}\r\ncmdstat_config|set:calls=2,\r\ncmdstat_config|rewrite:calls=1,failed_calls=0"
+    );
     assert_eq!(grade(with(&configured)), Grade::CannotJudge);
     assert_eq!(
         grade(with("").replace("dir\n/data\n", "")),

@@ -116,6 +116,16 @@ fn a_path_that_exists_here_does_not_make_the_server_local() {
     assert_eq!(texts(&found, "not_covered"), ["next-start", "storage"]);
     assert!(found["directories"][0]["volume"].is_null());
     assert_eq!(elsewhere("--measure")["result"], "cannot-judge");
+    // Its next start is out of sight there, so a change counts only once it is saved.
+    let after = |commands: &str| {
+        let script = format!(
+            "serve; ({commands}) >/dev/null; OUTSIDE='unshare --pid --fork --mount-proc' audit"
+        );
+        parsed(&beside_valkey(Command::new("sh"), &bin, &script))["result"].clone()
+    };
+    let set = "cli config set appendfsync always";
+    assert_eq!(after(set), "cannot-judge");
+    assert_eq!(after(&format!("{set}; cli config rewrite")), "pass");
 }
 
 #[test]

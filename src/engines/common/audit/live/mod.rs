@@ -54,6 +54,10 @@ pub(crate) fn judge(
             .gaps
             .push(Gap::new(Part::Settings, what, remedy).named(PLATFORM));
     }
+    let doubt = snapshot.doubt_of_next_start.take();
+    snapshot
+        .gaps
+        .extend(doubt.filter(|_| snapshot.next_start.is_none()));
     for gap in &snapshot.gaps {
         found.doubt(gap.clone());
     }
