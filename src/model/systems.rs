@@ -1,7 +1,10 @@
 //! The table of operating systems. What each promises of a sync is in `promise`.
 
+use std::path::Path;
+
 use super::name::{Named, named_enum};
 use crate::configure::toolchain::platform;
+use crate::support::text::one_line;
 
 named_enum! {
     /// Named as in `std::env::consts::OS`.
@@ -64,6 +67,15 @@ pub(crate) fn os_of_target(triple: &str) -> &'static str {
 }
 
 impl System {
+    /// A path as its usual shell takes it, for a command that the user can paste.
+    pub fn quoted(self, path: &Path) -> String {
+        let text = one_line(&path.display().to_string());
+        match self {
+            System::Windows => format!("\"{}\"", text.trim_start_matches(r"\\?\")),
+            _ => shlex::try_quote(&text).map_or_else(|_| text.clone(), String::from),
+        }
+    }
+
     pub fn named(name: &str) -> Self {
         System::from_name(name).unwrap_or(System::Other)
     }

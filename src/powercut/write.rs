@@ -112,7 +112,7 @@ fn introduce(dir: &Path, run: RunId, method: Method) {
     );
     output::note(&format!(
         "  syncprobe powercut verify {} ACKS\n  {}",
-        quoted(dir),
+        System::current().quoted(dir),
         removal(&run.home(dir))
     ));
 }
@@ -185,15 +185,7 @@ fn no_space(dir: &Path, why: impl std::fmt::Display) -> Failure {
         ))
 }
 
-fn quoted(path: &Path) -> String {
-    let text = text::one_line(&path.display().to_string());
-    match System::current() {
-        System::Windows => format!("\"{}\"", text.trim_start_matches(r"\\?\")),
-        _ => shlex::try_quote(&text).map_or_else(|_| text.clone(), String::from),
-    }
-}
-
 /// The command that removes a run's files. PowerShell takes it too.
 pub(super) fn removal(home: &Path) -> String {
-    format!("rm -r {}", quoted(home))
+    format!("rm -r {}", System::current().quoted(home))
 }
