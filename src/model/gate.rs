@@ -1,4 +1,4 @@
-//! The one way in which `check`, `audit` and `powercut` pass: with evidence for all that they claim.
+//! The one way in which `check`, `audit`, `trace` and `powercut` pass: with evidence for all that they claim.
 
 use serde::{Serialize, Serializer};
 
@@ -53,6 +53,15 @@ impl<Seen> Evidence<Seen> {
 }
 
 impl Grade {
+    /// As after `Result:` on a terminal.
+    pub fn word(self) -> &'static str {
+        match self {
+            Grade::Pass => "pass",
+            Grade::CannotJudge => "cannot judge",
+            Grade::Fail => "UNSAFE",
+        }
+    }
+
     /// As in the JSON.
     pub fn name(self) -> &'static str {
         match self {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::table::Table;
+use crate::model::gate::Grade;
 use crate::model::record::{Safety, Severity};
 
 #[derive(Serialize)]
@@ -135,7 +136,37 @@ impl Section {
     }
 }
 
+impl Page {
+    /// For a gate that has come to no result.
+    pub fn without_result(title: String, why: &str) -> Self {
+        Page {
+            title,
+            byline: Vec::new(),
+            opening: vec![Block::graded(
+                Grade::CannotJudge,
+                why.to_owned(),
+                String::new(),
+            )],
+            sections: Vec::new(),
+        }
+    }
+}
+
 impl Block {
+    /// The verdict of a gate.
+    pub fn graded(grade: Grade, sentence: String, more: String) -> Self {
+        Block::Verdict(Banner {
+            safety: Some(match grade {
+                Grade::Pass => Safety::Ok,
+                Grade::CannotJudge => Safety::Warning,
+                Grade::Fail => Safety::Unsafe,
+            }),
+            sentence,
+            more,
+            tiles: Vec::new(),
+        })
+    }
+
     pub fn fold(title: impl ToString, blocks: Vec<Block>) -> Self {
         Block::Fold {
             title: title.to_string(),

@@ -138,7 +138,7 @@ impl Unfinished for AuditOutput {
             "risks": [],
             "unseen": [{ "what": what, "remedy": "Run it again, and read its error." }],
         }));
-        let page = page::without_result(&self.name, &what);
+        let page = Page::without_result(format!("Audit of {}", self.name), &what);
         match self.format {
             AuditFormat::Json => Ok(json),
             AuditFormat::Junit => self.junit(vec![("audit", Grade::CannotJudge, what)], &[]),

@@ -2,10 +2,8 @@
 
 use super::words::{self, MOST_SHOWN};
 use crate::engines::live::{Doubt, Mark, Risk, ServerAudit, Step, Subject};
-use crate::model::gate::Grade;
 use crate::model::live::Part;
-use crate::model::record::Safety;
-use crate::report::page::{Banner, Block, Page, Section, facts};
+use crate::report::page::{Block, Page, Section, facts};
 use crate::report::table::{Column, Entry, Table, Tone};
 use crate::report::text;
 use crate::support::text::{WIDTH, hang, one_line};
@@ -45,11 +43,7 @@ pub(crate) fn for_terminal(audit: &ServerAudit) -> String {
     }
     parts.extend(words::failover(audit).map(|it| hang("", &it, WIDTH)));
     parts.push(Vec::from_iter(audit.notes.iter().map(|it| hang("note: ", it, WIDTH))).join("\n"));
-    let word = match audit.result.grade() {
-        Grade::Pass => "pass",
-        Grade::CannotJudge => "cannot judge",
-        Grade::Fail => "UNSAFE",
-    };
+    let word = audit.result.grade().word();
     let verdict = hang(
         "Result: ",
         &format!("{word}. {}", words::verdict(audit)),
@@ -83,35 +77,13 @@ pub(super) fn of(audit: &ServerAudit, byline: Vec<String>) -> Page {
     Page {
         title: format!("Audit of {}", words::title(audit)),
         byline,
-        opening: vec![banner(
+        opening: vec![Block::graded(
             audit.result.grade(),
             words::verdict(audit),
             words::coverage(audit),
         )],
         sections: sections.into_iter().flatten().collect(),
     }
-}
-
-pub(super) fn without_result(name: &str, why: &str) -> Page {
-    Page {
-        title: format!("Audit of {name}"),
-        byline: Vec::new(),
-        opening: vec![banner(Grade::CannotJudge, why.to_owned(), String::new())],
-        sections: Vec::new(),
-    }
-}
-
-fn banner(grade: Grade, sentence: String, more: String) -> Block {
-    Block::Verdict(Banner {
-        safety: Some(match grade {
-            Grade::Pass => Safety::Ok,
-            Grade::CannotJudge => Safety::Warning,
-            Grade::Fail => Safety::Unsafe,
-        }),
-        sentence,
-        more,
-        tiles: Vec::new(),
-    })
 }
 
 fn table(audit: &ServerAudit) -> Table {
