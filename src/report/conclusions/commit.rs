@@ -65,6 +65,35 @@ pub(super) fn answers(comparisons: &Comparisons) -> Vec<Option<Answer>> {
     ]
 }
 
+/// For a run of one pattern on a zero-filled log and on one other kind, as a trace's matrix asks for.
+pub(in crate::report) fn gain_from_zero_filling(record: &Record) -> Option<String> {
+    let cells = Vec::from_iter(record.measured(Workload::Commit));
+    let pattern = cells
+        .first()?
+        .params
+        .clone()
+        .without(METHOD)
+        .without(commit::FILE);
+    let is_other_kind = |cell: &&&Cell| !cell.params.has(commit::FILE, FileState::ZeroFilled);
+    let own = *cells
+        .iter()
+        .find(is_other_kind)
+        .filter(|_| cells.iter().all(|it| it.params.includes(&pattern)))?;
+    let subject = format!("With {}, a zero-filled log", own.params.text(METHOD));
+    let object = format!(
+        "a {}",
+        commit::DESCRIPTOR.phrase(commit::FILE.name(), own.params.value(commit::FILE.name())?)
+    );
+    let answer = contrast(
+        &Comparisons::of(record),
+        own,
+        (commit::FILE, FileState::ZeroFilled),
+        &subject,
+        &object,
+    );
+    answer.map(|answer| answer.text)
+}
+
 fn headline(record: &Record, cell: &Cell) -> String {
     let method = cell.params.text(METHOD);
     let unusual = commit::DESCRIPTOR.unusual(&cell.params.clone().without(commit::LOG_SIZE));

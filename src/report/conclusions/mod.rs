@@ -21,6 +21,8 @@ use crate::model::workloads::Workload;
 use crate::stats::{Ratio, relation_in_words};
 use crate::support::units;
 
+pub(super) use commit::gain_from_zero_filling;
+
 /// A sentence or two, and the comparison that they state.
 struct Answer {
     text: String,

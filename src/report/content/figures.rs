@@ -16,7 +16,12 @@ pub(super) fn speeds(lead: &Family, families: &[Family]) -> Table {
 /// The same, as it fits a terminal. The first family leads.
 pub(super) fn brief(families: &[Family]) -> Table {
     let lead = &families[0];
-    let mut table = speeds_under(lead, families, |family| family.unlike(lead));
+    let title = |family: &Family| match families {
+        // Of two patterns, neither goes without saying.
+        [_, other] if std::ptr::eq(family, lead) => lead.unlike(other),
+        _ => family.unlike(lead),
+    };
+    let mut table = speeds_under(lead, families, title);
     table.caption = joined([lead.workload.title(), lead.unusual()], ": ");
     for row in table.groups.iter_mut().flat_map(|group| &mut group.rows) {
         row.iter_mut().for_each(|entry| entry.detail.clear());

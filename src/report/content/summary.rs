@@ -6,8 +6,8 @@ use crate::model::record::{Finding, Record, Severity};
 use crate::model::workloads::{MainQuestion, Workload};
 use crate::report::family::{self, Families};
 use crate::report::page::{Block, Notice, facts};
-use crate::report::settings;
 use crate::report::wording::{capitalised, joined};
+use crate::report::{conclusions, settings};
 
 /// A matrix with no more cells than this is shown whole.
 const CELLS_ON_A_SCREEN: usize = 20;
@@ -43,6 +43,7 @@ pub(in crate::report) fn summary(record: &Record) -> Vec<Part> {
         none if none.is_empty() => results.extend(tables(&families)),
         predicted => results.extend(predicted),
     }
+    results.extend(conclusions::gain_from_zero_filling(record).map(Block::Text));
     // Lines are scarce.
     if let [Block::Text(place), Block::Table(first), ..] = &mut results[..] {
         first.caption = joined([&*place, &first.caption], ". ");
