@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A layer imports only from those after it.
-LAYERS = "cli store report engines judge servers powercut measure model stats support durable sys configure".split()
+LAYERS = "cli store report engines judge servers trace powercut measure model stats support durable sys configure".split()
 PURE = {"report", "engines", "judge"}
-MEASURING = {"servers", "powercut", "measure", "sys"}
+MEASURING = {"servers", "trace", "powercut", "measure", "sys"}
 IO = re.compile(r"std::(fs|process|env|io)\b|support::(input|output|process)\b")
 # The library's items are also reached as `crate::Method` and so on.
 ROOT_ITEMS = {"Answer": "configure"}

@@ -58,6 +58,7 @@ cfg_if::cfg_if! {
         mod stats;
         mod store;
         mod support;
+        mod trace;
 
         /// The `syncprobe` program. Not part of the library's interface.
         #[doc(hidden)]

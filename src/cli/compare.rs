@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let jobs = jobs(&args)?;
-    let out = OutDir::create_for_several(args.out.as_deref())?;
+    let out = OutDir::create_without_record(args.out.as_deref())?;
     let claimed = comparison::claim_folders(out.path(), jobs.iter().map(|job| job.dir.as_path()))?;
     let folders = Vec::from_iter(claimed.iter().map(|folder| folder.path().to_owned()));
     let guide = Judging::new(out.path(), {

@@ -16,6 +16,7 @@ mod publish;
 mod recommend;
 mod report;
 mod run;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -39,7 +40,7 @@ Exit status:
     1  a check failed, or acknowledged data was or can be lost
     2  bad arguments or input
     3  the storage or a tool failed
-    4  check, audit or powercut could not judge
+    4  check, audit, trace or powercut could not judge
   130  interrupted";
 
 #[derive(Subcommand)]
@@ -60,6 +61,8 @@ enum Command {
     Check(check::Args),
     /// Test the answer in a throwaway PostgreSQL, and tune its commit_delay
     Confirm(confirm::Args),
+    /// Find the syncs that a program forgets, from its own calls
+    Trace(trace::Args),
     /// Test durability by cutting the power, for real or in simulation
     Powercut(powercut::Args),
     /// List the built-in matrices (what a run measures), or print one to copy
@@ -104,6 +107,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Audit(args) => audit::run(args),
         Command::Check(args) => check::run(args),
         Command::Confirm(args) => confirm::run(args),
+        Command::Trace(args) => trace::run(args),
         Command::Powercut(args) => powercut::run(args),
         Command::Schema => output::print(crate::model::record::SCHEMA).map(|()| Exit::Done),
         Command::Completions(args) => completions::run(args),

@@ -7,6 +7,7 @@ pub(crate) mod comparisons;
 pub(crate) mod directories;
 pub(crate) mod patterns;
 pub(crate) mod power_cuts;
+pub(crate) mod trace;
 pub(crate) mod typical;
 pub(crate) mod verdict;
 pub(crate) mod winner;

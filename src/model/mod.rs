@@ -13,4 +13,5 @@ pub(crate) mod promise;
 pub(crate) mod record;
 pub(crate) mod shortfall;
 pub(crate) mod systems;
+pub(crate) mod trace;
 pub(crate) mod workloads;

@@ -25,6 +25,7 @@ mod table;
 mod tests;
 mod text;
 mod text_table;
+pub(crate) mod trace;
 mod unfinished;
 pub(crate) mod verdict;
 mod wording;

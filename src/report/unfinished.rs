@@ -10,7 +10,9 @@ pub(crate) trait Unfinished: Send + Sync {
     fn given_up(&self, why: &str) -> Result<String>;
 
     /// With no sample yet. `None` if the format is another.
-    fn metrics(&self) -> Option<Metrics>;
+    fn metrics(&self) -> Option<Metrics> {
+        None
+    }
 
     /// It is under way, and takes the place of the `earlier` result.
     fn running(&self, allowed: Duration, earlier: &str) -> Result<String> {

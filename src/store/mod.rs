@@ -8,6 +8,7 @@ mod ownership;
 pub(crate) mod result_file;
 mod run;
 mod settings_dir;
+pub(crate) mod trace_dir;
 
 use std::fs::File;
 use std::io::{self, Write};

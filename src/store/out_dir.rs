@@ -54,8 +54,8 @@ impl OutDir {
         Ok(out)
     }
 
-    /// For a page about several records, each of which has a folder of its own in here.
-    pub fn create_for_several(chosen: Option<&Path>) -> Result<Self> {
+    /// For a page that is no one record's: that of a trace, or of several records, each in a folder.
+    pub fn create_without_record(chosen: Option<&Path>) -> Result<Self> {
         let out = OutDir::create(chosen)?;
         if out.path.join(RECORD_FILE).exists() {
             return Err(cannot_keep_results(
@@ -154,7 +154,7 @@ pub(super) fn lock(dir: &Path) -> Option<File> {
     None
 }
 
-fn cannot_keep_results(out: &Path, why: String) -> Failure {
+pub(super) fn cannot_keep_results(out: &Path, why: String) -> Failure {
     Failure::input(format!("cannot keep results in {}", out.display()))
         .why(why)
         .remedy("move that away, or give --out another directory")
@@ -185,7 +185,7 @@ fn refuse_what_is_not_ours(out: &Path) -> Result<()> {
     files_in(out).try_for_each(|(path, kind)| ownership::may_replace(&path, kind).map_err(refuse))
 }
 
-fn remove_if_there(path: &Path) -> Result<()> {
+pub(super) fn remove_if_there(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(path, &error)),
         _ => Ok(()),

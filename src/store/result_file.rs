@@ -1,4 +1,4 @@
-//! The file of `check -o` or `audit -o`. From the moment that one begins, it says "pass" only of that one.
+//! The file of a gate, as of `check -o`. From the moment that one begins, it says "pass" only of that one.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

@@ -7,12 +7,14 @@ use super::file_kind::FileKind;
 const DIGITS: usize = 8;
 
 /// Each kind of file that we save, and the words before its checksum.
-const MARKS: [(FileKind, &str); 6] = [
+const MARKS: [(FileKind, &str); 8] = [
     (FileKind::Record, "syncprobe-record-"),
     (FileKind::Report, "syncprobe-report-"),
     (FileKind::Settings, "syncprobe-settings-"),
     (FileKind::CheckResult, "syncprobe-check-"),
     (FileKind::AuditResult, "syncprobe-audit-"),
+    (FileKind::TraceResult, "syncprobe-trace-"),
+    (FileKind::Matrix, "syncprobe-matrix-"),
     (FileKind::Answers, "syncprobe-configure-"),
 ];
 

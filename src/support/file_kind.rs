@@ -17,6 +17,8 @@ pub(crate) enum FileKind {
     CheckResult,
     /// What the audit of a running server writes, in any format.
     AuditResult,
+    /// What `trace` writes, in any format.
+    TraceResult,
     Settings,
     /// The JSON of `audit`, `compare` or `run --dry-run`.
     OtherOutput,
@@ -38,6 +40,7 @@ const JSON_KEYS: &[(FileKind, &[&str])] = &[
     (FileKind::CheckResult, &["result", "criteria", "notes"]),
     (FileKind::Settings, &["engine", "settings", "details"]),
     (FileKind::AuditResult, &["can_lose_data", "checksum"]),
+    (FileKind::TraceResult, &["result", "syncs", "findings"]),
     (FileKind::OtherOutput, &["can_lose_data", "risks"]),
     (FileKind::OtherOutput, &["best", "directories"]),
     (FileKind::OtherOutput, &["cells", "most_bytes_written"]),
@@ -78,6 +81,7 @@ impl FileKind {
             FileKind::Report => "a report",
             FileKind::CheckResult => "the output of `syncprobe check`",
             FileKind::AuditResult => "the output of `syncprobe audit`",
+            FileKind::TraceResult => "the output of `syncprobe trace`",
             FileKind::Settings => "a file of settings from syncprobe",
             FileKind::OtherOutput => "the JSON output of another syncprobe command",
             FileKind::Matrix => "a matrix file",
@@ -101,6 +105,9 @@ impl FileKind {
             | FileKind::Settings
             | FileKind::OtherOutput => "the record that it was made from is the run's result.json",
             FileKind::AuditResult => "nothing reads it back: audit the server again",
+            FileKind::TraceResult => {
+                "to measure its pattern, give `syncprobe run --matrix` the matrix.toml of `trace --out`"
+            }
             FileKind::Matrix => "to measure it, use `syncprobe run DIR --matrix FILE`",
             FileKind::Catalogue => "to answer it, use `syncprobe configure --probes FILE`",
             FileKind::FioOutput | FileKind::PgTestFsyncOutput => {

@@ -13,6 +13,8 @@ pub(crate) mod mounting;
 mod optional_syncs;
 #[cfg(feature = "cli")]
 pub(crate) mod placement;
+#[cfg(feature = "cli")]
+pub(crate) mod tracing;
 
 #[cfg(all(test, feature = "cli"))]
 mod tests;

@@ -49,12 +49,16 @@ pub(crate) const DESCRIPTOR: Descriptor = Descriptor {
 const WRITE_PHASE: &str = "write";
 pub(crate) const SYNC_PHASE: &str = "sync";
 
+pub(crate) const MOST_WRITES: u64 = 1024;
+pub(crate) const MOST_WRITERS: u64 = 64;
+pub(crate) const USUAL_LOG_SIZE: u64 = 16 * MIB;
+
 axes! {
     METHOD => method: Method = axis::METHOD;
     FILE => file: FileState = Axis::one_of();
     SIZE => size: u64 = Axis::size(8 * KIB, 16 * MIB);
-    WRITES => writes: u64 = Axis::count(1, 1, 1024).titled("writes per commit");
-    WRITERS => writers: u64 = Axis::count(1, 1, 64).titled("concurrent writers");
+    WRITES => writes: u64 = Axis::count(1, 1, MOST_WRITES).titled("writes per commit");
+    WRITERS => writers: u64 = Axis::count(1, 1, MOST_WRITERS).titled("concurrent writers");
     LOG => log: Log = Axis::one_of();
     DIRECT => direct: bool = Axis::flag();
     ADVANCE => advance: Advance = Axis::one_of();
@@ -62,7 +66,7 @@ axes! {
     /// Whether the sync goes through a descriptor that is opened for it.
     REOPEN => reopen: bool = Axis::flag();
     /// It sets how much space a cell takes, rather than how the cell writes.
-    LOG_SIZE => log_size: u64 = Axis::size(16 * MIB, 64 * GIB).titled("size of the log");
+    LOG_SIZE => log_size: u64 = Axis::size(USUAL_LOG_SIZE, 64 * GIB).titled("size of the log");
 }
 
 named_enum! {

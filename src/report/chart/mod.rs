@@ -3,11 +3,13 @@
 mod lines;
 mod scale;
 mod strips;
+mod timeline;
 
 use serde::Serialize;
 
 pub(super) use lines::{over_axis, over_time};
 pub(super) use strips::{Bar, bars, latencies, phases, speeds};
+pub(super) use timeline::timeline;
 
 #[derive(Serialize)]
 pub(super) struct Chart {
@@ -23,4 +25,5 @@ pub(super) struct Chart {
 enum Drawing {
     Strips(strips::Strips),
     Lines(lines::Lines),
+    Timeline(timeline::Timeline),
 }
