@@ -30,3 +30,5 @@ mod platforms;
 mod report;
 #[cfg(target_os = "linux")]
 mod storage;
+#[cfg(target_os = "linux")]
+mod trace;

@@ -19,7 +19,11 @@ const STAND_INS: [(&str, &str); 4] = [
 ];
 
 /// These need a second machine, a server or minutes, and have tests of their own. Only their flags are checked.
-const NOT_RUN: [&str; 2] = ["syncprobe confirm", "syncprobe powercut"];
+const NOT_RUN: [&str; 3] = [
+    "syncprobe confirm",
+    "syncprobe powercut",
+    "syncprobe run data --matrix traced",
+];
 
 /// Each block of code, with its language.
 fn blocks(text: &str) -> Vec<(String, String)> {
@@ -113,9 +117,11 @@ fn try_example(dir: &Path, example: &str) -> Result<bool, String> {
             let unredirected = command[start..].split(['<', '>']).next().unwrap();
             shell(dir, &format!("{unredirected} --help"))
         }
-        None if command.starts_with("syncprobe audit") && command.contains(" -- ") => {
-            shell(dir, &command.replacen(" -- ", " --help -- ", 1))
-        }
+        // It runs a client or a program of the reader's. `tests/engines` and `tests/trace` have those.
+        None if command.starts_with("syncprobe") && command.contains(" -- ") => shell(
+            dir,
+            &format!("{} --help", command.split(" -- ").next().unwrap()),
+        ),
         None => shell(dir, &shortened(&command)),
     };
     // Whether a disk passes a gate, and in one second, depends on the disk.

@@ -8,7 +8,7 @@ mod etcd;
 mod live;
 mod records;
 mod remedies;
-mod servers;
+pub mod servers;
 mod settings;
 mod site;
 mod unseen;

@@ -1,9 +1,9 @@
 //! `syncprobe report`, with its output read by a real browser, Markdown parser and CSV parser.
 
-mod browser;
+pub mod browser;
 mod controls;
 mod desk;
-mod layout;
+pub mod layout;
 mod records;
 
 use std::fs;
