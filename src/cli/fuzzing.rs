@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use crate::configure::catalogue;
 use crate::engines;
-use crate::judge::{check, verdict};
+use crate::judge::{self, check, verdict};
 use crate::measure::host::linux::{mounts, parse_statistics};
 use crate::measure::matrix;
 use crate::model::record::{MAX_CELLS, Record};
@@ -16,6 +16,7 @@ use crate::powercut::acks::{Acks, Event};
 use crate::powercut::audit::audit;
 use crate::powercut::rig::MountOptions;
 use crate::support::{input, units};
+use crate::trace::{self, Scope};
 use crate::{Method, report};
 
 fn decoded(data: &[u8]) -> String {
@@ -148,4 +149,18 @@ pub fn arguments(data: &[u8]) {
 pub fn text(data: &[u8]) {
     let text = decoded(data);
     assert!(!text.contains(['\r', '\0']));
+}
+
+/// What `strace` prints, through to the report. `@` stands for the watched directory.
+pub fn strace(data: &[u8]) {
+    let dir = tempfile::tempdir().expect("a directory to watch");
+    let lines = String::from_utf8_lossy(data).replace('@', &dir.path().to_string_lossy());
+    let traced = Scope::new(dir.path(), &[])
+        .and_then(|scope| trace::replay(scope, &lines, data.len() % 2 == 1));
+    let judged = judge::trace::judge(traced.expect("it is empty"));
+    assert!(judged.trace.findings.is_empty() || judged.result.has_failed() == Some(true));
+    report::trace::for_terminal(&judged);
+    if let Some(text) = report::trace::matrix(&judged.trace) {
+        assert!(matrix::parse(&text, "fuzz").is_ok(), "{text}");
+    }
 }
