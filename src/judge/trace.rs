@@ -27,6 +27,14 @@ pub(crate) enum Gap {
 
 pub(crate) fn judge(mut trace: Trace) -> Judged {
     let mut gaps = Vec::from_iter(trace.doubts.iter().cloned().map(Gap::Doubt));
+    // Having used a ring says more than having set one up.
+    if trace
+        .doubts
+        .iter()
+        .any(|doubt| matches!(doubt, Doubt::Asynchronous(_)))
+    {
+        gaps.retain(|gap| *gap != Gap::Doubt(Doubt::RingSetUp));
+    }
     let may_hide_a_sync = |doubt: &Doubt| {
         matches!(
             doubt,

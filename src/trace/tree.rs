@@ -242,7 +242,8 @@ impl Tree {
                 b".." if at == root || at == ROOT => at,
                 b".." => self.node(at)?.names.first()?.dir,
                 _ => {
-                    let next = self.find(&Entry { dir: at, name })?;
+                    let dir = self.as_directory(at)?;
+                    let next = self.find(&Entry { dir, name })?;
                     match &self.node(next)?.kind {
                         Kind::Symlink(target) if follows || !ahead.is_empty() => {
                             symlinks = Some(symlinks + 1).filter(|&it| it <= MOST_SYMLINKS)?;
@@ -265,10 +266,20 @@ impl Tree {
             .rposition(|&byte| byte == b'/')
             .map_or(0, |slash| slash + 1);
         let (dir, name) = path.split_at(name_start);
+        let dir = self.resolve(root, start, dir, true)?;
         Some(Entry {
-            dir: self.resolve(root, start, dir, true)?,
+            dir: self.as_directory(dir)?,
             name: name.to_vec(),
         })
+    }
+
+    /// What had gone before it could be looked at is taken for a file, until a path leads through it.
+    fn as_directory(&mut self, id: FileId) -> Option<FileId> {
+        let node = self.nodes.get_mut(&id)?;
+        if node.origin == Origin::Elsewhere && node.kind == Kind::File && node.names.len() == 1 {
+            node.kind = Kind::Directory;
+        }
+        (node.kind == Kind::Directory).then_some(id)
     }
 
     fn bytes_at(&self, entry: &Entry) -> Option<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! Small programs, each of which is traced as it should be and again with a bug planted.
 
 use std::path::Path;
+use std::process::Command;
 
 use super::{PROGRAMS, Site};
 use crate::common::drive::rig_available;
@@ -224,6 +225,15 @@ fn writes_that_cannot_be_followed_give_no_pass() {
         ) {
             traced.assert_cannot_judge(cause);
         }
+    }
+    let strace_knows_it = Command::new("strace")
+        .args(["-e", "fchmodat2", "-V"])
+        .output();
+    let newer = trace("call_newer_than_strace");
+    if strace_knows_it.unwrap().status.success() {
+        assert!(newer.json["status"] == 9 || newer.json["result"] == "pass");
+    } else if newer.json["status"] != 9 {
+        newer.assert_cannot_judge("called syscall_0x1c4");
     }
     trace("harmless_mappings").assert_finds(&[]);
     trace("absent_call").assert_finds(&[]);

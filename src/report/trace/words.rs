@@ -275,6 +275,9 @@ pub(super) fn notes(judged: &Judged) -> Vec<String> {
             "Ctrl-C came before the sync of {paths} was due, so that last change is not judged."
         ));
     }
+    if trace.acks == 1 && trace.syncs() >= 10 {
+        notes.push("The program wrote to its standard output only once. If it prints after each commit, have it flush each line.".to_owned());
+    }
     let is_clean = |path: &String| trace.findings.iter().all(|it| it.path != *path);
     let has_data_findings = trace.findings.iter().any(|it| !it.change.is_of_name());
     if let Some(log) = trace

@@ -164,8 +164,12 @@ impl Ledger {
     fn may_be_journal(&self, id: FileId) -> bool {
         let is_last_name = (self.files.tree.node(id))
             .is_some_and(|it| it.names.len() == 1 && it.kind == Kind::File);
-        let last_sync = self.files.states.get(&id).and_then(|state| state.last_sync);
-        is_last_name && last_sync.is_some_and(|sync| sync < self.last_write)
+        let clean =
+            (self.files.states.get(&id)).filter(|state| state.contents.unsynced().next().is_none());
+        is_last_name
+            && clean
+                .and_then(|state| state.last_sync)
+                .is_some_and(|sync| sync < self.last_write)
     }
 
     /// Takes a name away. With a `removal`, that has to be synced.

@@ -17,8 +17,9 @@ use crate::support::process;
 use crate::sys::tracing;
 
 /// Threads and children; the path behind each descriptor; no data; when each call starts and how
-/// long it takes. With `--seccomp-bpf`, a call that is left out does not stop the program at all.
-const OPTIONS: &str = "-f -y -s0 -ttt -T -q --seccomp-bpf";
+/// long it takes. `--seccomp-bpf` would be faster, but it can hide a call that is newer than
+/// `strace`, and it makes the program's calls fail if `strace` is killed.
+const OPTIONS: &str = "-f -y -s0 -ttt -T -q";
 /// What a pipe holds.
 const CHUNK_BYTES: usize = 64 << 10;
 /// Waking us for each line would slow `strace` down. It cannot fill the pipe in this time.
@@ -45,7 +46,7 @@ pub(super) fn find() -> Result<PathBuf> {
 /// For when it has ended without a line. It has said why on standard error.
 pub(super) fn refusal() -> Failure {
     Failure::broken("strace could not trace the program")
-        .why("tracing is forbidden here, or syncprobe is itself being traced, or strace is older than 5.3")
+        .why("tracing is forbidden here, or syncprobe is itself being traced")
         .remedy(
             "in a container, allow ptrace (docker run --cap-add SYS_PTRACE). Elsewhere, root can run \
              `sysctl kernel.yama.ptrace_scope=1`, or under SELinux `setsebool deny_ptrace 0`",

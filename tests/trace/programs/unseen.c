@@ -47,6 +47,9 @@ static void asynchronous_sync(void) {
 
 static void unknown_call(void) { OK(syscall(SYS_open_tree, AT_FDCWD, ".", 0)); }
 
+/* fchmodat2, of Linux 6.6, which strace 6.1 has no name for. */
+static void call_newer_than_strace(void) { OK(syscall(452, AT_FDCWD, "data", 0600, 0)); }
+
 static void absent_call(void) { syscall(9999); }
 
 int main(int argc, char **argv) {
@@ -61,6 +64,7 @@ int main(int argc, char **argv) {
     PROGRAM(ring);
     PROGRAM(asynchronous_sync);
     PROGRAM(unknown_call);
+    PROGRAM(call_newer_than_strace);
     PROGRAM(absent_call);
     return 2;
 }
