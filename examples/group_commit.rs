@@ -31,7 +31,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let shared = SharedFile::from(locked.into_inner()?);
     let rate = commits_a_second(threads, |offset| shared.commit(&RECORD, offset))?;
     println!("SharedFile {rate:.0}");
-    Ok(std::fs::remove_file(path)?)
+    let path = std::fs::canonicalize(path)?;
+    std::fs::remove_file(&path)?;
+    // Until its directory is synced, a power cut could bring the file back.
+    Ok(path.parent().map_or(Ok(()), syncprobe::sync_dir)?)
 }
 
 fn commits_a_second(
