@@ -14,7 +14,7 @@ use super::method::Method;
 use crate::sys;
 
 /// No drive takes a direct write that is not a multiple of this.
-const SMALLEST_SECTOR: u64 = 512;
+pub(crate) const SMALLEST_SECTOR: u64 = 512;
 
 /// A file that is committed to with one [`Method`], which is never swapped for another.
 ///

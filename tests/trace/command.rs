@@ -124,6 +124,18 @@ fn a_write_behind_a_link_that_leads_out_gives_no_pass() {
 }
 
 #[test]
+fn a_path_too_long_for_the_kernel_to_tell_gives_no_pass() {
+    let Some(site) = Site::new().filter(|_| has_tool("python3")) else {
+        return;
+    };
+    let descend = "import os\nfor _ in range(20): os.makedirs('d' * 250, exist_ok=True); os.chdir('d' * 250)\n";
+    site.prepare(&format!("python3 -c \"{descend}\""));
+    let script = format!("{RIGHT}; python3 -c \"{descend}open('deep', 'w').write('.')\"");
+    site.shell("", &script)
+        .assert_cannot_judge("do not show how deep came or went");
+}
+
+#[test]
 fn our_own_files_in_the_directory_are_not_the_programs() {
     let Some(site) = Site::new() else { return };
     let ours = format!(

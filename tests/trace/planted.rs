@@ -161,7 +161,7 @@ fn a_newer_strace_gives_the_same_answers() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn a_program_of_32_bits_gives_the_same_answers() {
-    if has_tool("i686-linux-gnu-gcc") {
+    if may_use("a kernel that runs 32-bit programs") && has_tool("i686-linux-gnu-gcc") {
         try_in_c(
             "i686-linux-gnu-gcc -static -D_FILE_OFFSET_BITS=64",
             IN_C,
@@ -186,7 +186,7 @@ fn a_finding_gives_its_calls_its_count_and_the_call_to_add() {
     for words in [
         "3 acknowledgements",
         "write(log), then the write to standard output",
-        "Call fdatasync on this file after the write, and before the acknowledgement.",
+        "Call fdatasync or fsync on this file after the write, and before the acknowledgement.",
     ] {
         assert!(
             message(&traced.output).contains(words),

@@ -2,6 +2,7 @@
 
 use super::words::short;
 use crate::Method;
+use crate::durable::sync_file::SMALLEST_SECTOR;
 use crate::model::trace::{LogPattern, Trace};
 use crate::model::workloads::commit::{self, Advance, FileState, Log};
 use crate::support::units;
@@ -29,8 +30,9 @@ fn measurable(pattern: &LogPattern) -> LogPattern {
         .size
         .saturating_mul(pattern.writes)
         .min(commit::USUAL_LOG_SIZE / writers);
+    let unit = if pattern.direct { SMALLEST_SECTOR } else { 1 };
     LogPattern {
-        size: (bytes / writes).max(1),
+        size: (bytes / writes / unit).max(1) * unit,
         writes,
         writers,
         advance: match pattern.advance {

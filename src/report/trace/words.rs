@@ -153,7 +153,7 @@ pub(super) fn remedy(trace: &Trace, finding: &Finding) -> String {
                 short(trace, if dir.is_empty() { "/" } else { dir })
             )
         }
-        _ => "fdatasync on this file".to_owned(),
+        _ => "fdatasync or fsync on this file".to_owned(),
     };
     let warning = match false_syncs.last() {
         Some(step) if step.error.is_some() => " A sync that fails makes nothing durable.",

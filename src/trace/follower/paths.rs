@@ -154,6 +154,10 @@ impl Follower {
                 let dir = self.file(thread, place, true)?;
                 Some(self.ledger.tree().add(Kind::File, Origin::Created, dir))
             }
+            // As when its path is longer than the kernel will tell.
+            None if leads_to.is_empty() && !how.is_read_only => {
+                return Err(Mismatch(shown(&place.path)));
+            }
             None if is_of_data(leads_to) => self.open_by_name(how, leads_to, step)?,
             None => None,
         };
