@@ -2,6 +2,7 @@
 //! starts and ends among the others.
 
 mod effects;
+mod new_threads;
 mod paths;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
@@ -187,68 +188,6 @@ impl Follower {
         let start: String = after_time.chars().take(100).collect();
         self.ledger
             .doubt(Doubt::Unreadable(shown(start.as_bytes())));
-    }
-
-    /// Gives a new thread its state, unless later lines must first show whose child it is. It can
-    /// run before the call that made it has returned its id.
-    fn adopt(&mut self, id: u32, may_wait: bool) -> bool {
-        if let Some(thread) = self.silent.remove(&id) {
-            self.threads.insert(id, thread);
-            return true;
-        }
-        let spawning = self
-            .under_way
-            .iter()
-            .filter(|(_, call)| call.spawns.is_some());
-        let spawning =
-            Vec::from_iter(spawning.map(|(&parent, _)| (parent, self.held_outcome(parent))));
-        let named = spawning
-            .iter()
-            .find(|(_, child)| *child == Some(Some(id.into())));
-        let open = Vec::from_iter(spawning.iter().filter(|(_, child)| child.is_none()));
-        if named.is_none() && open.len() > 1 && may_wait {
-            return false;
-        }
-        let thread = match named
-            .or(open.first().copied())
-            .or(spawning.first().filter(|_| self.silent.is_empty()))
-        {
-            Some(&(parent, _)) => {
-                self.ledger.begin_thread(id, parent);
-                let shared = self
-                    .under_way
-                    .get_mut(&parent)
-                    .and_then(|call| call.spawns.take());
-                self.threads
-                    .get(&parent)
-                    .zip(shared)
-                    .map(|(parent, shared)| parent.spawn(shared))
-            }
-            // In another namespace of ids, its parent knows it by another number.
-            None => self.silent.pop_first().map(|(_, thread)| thread),
-        };
-        self.threads.insert(
-            id,
-            thread.unwrap_or_else(|| self.template.spawn(Shared::default())),
-        );
-        true
-    }
-
-    /// What the call of `thread` returns, if a held line has its end.
-    fn held_outcome(&self, thread: u32) -> Option<Option<u64>> {
-        let line = self
-            .held
-            .iter()
-            .filter_map(|text| Line::parse(text))
-            .find(|line| line.thread == thread)?;
-        let Event::Resumed(rest) = line.event else {
-            return Some(None);
-        };
-        let text = format!("{}{rest}", self.under_way.get(&thread)?.text);
-        match Call::parse(&text)?.outcome {
-            Outcome::Returned(value, _) => Some(Some(value)),
-            _ => Some(None),
-        }
     }
 
     /// `None` if the line makes no sense.
