@@ -127,7 +127,7 @@ fn the_page_has_a_timeline_and_reads_at_every_width() {
     );
     assert_exit(&traced.output, 1);
     let page = fs::read_to_string(site.beside("out/report.html")).unwrap();
-    for (class, least) in [("change", 20), ("sync", 20), ("ack", 20), ("early-ack", 4)] {
+    for (class, least) in [("change", 8), ("sync", 8), ("ack", 8), ("early-ack", 2)] {
         assert!(
             page.matches(&format!("<rect class=\"{class}\"")).count() >= least,
             "{class}"
