@@ -10,7 +10,9 @@ use crate::sys::tracing::{self, SIGKILL, SIGTERM};
 /// In this time `strace` shows whether the program got the signal too. A second one would make many
 /// servers skip their shutdown.
 const TIME_TO_HEAR: Duration = Duration::from_millis(200);
-const TIME_TO_NOTE: Duration = Duration::from_secs(2);
+/// On a busy machine, we may see our own signal this much later than the program gets it.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(1);
+const TIME_TO_WARN: Duration = Duration::from_secs(2);
 const TIME_TO_KILL: Duration = Duration::from_secs(10);
 /// A process that is killed lingers only while it is stuck in the kernel.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
@@ -22,7 +24,7 @@ pub(super) struct Stopping {
     heard_since_us: u64,
     /// The processes that have had it. `None` before the first round.
     reached: Option<BTreeSet<u32>>,
-    has_noted: bool,
+    has_warned: bool,
     killed: Option<Instant>,
 }
 
@@ -65,9 +67,9 @@ impl Stopping {
         Stopping {
             signal,
             began: Instant::now(),
-            heard_since_us: now.saturating_sub(TIME_TO_HEAR * 2).as_micros() as u64,
+            heard_since_us: now.saturating_sub(TIME_TO_NOTICE).as_micros() as u64,
             reached: None,
-            has_noted: false,
+            has_warned: false,
             killed: None,
         }
     }
@@ -91,8 +93,8 @@ impl Stopping {
             return self.killed.get_or_insert_with(Instant::now).elapsed() < TIME_TO_DIE;
         }
         self.pass_signal_on(&processes, follower.signalled_since(self.heard_since_us));
-        if waited > TIME_TO_NOTE && !std::mem::replace(&mut self.has_noted, true) {
-            let left = (TIME_TO_KILL - TIME_TO_NOTE).as_secs();
+        if waited > TIME_TO_WARN && !std::mem::replace(&mut self.has_warned, true) {
+            let left = (TIME_TO_KILL - TIME_TO_WARN).as_secs();
             output::wrapped_note(
                 "syncprobe: ",
                 &format!(
