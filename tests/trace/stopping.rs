@@ -1,5 +1,6 @@
 //! Programs that do not end by themselves, and syncs that fail or hang.
 
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -109,9 +110,9 @@ fn a_killed_trace_leaves_no_tracer_and_no_pass() {
         .unwrap()
         .unwrap();
     let tracer = format!("/proc/{}/exe", line.split_whitespace().last().unwrap());
-    assert!(std::fs::read_link(&tracer).is_ok());
+    assert!(fs::read_link(&tracer).is_ok());
     child.kill().unwrap();
-    wait_until("strace to end", || std::fs::read_link(&tracer).is_err());
+    wait_until("strace to end", || fs::read_link(&tracer).is_err());
     assert_eq!(
         site.result(child.wait_with_output().unwrap()).json["result"],
         "cannot-judge"
@@ -153,18 +154,28 @@ fn a_sync_that_hangs_is_named_and_can_be_interrupted() {
     let (Some(site), Some(drive)) = (Site::new(), Drive::start("")) else {
         return;
     };
-    drive.order("hang");
-    let mut child = on_drive(&drive, &site, r#"echo record >"$0"; sync "$0""#)
+    let said = site.beside("said");
+    let mut command = on_drive(
+        &drive,
+        &site,
+        r#"echo record >"$0"; echo ready; read go; sync "$0""#,
+    );
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stderr(File::create(&said).unwrap())
         .spawn()
         .unwrap();
-    let mut said = BufReader::new(child.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap);
-    assert!(said.any(|line| line.contains("fsync(")));
+    let wait_for =
+        |words: &str| wait_until(words, || fs::read_to_string(&said).unwrap().contains(words));
+    // Any earlier, the journal's own flush could hang first, and hold up another call.
+    read_line(&mut child);
+    drive.order("hang");
+    drop(child.stdin.take());
+    wait_for("fsync(");
     signal(child.id(), "INT");
-    assert!(said.any(|line| line.contains("waiting for the program")));
+    wait_for("waiting for the program");
     signal(child.id(), "INT");
-    let status = child.wait().unwrap();
+    wait_for("Result: cannot judge.");
     drive.order("release");
-    assert_eq!(status.code(), Some(4));
+    assert_eq!(child.wait().unwrap().code(), Some(4));
 }

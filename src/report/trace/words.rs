@@ -260,8 +260,8 @@ fn of_doubt(doubt: &Doubt, subjects: &str) -> (String, &'static str) {
             "Trace it with one client at a time, and test several with `syncprobe powercut program`.",
         ),
         Doubt::Incomplete => (
-            "strace ended before the program did.".to_owned(),
-            "Read its message above, if there is one, and trace the program again.",
+            "strace ended before the program did, or the program is stuck in a call.".to_owned(),
+            "Read any message above and the system log, and trace the program again.",
         ),
     }
 }

@@ -17,8 +17,11 @@ const LONGEST_COMMIT_US: u64 = 2_000_000;
 impl Ledger {
     /// `cut_short_at` is when Ctrl-C ended a program that did not then shut down in order.
     pub fn close(mut self, cut_short_at: Option<u64>) -> Trace {
-        for doubt in self.files.unseen_changes() {
-            self.doubt(doubt);
+        // The program may be stuck on a drive that hangs, where we would hang too.
+        if !self.doubts.contains(&Doubt::Incomplete) {
+            for doubt in self.files.unseen_changes() {
+                self.doubt(doubt);
+            }
         }
         if self.acks.as_ref().is_some_and(|acks| acks.is_ambiguous) {
             self.doubt(Doubt::SharedCommits);
