@@ -29,17 +29,23 @@ impl Notices {
         });
         let earlier = std::mem::take(&mut self.syncs);
         for (thread, began_us, text) in follower.calls_under_way().chain(last) {
-            let Some(sync) = Call::parse(text).filter(|call| call.name.contains("sync")) else {
+            let Some(sync) = Call::parse(text) else {
                 continue;
             };
+            let file = sync.arguments.first().and_then(|it| Descriptor::parse(it));
+            let path = shown(&unescaped(file.map_or("", |file| file.leads_to)));
+            // With `O_DSYNC` it is the write that waits for the drive.
+            let writes_to_file =
+                sync.name.contains("write") && path.starts_with('/') && !path.starts_with("/dev/");
+            if !writes_to_file && !sync.name.contains("sync") {
+                continue;
+            }
             let same = earlier
                 .get(&thread)
                 .filter(|(other_us, _)| *other_us == began_us);
             let seen = same.map_or_else(Instant::now, |(_, seen)| *seen);
             self.syncs.insert(thread, (began_us, seen));
             if seen.elapsed() > HANG && !std::mem::replace(&mut self.has_noted_hang, true) {
-                let file = sync.arguments.first().and_then(|it| Descriptor::parse(it));
-                let path = shown(&unescaped(file.map_or("", |file| file.leads_to)));
                 note(&format!(
                     "{}({path}) has not returned for {} s.",
                     sync.name,
