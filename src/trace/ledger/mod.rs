@@ -15,6 +15,7 @@ mod unsynced;
 mod writing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::mem::discriminant;
 
 pub(super) use naming::Mismatch;
 pub(super) use writing::Write;
@@ -28,7 +29,7 @@ use history::History;
 use names::Names;
 use timeline::{CloseUp, Slots};
 
-/// More would say nothing new.
+/// Beyond this, only a doubt of a new kind is kept.
 const MOST_DOUBTS: usize = 1000;
 
 pub(super) struct Ledger {
@@ -132,8 +133,13 @@ impl Ledger {
     }
 
     pub fn doubt(&mut self, doubt: Doubt) {
-        // This kind also decides whether the findings can be believed.
-        if self.doubts.len() < MOST_DOUBTS || matches!(doubt, Doubt::Asynchronous(_)) {
+        let is_first_of_kind = || {
+            !self
+                .doubts
+                .iter()
+                .any(|it| discriminant(it) == discriminant(&doubt))
+        };
+        if self.doubts.len() < MOST_DOUBTS || is_first_of_kind() {
             self.doubts.insert(doubt);
         }
     }
