@@ -16,8 +16,7 @@ use crate::powercut::acks::{Acks, Event};
 use crate::powercut::audit::audit;
 use crate::powercut::rig::MountOptions;
 use crate::support::{input, units};
-use crate::trace::{self, Scope};
-use crate::{Method, report};
+use crate::{Method, report, trace};
 
 fn decoded(data: &[u8]) -> String {
     input::decode(data).unwrap_or_default()
@@ -153,10 +152,7 @@ pub fn text(data: &[u8]) {
 
 /// What `strace` prints, through to the report. `@` stands for the watched directory.
 pub fn strace(data: &[u8]) {
-    let dir = tempfile::tempdir().expect("a directory to watch");
-    let lines = String::from_utf8_lossy(data).replace('@', &dir.path().to_string_lossy());
-    let traced = Scope::new(dir.path(), &[])
-        .and_then(|scope| trace::replay(scope, &lines, data.len() % 2 == 1));
+    let traced = trace::replay(&String::from_utf8_lossy(data), data.len() % 2 == 1);
     let judged = judge::trace::judge(traced.expect("it is empty"));
     assert!(judged.trace.findings.is_empty() || judged.result.has_failed() == Some(true));
     report::trace::for_terminal(&judged);

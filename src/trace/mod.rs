@@ -141,14 +141,16 @@ fn follow(strace: &mut Strace, follower: &mut Follower) -> bool {
     stopping.is_some() || tracing::take_signal().is_some()
 }
 
-/// What these lines of `strace`'s come to, for a program that starts in `scope`.
-#[cfg(any(all(test, target_os = "linux"), fuzzing))]
-pub(crate) fn replay(scope: Scope, lines: &str, was_interrupted: bool) -> Result<Trace> {
+/// What these lines of `strace`'s come to, for a program that starts in an empty directory `@`.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn replay(lines: &str, was_interrupted: bool) -> Result<Trace> {
+    const DIR: &str = "/syncprobe-made-up";
+    let (scope, lines) = (Scope::all_of(DIR.into()), lines.replace('@', DIR));
     let inheritance = Inheritance {
         working_dir: bytes_of(scope.dir()).to_vec(),
         descriptors: vec![(1, Default::default(), b"pipe:[1]".to_vec())],
     };
-    let mut follower = Follower::new(Ledger::new(Tree::survey(scope)?, true), &inheritance);
+    let mut follower = Follower::new(Ledger::new(Tree::made_up(scope)?, true), &inheritance);
     lines.lines().for_each(|line| follower.read(line));
     Ok(follower.finish(was_interrupted))
 }

@@ -37,16 +37,19 @@ impl Scope {
                 .why(error)
                 .remedy("name the directory that the program keeps its data in; create it if it is missing")
         })?;
-        let prefix = shown(bytes_of(&dir)).trim_end_matches('/').to_owned();
-        let mut scope = Scope {
-            dir,
-            prefix,
-            excluded: Vec::new(),
-        };
+        let mut scope = Scope::all_of(dir);
         for text in excluded {
             scope.exclude(text, typed)?;
         }
         Ok(scope)
+    }
+
+    pub(super) fn all_of(dir: PathBuf) -> Self {
+        Scope {
+            prefix: shown(bytes_of(&dir)).trim_end_matches('/').to_owned(),
+            dir,
+            excluded: Vec::new(),
+        }
     }
 
     fn exclude(&mut self, text: &str, typed_dir: &Path) -> Result<()> {
@@ -58,7 +61,7 @@ impl Scope {
         // Completion in a shell gives the path with DIR before it.
         let starts = [&self.dir, typed_dir, Path::new(".")];
         let within = starts.map(|start| Path::new(text).strip_prefix(start).ok());
-        let whole = Some(Path::new(text)).filter(|path| path.is_relative());
+        let whole = Some(Path::new(text)).filter(|path| !path.has_root());
         let readings = Vec::from_iter(within.into_iter().flatten().chain(whole));
         if readings.is_empty() {
             return Err(refuse("it is not under the directory"));
@@ -124,29 +127,33 @@ impl Scope {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_name_is_excluded_at_any_depth_and_a_path_only_where_it_leads() {
-        let temp = tempfile::tempdir().unwrap();
-        let dir = temp.path().canonicalize().unwrap().display().to_string();
+        let dir = "/watched";
+        let excluding = |pattern: &str| {
+            let mut scope = Scope::all_of(dir.into());
+            scope.exclude(pattern, Path::new("typed")).map(|()| scope)
+        };
         for (pattern, excluded, judged) in [
             ("*.log", "a/b.log", "a/b.log.1"),
             ("logs/", "a/logs/x", "a/logs2/x"),
             ("./LOCK", "LOCK", "a/LOCK"),
             ("a/*", "a/b/c", "b/a/c"),
             ("a[1]", "a[1]", "a2"),
-            (&format!("{dir}/a"), "a/b", "b/a"),
+            ("/watched/a", "a/b", "b/a"),
+            ("typed/a", "a/b", "b/a"),
         ] {
-            let scope = Scope::new(Path::new(&dir), &[pattern.to_owned()]).unwrap();
+            let scope = excluding(pattern).unwrap();
             assert!(!scope.judges(&format!("{dir}/{excluded}")), "{pattern}");
             assert!(scope.judges(&format!("{dir}/{judged}")), "{pattern}");
-            assert!(scope.judges(&dir) && !scope.judges(&format!("{dir}2/x")));
+            assert!(scope.judges(dir) && !scope.judges(&format!("{dir}2/x")));
         }
         for wrong in ["/elsewhere", "a["] {
-            assert!(Scope::new(Path::new(&dir), &[wrong.to_owned()]).is_err());
+            assert!(excluding(wrong).is_err());
         }
     }
 }

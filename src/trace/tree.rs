@@ -128,6 +128,16 @@ impl Tree {
         Ok(tree)
     }
 
+    /// For calls that are only made up: as if the watched directory were there, and empty.
+    #[cfg(any(test, fuzzing))]
+    pub fn made_up(scope: Scope) -> Result<Self> {
+        let mut tree = Tree::survey(scope)?;
+        if let Some(dir) = tree.watched().and_then(|id| tree.nodes.get_mut(&id)) {
+            (dir.kind, dir.is_listed) = (Kind::Directory, true);
+        }
+        Ok(tree)
+    }
+
     /// What is at the watched directory's path now. The program may have replaced it.
     pub fn watched(&mut self) -> Option<FileId> {
         let dir = bytes_of(self.scope.dir()).to_vec();

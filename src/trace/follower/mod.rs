@@ -4,7 +4,7 @@
 mod effects;
 mod new_threads;
 mod paths;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
 mod tests;
 mod thread;
 

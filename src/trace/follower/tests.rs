@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use crate::judge::trace::{Gap, judge};
 use crate::model::trace::{Change, Code, Doubt, Trace};
 use crate::support::testing::seeded;
-use crate::trace::{Scope, replay};
+use crate::trace::replay;
 
 /// Thread 1 has a durable file open as descriptor 3, and its directory as 4. Threads 2 and 3 share them.
 const START: &str = r#"
@@ -19,9 +19,7 @@ const START: &str = r#"
 
 /// Each line is a thread and its call, a millisecond after the last. `@` is the directory.
 fn trace_of(calls: &str, was_interrupted: bool) -> Trace {
-    let temp = tempfile::tempdir().unwrap();
-    let scope = Scope::new(temp.path(), &[]).unwrap();
-    let text = format!("{START}\n{calls}").replace('@', scope.dir().to_str().unwrap());
+    let text = format!("{START}\n{calls}");
     let mut lines = Vec::from_iter(text.lines().filter_map(|line| line.trim().split_once(' ')));
     let threads = BTreeSet::from_iter(lines.iter().map(|line| line.0));
     let ending = if was_interrupted {
@@ -32,17 +30,8 @@ fn trace_of(calls: &str, was_interrupted: bool) -> Trace {
     lines.extend(threads.into_iter().map(|thread| (thread, ending)));
     let timed =
         |(at, (thread, call))| format!("{thread} {}.{:03}000 {call}\n", 1 + at / 1000, at % 1000);
-    let mut trace = replay(
-        scope,
-        &String::from_iter(lines.into_iter().enumerate().map(timed)),
-        was_interrupted,
-    )
-    .unwrap();
-    // No call was really made, so the directory is not as they would leave it.
-    trace
-        .doubts
-        .retain(|doubt| !matches!(doubt, Doubt::ChangedUnseen(_)));
-    trace
+    let lines = String::from_iter(lines.into_iter().enumerate().map(timed));
+    replay(&lines, was_interrupted).unwrap()
 }
 
 #[track_caller]
