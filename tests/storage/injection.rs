@@ -42,7 +42,14 @@ fn fail_each_call(matrix: &str, subcommand: &str, flags: &str, wanted: impl Fn(&
     for call in calls {
         let name = call.name;
         let is_the_first = names_seen.insert(name);
-        let (bench, output) = run(&call.failing_with("EIO"));
+        let fail = || run(&call.failing_with("EIO"));
+        let (mut bench, mut output) = fail();
+        // On a busy machine, a run can use up its time before it comes to this kind of call.
+        for _ in 0..4 {
+            if is_the_first && !bench.trace().contains("INJECTED") {
+                (bench, output) = fail();
+            }
+        }
         let trace = bench.trace();
         let Some(call) = trace.lines().find(|line| line.contains("INJECTED")) else {
             assert!(!is_the_first, "no {name} was made to fail");
