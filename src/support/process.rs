@@ -1,5 +1,6 @@
 //! Finding another program and running it. It never outlives its handle.
 
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -7,6 +8,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::failure::{Failure, Result};
 use crate::sys::child::{self, Stop};
 
 /// How long a program that was asked to end may take.
@@ -29,6 +31,23 @@ pub(crate) fn remove_variables(command: &mut Command, prefixes: &[&str]) {
 /// A program that is given by its path, or else by a name on the path.
 pub(crate) fn find(program: impl AsRef<Path>) -> Option<PathBuf> {
     which::which(program.as_ref()).ok()
+}
+
+/// As [`find`], for the first word after `--`. `role` is what the command line calls it.
+pub(crate) fn find_typed(word: &OsStr, role: &str) -> Result<PathBuf> {
+    let typed = word.to_string_lossy();
+    match find(word) {
+        Some(program) => Ok(program),
+        // What is no plain name may be a whole command, or a variable, with a password in it.
+        None if typed.contains([' ', '=', '@']) => {
+            Err(Failure::broken(format!("cannot find the {role}"))
+                .why("the first word after -- is not a program")
+                .remedy("leave the command unquoted, and set any variable before `syncprobe`"))
+        }
+        None => Err(Failure::broken(format!("cannot find the {role} {typed}"))
+            .why("no program of that name is on the path")
+            .remedy("install it, or give its full path")),
+    }
 }
 
 /// As [`find`], but also in the directories that an ordinary user's path often lacks.

@@ -66,17 +66,8 @@ fn strace_for(program: &OsString) -> Result<PathBuf> {
             .remedy("trace the program on Linux, as in a virtual machine"));
     }
     let strace = strace::find()?;
-    let typed = program.to_string_lossy();
-    match process::find(program) {
-        Some(_) => Ok(strace),
-        // It may be a whole command, or a variable, with a password in it.
-        None if typed.contains([' ', '=']) => Err(Failure::broken("cannot find the program")
-            .why("the first word after -- is not a program")
-            .remedy("leave the command unquoted, or put `sh -c` before it; set any variable before `syncprobe`")),
-        None => Err(Failure::broken(format!("cannot find the program {typed}"))
-            .why("no program of that name is on the path, or it may not be run")
-            .remedy("install it, or give its path, such as ./server")),
-    }
+    process::find_typed(program, "program")?;
+    Ok(strace)
 }
 
 fn inheritance() -> Inheritance {

@@ -39,10 +39,7 @@ pub(crate) fn program_names(command: &[OsString]) -> Vec<String> {
 
 impl ClientCommand {
     pub fn find(command: &[OsString], patience: Duration) -> Result<Self> {
-        let typed = command[0].to_string_lossy();
-        let Some(program) = process::find(&command[0]) else {
-            return Err(not_found(&typed));
-        };
+        let program = process::find_typed(&command[0], "client")?;
         Ok(ClientCommand {
             name: (program.file_name().unwrap_or_default().to_string_lossy()).into_owned(),
             program,
@@ -67,18 +64,6 @@ impl ClientCommand {
             .why("the server may be out of reach or busy, or the client may be waiting for a password")
             .remedy("see that the command gives you a prompt without a question, or raise --timeout"))
     }
-}
-
-fn not_found(typed: &str) -> Failure {
-    // What is no plain name may be a whole command, or a variable, with a password in it.
-    if typed.contains([' ', '=', '@']) {
-        return Failure::broken("cannot find the client")
-            .why("the first word after -- is not a program")
-            .remedy("leave the command unquoted, and set any variable before `syncprobe`");
-    }
-    Failure::broken(format!("cannot find the client {typed}"))
-        .why("no program of that name is on the path")
-        .remedy("install it, or give its full path")
 }
 
 impl Client for ClientCommand {
