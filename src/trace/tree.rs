@@ -319,6 +319,11 @@ impl Tree {
         paths
     }
 
+    /// The one of those that the file is reported under.
+    pub fn watched_path(&self, id: FileId) -> Option<String> {
+        self.watched_paths(id).into_iter().next()
+    }
+
     /// A file and all that is known to be under it, each with its path from there, such as `/a/b`.
     pub fn with_descendants(&self, id: FileId) -> Vec<(FileId, String)> {
         let mut all = vec![(id, String::new())];

@@ -9,8 +9,9 @@ use crate::sys::tracing::OpenFlags;
 use crate::trace::ledger::{Mismatch, Write};
 use crate::trace::scope::shown;
 use crate::trace::strace::action::{
-    self, Action, DescriptorAction, FileAction, Kind, Opening, Shared, ThreadAction,
+    Action, DescriptorAction, FileAction, Kind, Opening, Shared, ThreadAction,
 };
+use crate::trace::strace::decode::action_of;
 use crate::trace::strace::line::{Call, Outcome, string, unescaped};
 use crate::trace::tree::FileId;
 
@@ -114,7 +115,7 @@ impl Follower {
             }
             Action::Truncate(place, size) => self.in_some_order(|it| {
                 let file = it.file(&thread, &place, true)?;
-                let paths = Vec::from_iter(it.ledger.tree().watched_paths(file).into_iter().next());
+                let paths = Vec::from_iter(it.ledger.tree().watched_path(file));
                 it.ledger.resize(
                     file,
                     size,
@@ -346,7 +347,7 @@ impl Follower {
         last_names
             .any(|name| path.split('/').any(|part| part == name))
             .then_some(())?;
-        match action::of(&call)? {
+        match action_of(&call)? {
             Action::OnNames(action) => self.change_names(&thread, &action, step).ok()?,
             Action::Open(place, how) if how.creates => {
                 let entry = self.entry(&thread, &place).ok()?;

@@ -13,7 +13,8 @@ use std::rc::{Rc, Weak};
 
 use super::ledger::Ledger;
 use super::scope::shown;
-use super::strace::action::{self, Action, Shared};
+use super::strace::action::{Action, Shared};
+use super::strace::decode::action_of;
 use super::strace::line::{Call, Event, Line, Outcome};
 use super::tree::{FileId, ROOT};
 use crate::model::trace::{Doubt, Ending, Step, Trace};
@@ -199,13 +200,13 @@ impl Follower {
         match line.event {
             Event::Whole(text) => {
                 let call = Call::parse(text)?;
-                let action = action::of(&call);
+                let action = action_of(&call);
                 let started = self.start(id, &call, action.as_ref());
                 return self.end(started, &call, action);
             }
             Event::Started(text) => {
                 let call = Call::parse(text)?;
-                let started = self.start(id, &call, action::of(&call).as_ref());
+                let started = self.start(id, &call, action_of(&call).as_ref());
                 self.under_way.insert(
                     id,
                     Started {
@@ -218,7 +219,7 @@ impl Follower {
                 let mut started = self.under_way.remove(&id)?;
                 let text = std::mem::take(&mut started.text) + rest;
                 let call = Call::parse(&text)?;
-                return self.end(started, &call, action::of(&call));
+                return self.end(started, &call, action_of(&call));
             }
             Event::Signalled("SIGINT" | "SIGTERM" | "SIGHUP") => {
                 if self.signalled.0.is_empty()

@@ -129,8 +129,7 @@ impl Follower {
             }
             NameAction::Link { from, to, follows } => {
                 let (id, to) = (self.file(thread, from, *follows)?, self.entry(thread, to)?);
-                step.paths
-                    .extend(self.ledger.tree().watched_paths(id).into_iter().next());
+                step.paths.extend(self.ledger.tree().watched_path(id));
                 self.ledger.link(id, to, step)
             }
         }

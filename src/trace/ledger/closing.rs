@@ -100,7 +100,7 @@ impl Ledger {
                 .chain([Item::Data(id)]),
         );
 
-        if let Some(path) = self.files.tree.watched_paths(id).into_iter().next() {
+        if let Some(path) = self.files.tree.watched_path(id) {
             self.closed.entry(path).or_default().absorb(history);
         }
         for mut finding in items

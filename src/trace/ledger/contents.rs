@@ -152,6 +152,10 @@ impl Contents {
         writes.chain(&self.resizes)
     }
 
+    pub fn is_synced(&self) -> bool {
+        self.unsynced().next().is_none()
+    }
+
     /// What is unsynced, if that reaches back to the call of this order.
     pub fn finding(&self, order: u64) -> Option<Finding> {
         let mut finding = self

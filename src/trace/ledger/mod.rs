@@ -87,7 +87,7 @@ impl Files {
         let (finding, path) = match item {
             Item::Data(id) => (
                 self.states.get(id)?.contents.finding(order)?,
-                self.tree.watched_paths(*id).into_iter().next(),
+                self.tree.watched_path(*id),
             ),
             Item::Name(entry) => {
                 let unsynced = self

@@ -146,7 +146,7 @@ impl Ledger {
         };
         let state = self.files.states.get(&id);
         let was_synced = state.is_some_and(|state| state.last_sync.is_some());
-        let is_dirty = state.is_some_and(|state| state.contents.unsynced().next().is_some());
+        let is_dirty = state.is_some_and(|state| !state.contents.is_synced());
         let has_final_name = node
             .names
             .iter()
@@ -164,8 +164,7 @@ impl Ledger {
     fn may_be_journal(&self, id: FileId) -> bool {
         let is_last_name = (self.files.tree.node(id))
             .is_some_and(|it| it.names.len() == 1 && it.kind == Kind::File);
-        let clean =
-            (self.files.states.get(&id)).filter(|state| state.contents.unsynced().next().is_none());
+        let clean = (self.files.states.get(&id)).filter(|state| state.contents.is_synced());
         is_last_name
             && clean
                 .and_then(|state| state.last_sync)

@@ -79,7 +79,7 @@ impl Ledger {
         }
         state.contents.sync(sync);
         state.names.sync(sync, is_of_all_files);
-        if state.contents.unsynced().next().is_none() && state.names.unsynced.is_empty() {
+        if state.contents.is_synced() && state.names.unsynced.is_empty() {
             self.dirty.remove(&id);
         }
     }

@@ -1,6 +1,7 @@
 //! Starting `strace`, and reading what it prints.
 
 pub(super) mod action;
+pub(super) mod decode;
 mod filter;
 pub(super) mod line;
 
