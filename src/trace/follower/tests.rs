@@ -128,6 +128,20 @@ fn a_client_that_acknowledges_what_others_write_cannot_be_judged() {
 }
 
 #[test]
+fn an_earlier_change_of_another_client_counts_as_well_as_its_last() {
+    let calls = r#"2 write(3<@/log>, ""..., 7) = 7
+        2 fsync(3<@/log>) = 0
+        2 write(1<pipe:[1]>, ""..., 3) = 3
+        2 write(3<@/log>, ""..., 7) = 7
+        2 mkdir("later", 0700) = 0
+        2 rmdir("later") = 0
+        3 write(1<pipe:[1]>, ""..., 3) = 3
+        2 fsync(3<@/log>) = 0"#;
+    let trace = trace_of(calls, false);
+    assert_eq!(trace.doubts, [Doubt::SharedCommits]);
+}
+
+#[test]
 fn ctrl_c_between_a_write_and_its_usual_sync_is_no_finding() {
     let after_idling = |milliseconds: usize| {
         let write = "1 write(3<@/log>, \"\"..., 7) = 7\n";

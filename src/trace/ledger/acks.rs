@@ -32,7 +32,8 @@ pub(super) struct Acks {
 #[derive(Default)]
 struct Writer {
     unchecked: Changes,
-    latest: Option<(Item, u64)>,
+    /// The order of its last change that needed a sync.
+    last_change: Option<u64>,
     has_worked_since_ack: bool,
     acknowledges_own_work: bool,
     /// Changes that another thread acknowledged too early, unless this one turns out to answer for them.
@@ -55,10 +56,15 @@ impl Changes {
         *last = order.max(*last);
         // Between two acknowledgements any number of files can come and go.
         if self.orders.len() > 2 * self.length_when_pruned + 64 {
-            self.orders
-                .retain(|item, order| unsynced(item, *order).is_some());
-            self.length_when_pruned = self.orders.len();
+            self.prune(unsynced);
         }
+    }
+
+    /// Drops those that have been synced.
+    fn prune(&mut self, unsynced: &impl Lookup) {
+        self.orders
+            .retain(|item, order| unsynced(item, *order).is_some());
+        self.length_when_pruned = self.orders.len();
     }
 
     /// Those that `ack` comes too early for. Each change is held against one acknowledgement only.
@@ -80,7 +86,7 @@ impl Changes {
 impl Acks {
     pub fn begin_thread(&mut self, thread: u32, parent: u32) {
         let started_after = self.writers.get(&parent).and_then(|it| {
-            let own_change = it.latest.as_ref().map(|(_, order)| (parent, *order));
+            let own_change = it.last_change.map(|order| (parent, order));
             own_change.or(it.started_after)
         });
         self.writers.insert(
@@ -97,7 +103,7 @@ impl Acks {
         let writer = self.writers.entry(step.thread).or_default();
         writer.has_worked_since_ack = true;
         if let Some(item) = change {
-            writer.latest = Some((item.clone(), step.order));
+            writer.last_change = Some(step.order);
             writer.unchecked.insert(item, step.order, unsynced);
         }
     }
@@ -120,13 +126,13 @@ impl Acks {
             let changes = std::mem::take(&mut ancestor.unchecked.orders).into_iter();
             (own.unchecked.orders, ancestor.unchecked.orders) =
                 changes.partition(|(_, order)| *order <= last);
-            ancestor.latest.take_if(|(_, order)| *order <= last);
         }
         for other in self.writers.values_mut() {
             if other.acknowledges_own_work {
-                let latest = other.latest.as_ref().filter(|_| is_idle);
-                self.is_ambiguous |=
-                    latest.is_some_and(|(item, order)| unsynced(item, *order).is_some());
+                if is_idle && !self.is_ambiguous {
+                    other.unchecked.prune(unsynced);
+                    self.is_ambiguous = !other.unchecked.orders.is_empty();
+                }
                 continue;
             }
             for (item, (order, finding)) in other.unchecked.check(ack, unsynced) {
