@@ -74,5 +74,6 @@ pub(crate) fn judge(mut trace: Trace) -> Judged {
 
 /// How the command ended, if it failed. Ctrl-C is the usual way to end a server, and no failure.
 pub(crate) fn failure(trace: &Trace) -> Option<&Ending> {
-    (trace.ending.as_ref()).filter(|ending| **ending != Ending::Exited(0) && !trace.was_interrupted)
+    let is_its_own = !trace.was_interrupted || trace.ended_before_signal;
+    (trace.ending.as_ref()).filter(|ending| **ending != Ending::Exited(0) && is_its_own)
 }

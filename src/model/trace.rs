@@ -18,6 +18,8 @@ pub(crate) struct Trace {
     /// `None` if the program's end was not seen.
     pub ending: Option<Ending>,
     pub was_interrupted: bool,
+    /// The command had ended when a signal reached what it left running.
+    pub ended_before_signal: bool,
     /// How many files and directories were changed, not counting scratch files or excluded ones.
     pub changed_files: u64,
     pub findings: Vec<Finding>,

@@ -80,6 +80,16 @@ fn a_program_that_dies_of_ctrl_c_is_still_reported() {
 }
 
 #[test]
+fn a_command_that_failed_before_ctrl_c_has_still_failed() {
+    let script = "echo record >>log; sync log; (while kill -0 $$; do sleep 0.01; done; echo ready; exec sleep 600) & exit 7";
+    let Some(traced) = interrupted(&["sh", "-c", script], "TERM", false) else {
+        return;
+    };
+    assert_exit(&traced.output, 3);
+    assert_eq!(traced.json["result"], "cannot-judge");
+}
+
+#[test]
 fn a_second_ctrl_c_kills_a_program_that_will_not_end() {
     let Some(site) = Site::new() else { return };
     let script = "trap '' INT TERM; echo record >log; sync log .; echo ready; sleep 600";

@@ -50,6 +50,7 @@ pub(super) struct Follower {
     first: Option<(u32, u64)>,
     now_us: u64,
     ending: Option<Ending>,
+    ended_at_us: u64,
     /// The threads that the latest request to end has reached, and when it came.
     signalled: (Vec<u32>, u64),
 }
@@ -94,6 +95,7 @@ impl Follower {
             first: None,
             now_us: 0,
             ending: None,
+            ended_at_us: 0,
             signalled: (Vec::new(), 0),
         }
     }
@@ -158,6 +160,7 @@ impl Follower {
         Trace {
             elapsed_us: self.now_us,
             ending: self.ending,
+            ended_before_signal: !self.signalled.0.is_empty() && self.ended_at_us < signalled_at,
             was_interrupted,
             ..self.ledger.close(was_cut_short.then_some(signalled_at))
         }
@@ -234,8 +237,8 @@ impl Follower {
                 self.threads.remove(&id);
                 self.under_way.remove(&id);
                 self.ledger.end_thread(id);
-                if id == first {
-                    self.ending.get_or_insert(ending);
+                if id == first && self.ending.is_none() {
+                    (self.ending, self.ended_at_us) = (Some(ending), self.now_us);
                 }
             }
             Event::ReplacedBy(other) => {
