@@ -143,5 +143,10 @@ pub(crate) fn replay(lines: &str, was_interrupted: bool) -> Result<Trace> {
     };
     let mut follower = Follower::new(Ledger::new(Tree::made_up(scope)?, true), &inheritance);
     lines.lines().for_each(|line| follower.read(line));
-    Ok(follower.finish(was_interrupted))
+    let mut trace = follower.finish(was_interrupted);
+    // No call was really made, so the directory is not as they would leave it.
+    trace
+        .doubts
+        .retain(|doubt| !matches!(doubt, crate::model::trace::Doubt::ChangedUnseen(_)));
+    Ok(trace)
 }

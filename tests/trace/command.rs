@@ -97,6 +97,7 @@ fn what_another_process_writes_meanwhile_is_noticed() {
         "echo more >>file",
         "echo new >new",
         "rm old",
+        "rm -r ../data",
     ] {
         let Some(site) = Site::new() else { return };
         site.prepare("echo old >old");

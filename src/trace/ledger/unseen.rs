@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Files;
@@ -26,11 +27,13 @@ impl Files {
             if !self.is_as_expected(id, &path, facts.as_ref()) {
                 doubts.push(Doubt::ChangedUnseen(name));
             } else if facts.is_some_and(|facts| facts.is_dir()) {
-                unchecked.extend(
-                    id.and_then(|id| self.tree.node(id))
-                        .into_iter()
-                        .flat_map(|dir| children(dir, &path)),
-                );
+                match id
+                    .and_then(|id| self.tree.node(id))
+                    .map(|dir| children(dir, &path))
+                {
+                    Some(Ok(children)) => unchecked.extend(children),
+                    _ => doubts.push(Doubt::ChangedUnseen(name)),
+                }
             } else if id.is_some_and(|id| self.links_to_change_outside(id)) {
                 doubts.push(Doubt::LinksOut(name));
             }
@@ -43,8 +46,9 @@ impl Files {
         let kind = facts.map(|facts| kind_of(path, facts));
         let (Some(id), Some(node), Some(facts)) = (id, node, facts) else {
             // Sockets and pipes hold no data, and of other places we know too little.
-            let is_unknown =
-                |node: &Node| node.kind == Kind::Special || node.origin == Origin::Elsewhere;
+            let is_unknown = |node: &Node| {
+                node.kind == Kind::Special || node.origin == Origin::Elsewhere && !node.is_listed
+            };
             return node.is_none_or(is_unknown) && kind.is_none_or(|kind| kind == Kind::Special);
         };
         let touched = self.states.get(&id).filter(|state| state.is_touched);
@@ -85,20 +89,18 @@ impl Files {
 }
 
 /// All that is expected in a directory, and all that is there.
-fn children(dir: &Node, path: &Path) -> Vec<(Option<FileId>, PathBuf)> {
-    let listing = path
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|_| dir.is_listed);
-    let present = listing.map(|found| bytes_of(Path::new(&found.file_name())).to_vec());
-    let names = BTreeSet::from_iter(present.chain(dir.children.keys().cloned()));
+fn children(dir: &Node, path: &Path) -> io::Result<Vec<(Option<FileId>, PathBuf)>> {
+    let mut names = BTreeSet::from_iter(dir.children.keys().cloned());
+    if dir.is_listed {
+        for found in path.read_dir()? {
+            names.insert(bytes_of(Path::new(&found?.file_name())).to_vec());
+        }
+    }
     let child = |name: Vec<u8>| {
         (
             dir.children.get(&name).copied(),
             path.join(path_from_bytes(&name)),
         )
     };
-    names.into_iter().map(child).collect()
+    Ok(names.into_iter().map(child).collect())
 }
